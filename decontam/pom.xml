@@ -1,0 +1,28 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0"
+         xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
+         xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 https://maven.apache.org/xsd/maven-4.0.0.xsd">
+  <modelVersion>4.0.0</modelVersion>
+
+  <parent>
+    <groupId>whetstone</groupId>
+    <artifactId>whetstone-parent</artifactId>
+    <version>0.1.0</version>
+  </parent>
+
+  <artifactId>whetstone-decontam</artifactId>
+  <description>A Lucene n-gram index of benchmarks</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>whetstone</groupId>
+      <artifactId>whetstone-curation</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.lucene</groupId>
+      <artifactId>lucene-core</artifactId>
+      <version>9.12.3</version>
+    </dependency>
+  </dependencies>
+</project>
