@@ -1,0 +1,80 @@
+package whetstone.internal.curation;
+
+import java.io.Serializable;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One problem in the one schema; docs/datasets.md describes each field.
+ *
+ * @param instruction how to answer; null for the verifier's default, and empty for none
+ * @param metadata JSON of every source field that no other holds
+ */
+public record Problem(
+    String id,
+    Origin origin,
+    String source,
+    String domain,
+    List<Message> prompt,
+    @Nullable String instruction,
+    String verifier,
+    String answer,
+    @Nullable String solution,
+    String metadata,
+    @Nullable Estimate estimate,
+    @Nullable Double score)
+    implements Serializable {
+
+  public Problem {
+    prompt = List.copyOf(prompt);
+  }
+
+  public static String id(List<Message> prompt, String verifier, String answer) {
+    List<String> parts = new ArrayList<>(List.of(verifier, answer));
+    prompt.forEach(message -> parts.addAll(List.of(message.role(), message.content())));
+    return Hashes.hex(parts.toArray());
+  }
+
+  /** What dedupe and decontam compare: every message but the system's, which says how to answer. */
+  public String text() {
+    return prompt.stream()
+        .filter(message -> !message.role().equals("system"))
+        .map(Message::content)
+        .collect(Collectors.joining("\n\n"));
+  }
+
+  /** A new estimate outdates any score, which was made from the old one. */
+  public Problem withEstimate(Estimate measured) {
+    return new Problem(
+        id,
+        origin,
+        source,
+        domain,
+        prompt,
+        instruction,
+        verifier,
+        answer,
+        solution,
+        metadata,
+        measured,
+        null);
+  }
+
+  public Problem withScore(@Nullable Double selected) {
+    return new Problem(
+        id,
+        origin,
+        source,
+        domain,
+        prompt,
+        instruction,
+        verifier,
+        answer,
+        solution,
+        metadata,
+        estimate,
+        selected);
+  }
+}

@@ -1,0 +1,44 @@
+package whetstone.internal.curation.dataset;
+
+import org.apache.parquet.schema.MessageType;
+import org.apache.parquet.schema.MessageTypeParser;
+
+/** The one schema, which the Parquet writer and the Arrow reader both follow. */
+final class Columns {
+  private static final String PROBLEM =
+      """
+      required binary id (STRING);
+      required group origin { required int32 input; required int64 position; }
+      required binary source (STRING);
+      required binary domain (STRING);
+      required group prompt (LIST) {
+        repeated group list {
+          required group element { required binary role (STRING); required binary content (STRING); }
+        }
+      }
+      optional binary instruction (STRING);
+      required binary verifier (STRING);
+      required binary answer (STRING);
+      optional binary solution (STRING);
+      required binary metadata (STRING);
+      optional binary policy (STRING);
+      optional int32 rollouts;
+      optional int32 passes;
+      optional int32 truncated;
+      optional int32 undecided;
+      optional double pass_rate;
+      optional double pass_low;
+      optional double pass_high;
+      optional double score;
+      """;
+
+  static final MessageType KEPT = schema(PROBLEM);
+  static final MessageType DROPPED =
+      schema(PROBLEM + "required binary reason (STRING); required binary evidence (STRING);");
+
+  private Columns() {}
+
+  private static MessageType schema(String fields) {
+    return MessageTypeParser.parseMessageType("message problem { " + fields + " }");
+  }
+}

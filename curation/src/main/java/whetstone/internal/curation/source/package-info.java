@@ -1,0 +1,5 @@
+/**
+ * Reads users' files. {@link Records} gives any format as JSON objects, {@link Layout} finds which
+ * field holds what, and {@link Source} turns each record into exactly one row.
+ */
+package whetstone.internal.curation.source;
