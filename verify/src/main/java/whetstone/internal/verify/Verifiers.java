@@ -1,0 +1,82 @@
+package whetstone.internal.verify;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.google.common.collect.Maps;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.ServiceLoader;
+import java.util.Set;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import whetstone.internal.curation.Hashes;
+import whetstone.internal.curation.InputException;
+import whetstone.internal.curation.Message;
+import whetstone.internal.curation.Problem;
+import whetstone.internal.curation.Settings;
+import whetstone.verify.Verdict;
+import whetstone.verify.Verifier;
+
+/** The verifiers on the class path, by name, and the one place where a problem becomes a prompt. */
+public final class Verifiers {
+  private static final SortedMap<String, Verifier> BY_NAME = load();
+
+  private Verifiers() {}
+
+  public static Set<String> names() {
+    return Collections.unmodifiableSet(BY_NAME.keySet());
+  }
+
+  /** Changes with any verifier's version, for the key of a step that scores. */
+  public static String fingerprint() {
+    return Hashes.hex(Maps.transformValues(BY_NAME, Verifier::version));
+  }
+
+  public static Verifier named(String name) {
+    Verifier verifier = BY_NAME.get(name);
+    if (verifier == null) {
+      throw new InputException(
+          "There is no verifier %s. %s".formatted(name, Settings.suggestion(name, names())));
+    }
+    return verifier;
+  }
+
+  /**
+   * The problem's messages as maps of role and content, with its instruction after the question.
+   */
+  public static List<Map<String, String>> pose(Problem problem) {
+    String instruction =
+        requireNonNullElse(problem.instruction(), named(problem.verifier()).instruction());
+    List<Map<String, String>> chat = new ArrayList<>();
+    for (Message message : problem.prompt()) {
+      boolean instructed = chat.size() == problem.prompt().size() - 1 && !instruction.isEmpty();
+      chat.add(
+          Map.of(
+              "role",
+              message.role(),
+              "content",
+              message.content() + (instructed ? "\n\n" + instruction : "")));
+    }
+    return chat;
+  }
+
+  /** A truncated rollout fails whatever it says, since it might have gone on to another answer. */
+  public static Verdict score(Problem problem, String response, boolean truncated) {
+    return truncated
+        ? Verdict.noAnswer()
+        : named(problem.verifier()).verify(problem.answer(), response);
+  }
+
+  private static SortedMap<String, Verifier> load() {
+    SortedMap<String, Verifier> verifiers = new TreeMap<>();
+    for (Verifier verifier : ServiceLoader.load(Verifier.class, Verifiers.class.getClassLoader())) {
+      if (verifiers.put(verifier.name(), verifier) != null) {
+        throw new IllegalStateException(
+            "Two verifiers on the class path are named " + verifier.name());
+      }
+    }
+    return verifiers;
+  }
+}

@@ -1,0 +1,56 @@
+package whetstone.verify;
+
+import org.jspecify.annotations.Nullable;
+
+/** A verifier's judgement of one response. */
+public final class Verdict {
+  private final @Nullable Boolean correct;
+  private final @Nullable String extracted;
+  private final String status;
+
+  private Verdict(@Nullable Boolean correct, @Nullable String extracted, String status) {
+    this.correct = correct;
+    this.extracted = extracted;
+    this.status = status;
+  }
+
+  /** The response gave the answer {@code extracted}, which is right or wrong. */
+  public static Verdict of(boolean correct, String extracted) {
+    return new Verdict(correct, extracted, correct ? "correct" : "wrong");
+  }
+
+  /** No answer could be read from the response, which counts as wrong. */
+  public static Verdict noAnswer() {
+    return new Verdict(false, null, "no_answer");
+  }
+
+  /** The verifier could not decide, which never counts as a failure. {@code status} says why. */
+  public static Verdict undecided(String status) {
+    return new Verdict(null, null, status);
+  }
+
+  /** Null if the verifier could not decide. */
+  public @Nullable Boolean correct() {
+    return correct;
+  }
+
+  /** 1 for a correct response, otherwise 0. */
+  public double reward() {
+    return Boolean.TRUE.equals(correct) ? 1 : 0;
+  }
+
+  /** The answer that was read from the response, if any was. */
+  public @Nullable String extracted() {
+    return extracted;
+  }
+
+  /** {@code correct}, {@code wrong}, {@code no_answer}, or why the verifier could not decide. */
+  public String status() {
+    return status;
+  }
+
+  @Override
+  public String toString() {
+    return extracted == null ? status : status + ": " + extracted;
+  }
+}

@@ -1,0 +1,2 @@
+/** The API for scoring responses: implement {@link Verifier} to add a kind of problem. */
+package whetstone.verify;
