@@ -1,0 +1,134 @@
+package whetstone.internal.sampling;
+
+import com.google.common.collect.Maps;
+import com.google.common.primitives.Ints;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import whetstone.internal.curation.Hashes;
+import whetstone.internal.curation.Settings;
+
+/**
+ * Draws more from the domains with lower rewards (RuleReasoner's domain-aware dynamic sampling). At
+ * each update, with r a domain's mean reward in the newest batch:
+ *
+ * <pre>smoothed = α · smoothed + (1 − α) · r
+ * weight ∝ exp(max(0, target − smoothed) / τ)</pre>
+ */
+public final class DomainAwareSampler implements Sampler {
+  private final Options options;
+  private final List<String> domainOf;
+  private final Map<String, Sampler> within = new TreeMap<>();
+  private final Map<String, Double> smoothed = new HashMap<>();
+  private final Random random;
+  private int batches;
+
+  /**
+   * The sampler's settings.
+   *
+   * @param smoothing α
+   * @param temperature τ
+   * @param floor the part of every batch that is shared equally between domains
+   * @param every batches between updates
+   */
+  record Options(
+      String method, double smoothing, double temperature, double target, double floor, int every)
+      implements Plan {
+    @Override
+    public Sampler start(List<String> domains, long seed) {
+      return new DomainAwareSampler(this, domains, seed);
+    }
+  }
+
+  private DomainAwareSampler(Options options, List<String> domains, long seed) {
+    this.options = options;
+    this.domainOf = domains;
+    this.random = new Random(seed);
+    IntStream.range(0, domains.size())
+        .boxed()
+        .collect(Collectors.groupingBy(domains::get))
+        .forEach(
+            (domain, problems) ->
+                within.put(domain, new UniformSampler(problems, Hashes.seed(seed, domain))));
+  }
+
+  /** Systematic sampling: each domain's count is within one of its exact share, and unbiased. */
+  @Override
+  public int[] draw(int count) {
+    List<Double> weights = List.copyOf(weights().values());
+    int[] drawn = new int[0];
+    double edge = random.nextDouble();
+    int index = 0;
+    for (Sampler domain : within.values()) {
+      edge += weights.get(index++) * count;
+      int reached = index == weights.size() ? count : Math.min(count, (int) edge);
+      drawn = Ints.concat(drawn, domain.draw(reached - drawn.length));
+    }
+    return drawn;
+  }
+
+  @Override
+  public void observe(int[] problems, double[] rewards) {
+    if (++batches % options.every() != 0) {
+      return;
+    }
+    IntStream.range(0, problems.length)
+        .filter(index -> !Double.isNaN(rewards[index]))
+        .boxed()
+        .collect(
+            Collectors.groupingBy(
+                index -> domainOf.get(problems[index]),
+                Collectors.averagingDouble(index -> rewards[index])))
+        .forEach(
+            (domain, mean) ->
+                smoothed.merge(
+                    domain,
+                    mean,
+                    (old, now) -> options.smoothing() * old + (1 - options.smoothing()) * now));
+  }
+
+  @Override
+  public Map<String, Double> weights() {
+    // A domain not yet seen counts as unsolved, so that it is soon drawn.
+    Map<String, Double> gaps =
+        Maps.toMap(
+            within.keySet(),
+            domain -> Math.max(0, options.target() - smoothed.getOrDefault(domain, 0.0)));
+    double widest = Collections.max(gaps.values());
+    Map<String, Double> raw =
+        Maps.transformValues(gaps, gap -> Math.exp((gap - widest) / options.temperature()));
+    double total = raw.values().stream().mapToDouble(Double::doubleValue).sum();
+    return new TreeMap<>(
+        Maps.transformValues(
+            raw, weight -> options.floor() / raw.size() + (1 - options.floor()) * weight / total));
+  }
+
+  /** Registers the name {@code domain-aware}, with the authors' settings as defaults. */
+  public static final class Kind implements Sampler.Kind {
+    @Override
+    public String name() {
+      return "domain-aware";
+    }
+
+    @Override
+    public List<String> options() {
+      return List.of("smoothing", "temperature", "target", "floor", "every");
+    }
+
+    @Override
+    public Plan configure(Settings options) {
+      return new Options(
+          name(),
+          options.number("smoothing", 0, 1, 0.5),
+          options.positive("temperature", 100, 0.3),
+          options.number("target", 0, 1, 1),
+          options.number("floor", 0, 1, 0.1),
+          options.count("every", 1, 8));
+    }
+  }
+}

@@ -1,0 +1,65 @@
+package whetstone.internal.sampling;
+
+import com.google.common.primitives.Doubles;
+import java.util.List;
+import whetstone.internal.curation.InputException;
+import whetstone.internal.curation.Settings;
+
+/**
+ * Keeps the problems whose rewards rise as the whole run's do (LIMR, arXiv 2502.11886). With r[k] a
+ * problem's accuracy in epoch k, and m[k] its mean over problems:
+ *
+ * <pre>score = 1 − Σ (r[k] − m[k])² / Σ (1 − m[k])²</pre>
+ */
+public final class LimSelector implements Selector {
+  @Override
+  public String name() {
+    return "lim";
+  }
+
+  @Override
+  public List<String> options() {
+    return List.of("threshold");
+  }
+
+  @Override
+  public Selection configure(Settings options) {
+    return new Aligned(options.number("threshold", Double.NEGATIVE_INFINITY, 1, 0.6));
+  }
+
+  record Aligned(double threshold) implements Selection {
+    @Override
+    public boolean needsHistory() {
+      return true;
+    }
+
+    /** A count of 1, then the reward in each epoch. */
+    @Override
+    public double[] statistics(Candidate candidate) {
+      return candidate.rewards().isEmpty()
+          ? new double[0]
+          : Doubles.concat(new double[] {1}, Doubles.toArray(candidate.rewards()));
+    }
+
+    @Override
+    public Score score(Candidate candidate, double[] statistics) {
+      if (candidate.rewards().isEmpty()) {
+        return Score.rejected("incomplete_history");
+      }
+      double distance = 0;
+      double headroom = 0;
+      for (int epoch = 0; epoch < candidate.rewards().size(); epoch++) {
+        double mean = statistics[epoch + 1] / statistics[0];
+        distance += Math.pow(candidate.rewards().get(epoch) - mean, 2);
+        headroom += Math.pow(1 - mean, 2);
+      }
+      if (headroom == 0) {
+        throw new InputException(
+            "Every problem in the history was always solved, so LIM has nothing to rank by. Use harder problems.");
+      }
+      // Rounded, so that the order in which partitions were summed cannot move a row over the cut.
+      double score = Math.round((1 - distance / headroom) * 1e9) / 1e9;
+      return new Score(score, score >= threshold ? null : "low_score");
+    }
+  }
+}
