@@ -1,0 +1,109 @@
+package whetstone.internal.model;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import ai.djl.Device;
+import ai.djl.ndarray.NDArray;
+import ai.djl.ndarray.NDList;
+import ai.djl.ndarray.NDManager;
+import ai.djl.pytorch.engine.PtNDManager;
+import ai.djl.pytorch.engine.PtSymbolBlock;
+import ai.djl.pytorch.jni.IValueUtils;
+import ai.djl.pytorch.jni.JniUtils;
+import com.google.common.io.Resources;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.zip.ZipEntry;
+import java.util.zip.ZipOutputStream;
+
+/** Starts libtorch and calls the methods of {@code decoder.torchscript}. */
+final class Torch {
+  private static final PtNDManager ROOT;
+  private static final PtSymbolBlock SCRIPT;
+
+  static {
+    Tracking.optOut();
+    // Spark sets OMP_NUM_THREADS to one task's cores, but one model serves the whole executor.
+    System.getProperties()
+        .putIfAbsent("ai.djl.pytorch.num_threads", "" + Runtime.getRuntime().availableProcessors());
+    ROOT = (PtNDManager) NDManager.newBaseManager(Device.cpu(), "PyTorch");
+    SCRIPT = compile();
+  }
+
+  private Torch() {}
+
+  /** A scope that frees its tensors when closed. */
+  static NDManager scope() {
+    return ROOT.newSubManager();
+  }
+
+  /**
+   * Calls a method without gradients; the result belongs to {@code scope}. An argument is a tensor
+   * or an {@link NDList}. DJL gathers tensors named {@code x[]} into one list, and tensors named
+   * {@code x.key} into one dictionary.
+   */
+  static NDArray call(NDManager scope, String method, Object... arguments) {
+    return run(scope, method, false, arguments);
+  }
+
+  /** Like {@link #call}, for a method that differentiates. */
+  static NDArray differentiate(NDManager scope, String method, Object... arguments) {
+    JniUtils.setGradMode(true);
+    try {
+      return run(scope, method, true, arguments);
+    } finally {
+      JniUtils.setGradMode(false);
+    }
+  }
+
+  private static NDArray run(NDManager scope, String method, boolean training, Object[] arguments) {
+    // A setting of the thread. The optimiser would recompile for every new batch shape.
+    JniUtils.setGraphExecutorOptimize(false);
+    try (NDArray selector = scope.create(0)) {
+      selector.setName("module_method:" + method);
+      NDList inputs = new NDList(selector);
+      for (Object argument : arguments) {
+        if (argument instanceof NDList several) {
+          inputs.addAll(several);
+        } else {
+          inputs.add((NDArray) argument);
+        }
+      }
+      return IValueUtils.forward(SCRIPT, inputs, training).singletonOrThrow();
+    }
+  }
+
+  /** libtorch compiles source only from a saved module, so this writes the smallest one. */
+  private static PtSymbolBlock compile() {
+    try {
+      Map<String, byte[]> entries =
+          Map.of(
+              "version", "3\n".getBytes(UTF_8),
+              "code/__torch__.py",
+                  Resources.toByteArray(Resources.getResource(Torch.class, "decoder.torchscript")),
+              // Pickles of an empty tuple, and of a Decoder whose `training` is false.
+              "constants.pkl", "\200\2).".getBytes(ISO_8859_1),
+              "data.pkl",
+                  "\200\2c__torch__\nDecoder\n)\201}(X\b\0\0\0training\211ub."
+                      .getBytes(ISO_8859_1));
+      Path archive = Files.createTempFile("whetstone", ".pt");
+      try {
+        try (ZipOutputStream zip = new ZipOutputStream(Files.newOutputStream(archive))) {
+          for (Map.Entry<String, byte[]> entry : entries.entrySet()) {
+            zip.putNextEntry(new ZipEntry("decoder/" + entry.getKey()));
+            zip.write(entry.getValue());
+          }
+        }
+        return JniUtils.loadModule(ROOT, archive, true, new String[0], new String[0], true);
+      } finally {
+        Files.delete(archive);
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+}
