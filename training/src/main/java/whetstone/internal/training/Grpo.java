@@ -1,0 +1,139 @@
+package whetstone.internal.training;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.stream.IntStream;
+import whetstone.internal.curation.Hashes;
+import whetstone.internal.curation.Json;
+import whetstone.internal.curation.Problem;
+import whetstone.internal.curation.dataset.ArrowTable;
+import whetstone.internal.model.Decoder;
+import whetstone.internal.model.Example;
+import whetstone.internal.model.Learner;
+import whetstone.internal.model.Request;
+import whetstone.internal.model.Rollout;
+import whetstone.internal.sampling.RewardHistory;
+import whetstone.internal.sampling.Sampler;
+import whetstone.internal.verify.Verifiers;
+
+/**
+ * One stage of group relative policy optimisation (DeepSeekMath, arXiv 2402.03300).
+ *
+ * <pre>loss = −Σ advantage · log p(token) / (response tokens in the batch)</pre>
+ *
+ * <p>Each batch is sampled from the current weights and used for one update. The ratio in GRPO's
+ * clipped objective is then 1, the clip never binds, and its gradient is this loss's. There is no
+ * KL term.
+ */
+public final class Grpo {
+  private final GrpoSettings settings;
+  private final Decoder decoder;
+  private final ArrowTable problems;
+  private final long seed;
+  private final Journal journal;
+  private int step;
+  private int updates;
+
+  /** {@code seed} must differ between stages. */
+  public Grpo(
+      GrpoSettings settings, Decoder decoder, ArrowTable problems, long seed, Journal journal) {
+    this.settings = settings;
+    this.decoder = decoder;
+    this.problems = problems;
+    this.seed = seed;
+    this.journal = journal;
+  }
+
+  /**
+   * Runs every phase, and returns how many steps had a group with unequal rewards to learn from.
+   */
+  public int train() {
+    Pool pool = new Pool(problems);
+    try (Learner learner = new Learner(decoder, settings.optimiser().microBatchTokens())) {
+      for (GrpoSettings.Phase phase : settings.phases()) {
+        pool = pool.hardest(phase.hardest());
+        Sampler sampler =
+            settings.sampler().start(pool.domains(), Hashes.seed(seed, "sampler", step));
+        for (int count = 0; count < phase.steps(); count++) {
+          step(learner, pool, sampler);
+        }
+      }
+    }
+    return updates;
+  }
+
+  private void step(Learner learner, Pool pool, Sampler sampler) {
+    step++;
+    Map<String, Double> weights = sampler.weights();
+    int[] drawn = sampler.draw(settings.problemsPerStep());
+    List<Problem> batch = Arrays.stream(drawn).mapToObj(pool::get).toList();
+    List<Request> requests =
+        IntStream.range(0, drawn.length).mapToObj(draw -> request(batch.get(draw), draw)).toList();
+    List<List<Rollout>> sampled = decoder.generate(requests, settings.sampling());
+
+    List<Group> groups = new ArrayList<>();
+    for (int draw = 0; draw < drawn.length; draw++) {
+      Group group = Group.score(batch.get(draw), sampled.get(draw));
+      groups.add(
+          settings.shuffleRewards()
+              ? group.shuffled(Hashes.seed(seed, "shuffle", step, draw))
+              : group);
+      pool.record(drawn[draw], group.posterior());
+      if (!group.rollouts().isEmpty()) {
+        // An epoch is as many draws as the stage has problems, whichever the sampler favours.
+        long epoch = 1 + ((long) (step - 1) * drawn.length + draw) / problems.size();
+        journal.reward(new RewardHistory.Entry(batch.get(draw).id(), epoch, group.meanReward()));
+      }
+    }
+    sampler.observe(drawn, groups.stream().mapToDouble(Group::meanReward).toArray());
+
+    long tokens =
+        groups.stream()
+            .flatMap(group -> group.rollouts().stream())
+            .mapToLong(rollout -> rollout.tokens().length)
+            .sum();
+    List<Example> examples =
+        groups.stream().filter(Group::hasSignal).map(group -> group.example(tokens)).toList();
+    double rate = settings.optimiser().rate(step, settings.steps());
+    double norm = 0;
+    if (!examples.isEmpty()) {
+      learner.accumulate(examples, settings.sampling().temperature());
+      norm = learner.update(rate);
+      updates++;
+    }
+
+    List<Rollout> rollouts = sampled.stream().flatMap(List::stream).toList();
+    double reward =
+        groups.stream()
+            .flatMap(group -> group.rewards().stream())
+            .mapToDouble(Double::doubleValue)
+            .average()
+            .orElse(0);
+    ObjectNode metrics =
+        Json.object()
+            .put("reward", reward)
+            .put(
+                "length",
+                rollouts.stream().mapToInt(rollout -> rollout.tokens().length).average().orElse(0))
+            .put(
+                "truncated",
+                (double) rollouts.stream().filter(Rollout::truncated).count() / rollouts.size())
+            .put("no_signal", 1 - (double) examples.size() / groups.size())
+            .put("learning_rate", rate)
+            .put("gradient_norm", norm)
+            .set("domain_weights", Json.tree(weights));
+    journal.step(step, metrics, String.format(Locale.ROOT, "reward %.2f", reward));
+  }
+
+  private Request request(Problem problem, int draw) {
+    return new Request(
+        Verifiers.pose(problem),
+        IntStream.range(0, settings.rollouts())
+            .mapToObj(number -> Hashes.seed(seed, "train", step, draw, problem.id(), number))
+            .toList());
+  }
+}

@@ -1,0 +1,80 @@
+package whetstone.internal.training;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.Sets;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+import whetstone.internal.curation.Settings;
+import whetstone.internal.model.Sampling;
+import whetstone.internal.sampling.Sampler;
+
+/**
+ * One stage's training.
+ *
+ * @param phases at least one; each after the first keeps only the hardest problems of the one
+ *     before
+ * @param rollouts the size of a group
+ */
+public record GrpoSettings(
+    List<Phase> phases,
+    int problemsPerStep,
+    int rollouts,
+    Sampling sampling,
+    Sampler.Plan sampler,
+    Optimiser optimiser,
+    boolean shuffleRewards) {
+
+  public static final List<String> KEYS =
+      Stream.concat(
+              Stream.of(
+                  "steps",
+                  "then",
+                  "problems-per-step",
+                  "rollouts",
+                  "max-tokens",
+                  "temperature",
+                  "sampler",
+                  "shuffle-rewards"),
+              Optimiser.KEYS.stream())
+          .toList();
+
+  /** {@code steps} steps on at most {@code hardest} problems. */
+  public record Phase(int hardest, int steps) {}
+
+  /** Reads {@link #KEYS}; {@code sampling} has the token limit and temperature among them. */
+  public static GrpoSettings of(Settings settings, Sampling sampling) {
+    if (sampling.temperature() == 0) {
+      throw settings.wrong(
+          "temperature", "must be above 0: greedy rollouts are all alike, so they teach nothing.");
+    }
+    List<Phase> phases =
+        new ArrayList<>(List.of(new Phase(Integer.MAX_VALUE, settings.count("steps", 1))));
+    for (Settings phase : settings.blocks("then")) {
+      phases.add(
+          new Phase(phase.allow("hardest", "steps").count("hardest", 1), phase.count("steps", 1)));
+    }
+    Settings options = settings.block("sampler");
+    Map<String, Sampler.Kind> kinds = Sampler.Kind.all();
+    Sampler.Kind kind =
+        requireNonNull(
+            kinds.get(
+                options.has("method") ? options.choice("method", kinds.keySet()) : "domain-aware"));
+    return new GrpoSettings(
+        phases,
+        settings.count("problems-per-step", 1, 32),
+        settings.count("rollouts", 2, 8),
+        // Top-p would make the rollouts come from another distribution than the one being trained.
+        new Sampling(sampling.maxTokens(), sampling.temperature(), 1),
+        kind.configure(options.allow(Sets.union(Set.of("method"), Set.copyOf(kind.options())))),
+        Optimiser.of(settings, 1e-6),
+        settings.flag("shuffle-rewards"));
+  }
+
+  public int steps() {
+    return phases.stream().mapToInt(Phase::steps).sum();
+  }
+}
