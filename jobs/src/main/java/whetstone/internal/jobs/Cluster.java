@@ -1,0 +1,147 @@
+package whetstone.internal.jobs;
+
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.function.Function;
+import org.apache.spark.SparkConf;
+import org.apache.spark.TaskContext;
+import org.apache.spark.api.java.JavaRDD;
+import org.apache.spark.api.java.JavaSparkContext;
+import org.jspecify.annotations.Nullable;
+import whetstone.internal.curation.InputException;
+import whetstone.internal.curation.Progress;
+import whetstone.internal.curation.Row;
+import whetstone.internal.curation.dataset.Dataset;
+import whetstone.internal.curation.dataset.Location;
+import whetstone.internal.curation.dataset.OwnedFolder;
+import whetstone.internal.curation.dataset.Part;
+import whetstone.internal.curation.dataset.ShardWriter;
+import whetstone.internal.curation.dataset.Step;
+
+/** Runs jobs on Spark, which starts only when one has work to do. */
+public final class Cluster implements AutoCloseable {
+  private final Console console;
+  private final @Nullable Location logFolder;
+  private @Nullable JavaSparkContext spark;
+  private @Nullable Path log;
+
+  /** The log goes to {@code logFolder} if that is local, and otherwise to a temporary file. */
+  public Cluster(Console console, @Nullable Location logFolder) {
+    this.console = console;
+    this.logFolder = logFolder;
+  }
+
+  public Console console() {
+    return console;
+  }
+
+  /** The log file, once Spark has started. */
+  public Optional<Path> log() {
+    return Optional.ofNullable(log);
+  }
+
+  /**
+   * Writes {@code step}'s dataset to {@code out}, unless it is there already.
+   *
+   * @param total how many {@code unit}s the work has
+   * @param rows every input row, kept or dropped, in the order of origin
+   */
+  public Dataset produce(
+      Location out, Step step, long total, String unit, Function<Job, JavaRDD<Row>> rows) {
+    OwnedFolder.check(out, step.name());
+    Optional<Dataset> finished = Dataset.finished(out, step);
+    if (finished.isPresent()) {
+      console.note(out + ": up to date");
+      return finished.get();
+    }
+    Dataset.begin(out, step);
+    long start = System.nanoTime();
+    List<Part> parts =
+        run(
+            out.toString(),
+            total,
+            unit,
+            job ->
+                rows.apply(job)
+                    .mapPartitionsWithIndex(
+                        (task, part) ->
+                            List.of(
+                                    new ShardWriter(out, task, TaskContext.get().taskAttemptId())
+                                        .write(part))
+                                .iterator(),
+                        true)
+                    .collect());
+    Dataset dataset = Dataset.commit(out, step, parts);
+    console.note(
+        String.format(
+            Locale.ROOT,
+            "%s: kept %,d of %,d in %s",
+            out,
+            dataset.size(),
+            dataset.manifest().read(),
+            Console.clock((System.nanoTime() - start) / 1e9)));
+    return dataset;
+  }
+
+  /**
+   * Like the other {@code produce}, for a step that reads one dataset and must account for its
+   * rows.
+   */
+  public Dataset produce(Location out, Step step, Dataset input, Function<Job, JavaRDD<Row>> rows) {
+    if (out.equals(input.folder())) {
+      throw new InputException(out + " is the dataset being read. Name another folder with --out.");
+    }
+    Dataset output = produce(out, step, input.size(), "problems", rows);
+    if (output.manifest().read() != input.size()) {
+      Dataset.begin(out, step);
+      throw new IllegalStateException(
+          "%s read %d rows but wrote %d."
+              .formatted(step.name(), input.size(), output.manifest().read()));
+    }
+    return output;
+  }
+
+  /** Runs {@code work} under a progress display. */
+  public <T> T run(String label, long total, String unit, Function<Job, T> work) {
+    JavaSparkContext context = spark();
+    try (Progress progress = console.progress(label, total, unit);
+        Job job = new Job(context, progress)) {
+      return work.apply(job);
+    }
+  }
+
+  private JavaSparkContext spark() {
+    if (spark == null) {
+      log =
+          logFolder != null && logFolder.isLocal()
+              ? Path.of(logFolder.address(), "spark.log")
+              : Path.of(
+                  System.getProperty("java.io.tmpdir"), "whetstone-" + UUID.randomUUID() + ".log");
+      Log.appendTo(log);
+      SparkConf settings =
+          new SparkConf()
+              .setIfMissing("spark.app.name", "whetstone")
+              .set("spark.ui.showConsoleProgress", "false");
+      settings.setExecutorEnv("OPT_OUT_TRACKING", "true");
+      if (!settings.contains("spark.master")) {
+        settings
+            .setMaster("local[*]")
+            .set("spark.ui.enabled", "false")
+            .set("spark.driver.host", "127.0.0.1");
+      }
+      spark = new JavaSparkContext(settings);
+    }
+    return spark;
+  }
+
+  @Override
+  public void close() {
+    if (spark != null) {
+      spark.close();
+      Log.silence();
+    }
+  }
+}

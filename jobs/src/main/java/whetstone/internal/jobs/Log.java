@@ -1,0 +1,42 @@
+package whetstone.internal.jobs;
+
+import java.nio.file.Path;
+import org.apache.logging.log4j.Level;
+import org.apache.logging.log4j.core.config.Configurator;
+import org.apache.logging.log4j.core.config.builder.api.ConfigurationBuilder;
+import org.apache.logging.log4j.core.config.builder.api.ConfigurationBuilderFactory;
+import org.apache.logging.log4j.core.config.builder.impl.BuiltConfiguration;
+
+/** Keeps the logging of Spark and the other libraries off the terminal. */
+public final class Log {
+  private Log() {}
+
+  public static void silence() {
+    ConfigurationBuilder<BuiltConfiguration> builder =
+        ConfigurationBuilderFactory.newConfigurationBuilder();
+    builder.add(builder.newAppender("log", "Null"));
+    apply(builder, Level.OFF);
+  }
+
+  static void appendTo(Path file) {
+    ConfigurationBuilder<BuiltConfiguration> builder =
+        ConfigurationBuilderFactory.newConfigurationBuilder();
+    builder.add(
+        builder
+            .newAppender("log", "File")
+            .addAttribute("fileName", file.toString())
+            .add(
+                builder
+                    .newLayout("PatternLayout")
+                    .addAttribute("pattern", "%d %p %c{1}: %m%n%ex")));
+    apply(builder, Level.INFO);
+  }
+
+  /**
+   * Spark replaces a configuration whose root has no appender with its own, so there always is one.
+   */
+  private static void apply(ConfigurationBuilder<BuiltConfiguration> builder, Level level) {
+    Configurator.reconfigure(
+        builder.add(builder.newRootLogger(level).add(builder.newAppenderRef("log"))).build());
+  }
+}

@@ -1,0 +1,84 @@
+package whetstone.internal.jobs.cli;
+
+import com.google.common.base.Throwables;
+import com.google.common.collect.Iterables;
+import java.io.PrintStream;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import whetstone.internal.curation.InputException;
+import whetstone.internal.jobs.Console;
+import whetstone.internal.jobs.Log;
+import whetstone.internal.model.ModelException;
+
+/** The command line, and the one place where a failure becomes a message and an exit status. */
+@Command(
+    name = "whetstone",
+    description =
+        "Turns problem corpora into curricula for reinforcement learning, and trains on them.",
+    synopsisSubcommandLabel = "COMMAND",
+    subcommands = {
+      RecipeCommand.Whole.class,
+      RecipeCommand.Stages.class,
+      IngestCommand.class,
+      DedupeCommand.class,
+      DecontamCommand.class,
+      EstimateCommand.class,
+      SelectCommand.class,
+      EvalCommand.class,
+      ShowCommand.class,
+      VerifyCommand.class,
+      GenerateCommand.class
+    })
+public final class Cli {
+  private static final int WRONG_INPUT = 2;
+  private static final int FAILED = 1;
+
+  @Option(
+      names = {"-h", "--help"},
+      usageHelp = true,
+      scope = CommandLine.ScopeType.INHERIT,
+      description = "Show this help.")
+  boolean help;
+
+  private Cli() {}
+
+  /** Runs one command, and returns its exit status. */
+  public static int execute(PrintStream out, PrintStream err, String... arguments) {
+    CommandLine line = new CommandLine(new Cli()).setExpandAtFiles(false);
+    Session session = new Session(out, new Console(err));
+    try {
+      CommandLine.ParseResult parsed = line.parseArgs(arguments);
+      CommandLine chosen = Iterables.getLast(parsed.asCommandLineList());
+      if (!(chosen.getCommand() instanceof Action action)
+          || line.isUsageHelpRequested()
+          || chosen.isUsageHelpRequested()) {
+        chosen.usage(arguments.length == 0 ? err : out, CommandLine.Help.Ansi.OFF);
+        return arguments.length == 0 ? WRONG_INPUT : 0;
+      }
+      Log.silence();
+      try (session) {
+        action.run(session);
+      }
+      return 0;
+    } catch (CommandLine.ParameterException e) {
+      err.printf(
+          "whetstone: %s. See %s --help.%n",
+          e.getMessage(), e.getCommandLine().getCommandSpec().qualifiedName());
+      return WRONG_INPUT;
+    } catch (Exception e) {
+      // Spark wraps what a task throws.
+      for (Throwable cause : Throwables.getCausalChain(e)) {
+        if (cause instanceof InputException || cause instanceof ModelException) {
+          err.println("whetstone: " + cause.getMessage());
+          return WRONG_INPUT;
+        }
+      }
+      err.print("whetstone failed: " + Throwables.getStackTraceAsString(e));
+      session.log().ifPresent(log -> err.println("Spark's log is " + log));
+      return FAILED;
+    } finally {
+      out.flush();
+    }
+  }
+}

@@ -1,0 +1,44 @@
+package whetstone.internal.jobs.cli;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import whetstone.internal.curation.Json;
+import whetstone.internal.curation.dataset.Dataset;
+import whetstone.internal.curation.dataset.Location;
+import whetstone.internal.jobs.steps.Evaluation;
+import whetstone.internal.jobs.steps.Model;
+
+@Command(name = "eval", description = "Measure a model's accuracy on a dataset.")
+final class EvalCommand extends Flags {
+  @Mixin RolloutFlags rollouts = new RolloutFlags();
+
+  @Override
+  public void run(Session session) {
+    Evaluation evaluation = Evaluation.of(settings(), rollouts.seed);
+    Dataset problems = Dataset.open(Location.of(rollouts.dataset));
+    ObjectNode figures =
+        evaluation.run(
+            session.cluster(null), "eval", problems, Model.open(rollouts.model, session.console));
+    if (json) {
+      session.out.println(
+          Json.object()
+              .put("step", "eval")
+              .put("read", problems.size())
+              .put("kept", problems.size())
+              .put("dropped", 0)
+              .setAll(figures)
+              .toString());
+      return;
+    }
+    Map<String, JsonNode> lines = new LinkedHashMap<>(Map.of("all", figures));
+    figures
+        .path("domains")
+        .properties()
+        .forEach(domain -> lines.put("  " + domain.getKey(), domain.getValue()));
+    session.out.print(Evaluation.table(lines));
+  }
+}

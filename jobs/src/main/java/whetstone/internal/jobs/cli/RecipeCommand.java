@@ -1,0 +1,68 @@
+package whetstone.internal.jobs.cli;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.google.common.io.MoreFiles;
+import com.typesafe.config.ConfigObject;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import whetstone.internal.curation.dataset.Location;
+import whetstone.internal.jobs.recipe.RecipeFile;
+import whetstone.internal.jobs.recipe.Run;
+import whetstone.internal.jobs.recipe.Summary;
+
+/** The two commands that take a recipe. */
+abstract class RecipeCommand implements Action {
+  @Parameters(paramLabel = "RECIPE")
+  String recipe = "";
+
+  @Option(
+      names = "--out",
+      paramLabel = "DIR",
+      description = "The run folder. Default: runs/ and the recipe's name.")
+  @Nullable String out;
+
+  @Option(
+      names = "--set",
+      paramLabel = "KEY=VALUE",
+      description = "Override a key, such as seed=2 or stages.broad.train.steps=10.")
+  List<String> overrides = new ArrayList<>();
+
+  @Option(names = "--json", description = "Print the summary as JSON.")
+  boolean json;
+
+  abstract Summary perform(Run run);
+
+  @Override
+  public final void run(Session session) {
+    Path file = Path.of(recipe);
+    ConfigObject resolved = RecipeFile.read(file, overrides);
+    Location folder =
+        Location.of(requireNonNullElse(out, "runs/" + MoreFiles.getNameWithoutExtension(file)));
+    Summary summary = perform(new Run(resolved, folder, session.cluster(folder)));
+    session.out.print(json ? summary.json() + "\n" : summary.text());
+  }
+
+  @Command(name = "run", description = "Run all of a recipe's steps. A rerun skips finished ones.")
+  static final class Whole extends RecipeCommand {
+    @Override
+    Summary perform(Run run) {
+      return run.whole();
+    }
+  }
+
+  @Command(
+      name = "train",
+      description = "Run a recipe's warm-up and stages, on datasets that exist.")
+  static final class Stages extends RecipeCommand {
+    @Override
+    Summary perform(Run run) {
+      return run.stages();
+    }
+  }
+}

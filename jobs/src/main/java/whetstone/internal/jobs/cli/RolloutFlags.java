@@ -1,0 +1,39 @@
+package whetstone.internal.jobs.cli;
+
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** What {@code estimate} and {@code eval} both take. */
+final class RolloutFlags {
+  @Parameters(paramLabel = "DATASET")
+  String dataset = "";
+
+  @Option(
+      names = "--model",
+      required = true,
+      paramLabel = "MODEL",
+      description = "A folder in Hugging Face layout, or a hub name.")
+  String model = "";
+
+  @Option(
+      names = "--rollouts",
+      paramLabel = "N",
+      description = "Rollouts for each problem. Default: 8 for estimate, 4 for eval.")
+  @Nullable String rollouts;
+
+  @Option(
+      names = "--max-tokens",
+      paramLabel = "N",
+      description = "The longest response. Default: 1024.")
+  @Nullable String maxTokens;
+
+  @Option(names = "--temperature", paramLabel = "T", description = "0 is greedy. Default: 1.")
+  @Nullable String temperature;
+
+  @Option(names = "--top-p", paramLabel = "P", description = "Default: 1.")
+  @Nullable String topP;
+
+  @Option(names = "--seed", paramLabel = "S", description = "Default: 0.")
+  long seed;
+}

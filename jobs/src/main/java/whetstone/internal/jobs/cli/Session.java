@@ -1,0 +1,37 @@
+package whetstone.internal.jobs.cli;
+
+import java.io.PrintStream;
+import java.nio.file.Path;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import whetstone.internal.curation.dataset.Location;
+import whetstone.internal.jobs.Cluster;
+import whetstone.internal.jobs.Console;
+
+/** What one command runs with: standard output for results, the console, and Spark if it asks. */
+final class Session implements AutoCloseable {
+  final PrintStream out;
+  final Console console;
+  private @Nullable Cluster cluster;
+
+  Session(PrintStream out, Console console) {
+    this.out = out;
+    this.console = console;
+  }
+
+  Cluster cluster(@Nullable Location logFolder) {
+    cluster = new Cluster(console, logFolder);
+    return cluster;
+  }
+
+  Optional<Path> log() {
+    return Optional.ofNullable(cluster).flatMap(Cluster::log);
+  }
+
+  @Override
+  public void close() {
+    if (cluster != null) {
+      cluster.close();
+    }
+  }
+}

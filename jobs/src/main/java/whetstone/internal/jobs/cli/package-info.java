@@ -1,0 +1,4 @@
+/**
+ * The commands. Each turns its flags into the settings that a recipe would give, and runs a step.
+ */
+package whetstone.internal.jobs.cli;

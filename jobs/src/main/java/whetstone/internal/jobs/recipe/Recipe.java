@@ -1,0 +1,142 @@
+package whetstone.internal.jobs.recipe;
+
+import com.google.common.collect.Sets;
+import com.typesafe.config.ConfigObject;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import whetstone.internal.curation.Settings;
+import whetstone.internal.curation.dataset.Dataset;
+import whetstone.internal.curation.dataset.Location;
+import whetstone.internal.curation.source.Source;
+import whetstone.internal.jobs.steps.Decontam;
+import whetstone.internal.jobs.steps.Dedupe;
+import whetstone.internal.jobs.steps.Evaluation;
+import whetstone.internal.jobs.steps.SamplingKeys;
+import whetstone.internal.jobs.steps.Split;
+import whetstone.internal.model.ScratchModel;
+import whetstone.internal.training.GrpoSettings;
+import whetstone.internal.training.WarmUp;
+
+/** A recipe with every key checked. docs/recipes.md describes them. */
+final class Recipe {
+  final Settings settings;
+  final long seed;
+  final List<Input> benchmarks;
+  final List<Input> sources;
+  final @Nullable Input heldOutFile;
+  final @Nullable Split split;
+  final Dedupe dedupe;
+  final Decontam decontam;
+  final @Nullable String model;
+  final @Nullable ScratchModel scratch;
+  final @Nullable WarmUp warmUp;
+  final @Nullable Dataset warmUpDataset;
+  final int warmUpLimit;
+  final List<Stage> stages = new ArrayList<>();
+  final Evaluation evaluation;
+
+  Recipe(ConfigObject root, Location out) {
+    settings =
+        new Settings(root)
+            .allow(
+                "seed",
+                "model",
+                "scratch-model",
+                "sources",
+                "benchmarks",
+                "held-out",
+                "dedupe",
+                "decontam",
+                "generation",
+                "warm-up",
+                "train",
+                "stages",
+                "eval");
+    seed = settings.seed("seed", 0);
+    benchmarks = inputs("benchmarks", out, List.of());
+    sources = inputs("sources", out, benchmarks);
+    Settings heldOut = settings.block("held-out");
+    split = heldOut.has("size") ? new Split(heldOut.allow("size").count("size", 1), seed) : null;
+    heldOutFile =
+        settings.has("held-out") && split == null
+            ? Input.file(heldOut.allow(Sets.union(Set.of("size", "path"), Set.copyOf(Source.KEYS))))
+            : null;
+    dedupe = Dedupe.of(settings.block("dedupe").allow(Dedupe.KEYS));
+    decontam = Decontam.of(settings.block("decontam").allow(Decontam.KEYS));
+
+    model = settings.optionalText("model");
+    // A named model takes the place of a scratch one, so that --set model=… is enough to swap.
+    ScratchModel described =
+        settings.has("scratch-model") ? scratch(settings.block("scratch-model")) : null;
+    scratch = model == null ? described : null;
+    Settings generation = settings.block("generation").allow(SamplingKeys.ALL);
+    Settings warm =
+        settings
+            .block("warm-up")
+            .allow(Sets.union(Set.of("dataset", "limit"), Set.copyOf(WarmUp.KEYS)));
+    warmUp = settings.has("warm-up") ? WarmUp.of(warm) : null;
+    warmUpDataset = dataset(warm);
+    warmUpLimit = warm.count("limit", 1, Integer.MAX_VALUE);
+    settings.block("train").allow(GrpoSettings.KEYS);
+    for (Settings stage : settings.blocks("stages")) {
+      stages.add(Stage.of(stage, settings, stages.stream().map(Stage::name).toList(), seed));
+    }
+    evaluation =
+        Evaluation.of(settings.block("eval").allow(Evaluation.KEYS).over(generation), seed);
+    if (!hasModel() && (warmUp != null || !stages.isEmpty())) {
+      throw settings.wrong(
+          "model", "is missing. Name the model to train, or describe a scratch-model.");
+    }
+  }
+
+  boolean hasModel() {
+    return model != null || scratch != null;
+  }
+
+  /** The block's name, which will name a file or folder. */
+  static String folderName(Settings block) {
+    String name = block.text("name");
+    if (!name.matches("[\\p{L}\\p{N}][\\p{L}\\p{N}_-]{0,63}")) {
+      throw block.wrong(
+          "name", "must be at most 64 letters, digits, - and _, not %s.".formatted(name));
+    }
+    return name;
+  }
+
+  static @Nullable Dataset dataset(Settings block) {
+    return block.has("dataset") ? Dataset.open(Location.of(block.text("dataset"))) : null;
+  }
+
+  private List<Input> inputs(String key, Location out, List<Input> leaked) {
+    List<Input> inputs = new ArrayList<>();
+    for (Settings block : settings.blocks(key)) {
+      Input input = Input.of(block, out.resolve("inputs").resolve(key), seed, leaked);
+      if (input.task() != null
+          && inputs.stream()
+              .anyMatch(other -> other.source().file().equals(input.source().file()))) {
+        throw block.wrong("name", "must tell this generator from the earlier one.");
+      }
+      inputs.add(input);
+    }
+    return inputs;
+  }
+
+  private static ScratchModel scratch(Settings block) {
+    block.allow("layers", "hidden", "intermediate", "heads", "context");
+    int hidden = block.count("hidden", 2);
+    int heads = block.count("heads", 1);
+    if (hidden % (2L * heads) != 0) {
+      throw block.wrong(
+          "hidden",
+          "must be a multiple of twice the heads, since rotary positions pair a head's channels.");
+    }
+    return new ScratchModel(
+        block.count("layers", 1),
+        hidden,
+        block.count("intermediate", 1, 4 * hidden),
+        heads,
+        block.count("context", 2, 256));
+  }
+}

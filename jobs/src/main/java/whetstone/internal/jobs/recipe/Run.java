@@ -1,0 +1,131 @@
+package whetstone.internal.jobs.recipe;
+
+import static java.util.Objects.requireNonNull;
+
+import com.typesafe.config.ConfigObject;
+import com.typesafe.config.ConfigRenderOptions;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import whetstone.internal.curation.InputException;
+import whetstone.internal.curation.dataset.Dataset;
+import whetstone.internal.curation.dataset.Location;
+import whetstone.internal.curation.dataset.OwnedFolder;
+import whetstone.internal.jobs.Cluster;
+import whetstone.internal.jobs.steps.Evaluation;
+import whetstone.internal.jobs.steps.Model;
+
+/** Takes a recipe through its steps, in one run folder. */
+public final class Run {
+  private static final String SUMMARY = "summary.json";
+
+  private final ConfigObject resolved;
+  private final Recipe recipe;
+  private final Location out;
+  private final Cluster cluster;
+  private final Summary summary;
+
+  /** Checks the recipe and the folder, and writes nothing. */
+  public Run(ConfigObject resolved, Location out, Cluster cluster) {
+    this.summary = new Summary(out);
+    this.resolved = resolved;
+    this.recipe = new Recipe(resolved, out);
+    this.out = out;
+    this.cluster = cluster;
+    if (recipe.hasModel() && !out.isLocal()) {
+      throw new InputException(
+          "Checkpoints cannot be written to %s. Name a local or mounted folder with --out."
+              .formatted(out));
+    }
+    OwnedFolder.check(out, "run");
+    if (recipe.model != null
+        && Location.of(recipe.model).address().startsWith(out.address() + "/")) {
+      throw recipe.settings.wrong(
+          "model",
+          "lies within %s, where this run could overwrite it. Name another folder with --out."
+              .formatted(out));
+    }
+  }
+
+  /** Every step. */
+  public Summary whole() {
+    Curation.check(recipe);
+    Model named = begin();
+    Curation curation = Curation.run(recipe, cluster, out, summary);
+    // A dataset from elsewhere was not cleaned of this recipe's held-out problems, so it is now.
+    return finish(
+        named,
+        curation.heldOut(),
+        (own, folder) ->
+            own == null
+                ? curation.pool()
+                : summary.count(
+                    recipe.decontam.run(
+                        cluster, own, curation.items(), folder.resolve(Curation.POOL))));
+  }
+
+  /** The warm-up and the stages, on the datasets that they name or else on the run folder's own. */
+  public Summary stages() {
+    if (recipe.warmUp == null && recipe.stages.isEmpty()) {
+      throw recipe.settings.wrong("stages", "is missing, so there is nothing to train.");
+    }
+    Location pool = out.resolve(Curation.POOL);
+    boolean needsPool =
+        (recipe.warmUp != null && recipe.warmUpDataset == null)
+            || recipe.stages.stream()
+                .anyMatch(stage -> stage.dataset() == null && stage.from() == null);
+    if (needsPool && !pool.exists()) {
+      throw new InputException(
+          "%s does not exist. Give the warm-up and each stage a dataset, or use run to curate one."
+              .formatted(pool));
+    }
+    Dataset curated = needsPool ? Dataset.open(pool) : null;
+    Location heldOut = out.resolve(Curation.HELD_OUT);
+    // Only the run's own pool is known to be free of its held-out problems.
+    boolean onlyCurated =
+        recipe.warmUpDataset == null
+            && recipe.stages.stream().allMatch(stage -> stage.dataset() == null);
+    Dataset evaluated = onlyCurated && heldOut.exists() ? Dataset.open(heldOut) : null;
+    return finish(begin(), evaluated, (own, folder) -> own != null ? own : requireNonNull(curated));
+  }
+
+  /** Opens the model that the recipe names, if any, and only then starts writing. */
+  private @Nullable Model begin() {
+    Model named = recipe.model == null ? null : Model.open(recipe.model, cluster.console());
+    OwnedFolder.claim(out, "run");
+    out.resolve(SUMMARY).delete();
+    out.resolve("resolved.conf")
+        .publish(resolved.render(ConfigRenderOptions.concise().setFormatted(true).setJson(false)));
+    return named;
+  }
+
+  private Summary finish(@Nullable Model named, @Nullable Dataset heldOut, Training.Pools pools) {
+    Training training = new Training(recipe, cluster, out, summary, pools);
+    Model model = recipe.scratch != null ? training.fromScratch(recipe.scratch) : named;
+    if (model != null) {
+      model = recipe.warmUp == null ? model : training.warmUp(recipe.warmUp, model);
+      evaluate("before", heldOut, model);
+      for (Stage stage : recipe.stages) {
+        model = training.stage(stage, model);
+      }
+      evaluate("after", heldOut, model);
+      summary.endedWith(model);
+    }
+    out.resolve(SUMMARY).publish(summary.json().toPrettyString() + "\n");
+    return summary;
+  }
+
+  private void evaluate(String when, @Nullable Dataset heldOut, Model model) {
+    if (heldOut != null) {
+      Location folder = out.resolve("eval").resolve(when);
+      Evaluation evaluation = recipe.evaluation;
+      summary.evaluated(
+          when,
+          Receipt.obtain(
+              cluster.console(),
+              folder,
+              evaluation.step(heldOut, model),
+              List.of(),
+              () -> evaluation.run(cluster, folder.toString(), heldOut, model)));
+    }
+  }
+}

@@ -1,0 +1,204 @@
+package whetstone.internal.jobs.recipe;
+
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import whetstone.internal.curation.Hashes;
+import whetstone.internal.curation.InputException;
+import whetstone.internal.curation.Json;
+import whetstone.internal.curation.Progress;
+import whetstone.internal.curation.dataset.ArrowTable;
+import whetstone.internal.curation.dataset.Dataset;
+import whetstone.internal.curation.dataset.Location;
+import whetstone.internal.curation.dataset.OwnedFolder;
+import whetstone.internal.curation.dataset.Step;
+import whetstone.internal.jobs.Cluster;
+import whetstone.internal.jobs.steps.Estimation;
+import whetstone.internal.jobs.steps.Model;
+import whetstone.internal.jobs.steps.Sample;
+import whetstone.internal.jobs.steps.Select;
+import whetstone.internal.model.Decoder;
+import whetstone.internal.model.ModelFiles;
+import whetstone.internal.model.ScratchModel;
+import whetstone.internal.training.Grpo;
+import whetstone.internal.training.Journal;
+import whetstone.internal.training.WarmUp;
+import whetstone.internal.verify.Verifiers;
+
+/** A recipe's warm-up and stages. Each stage is measured with the checkpoint of the one before. */
+final class Training {
+  private static final int VERSION = 1;
+  private static final String CHECKPOINT = "checkpoint";
+
+  private final Recipe recipe;
+  private final Cluster cluster;
+  private final Location out;
+  private final Summary summary;
+  private final Pools pools;
+  private final Map<String, Dataset> trainedOn = new HashMap<>();
+  private final StringBuilder metrics = new StringBuilder();
+  private @Nullable Location latestHistory;
+
+  /** Gives the problems that the step in {@code folder} starts from, given the dataset it names. */
+  interface Pools {
+    Dataset of(@Nullable Dataset named, Location folder);
+  }
+
+  Training(Recipe recipe, Cluster cluster, Location out, Summary summary, Pools pools) {
+    this.recipe = recipe;
+    this.cluster = cluster;
+    this.out = out;
+    this.summary = summary;
+    this.pools = pools;
+  }
+
+  Model fromScratch(ScratchModel scratch) {
+    Location folder = out.resolve("scratch-model");
+    long seed = Hashes.seed(recipe.seed, "initialisation");
+    Receipt.obtain(
+        cluster.console(),
+        folder,
+        new Step("scratch-model", VERSION, List.of(scratch, seed)),
+        List.of(CHECKPOINT),
+        () -> {
+          scratch.write(checkpoint(folder), seed);
+          return Json.object()
+              .put("parameters", ModelFiles.open(checkpoint(folder).toString()).parameters());
+        });
+    return Model.open(checkpoint(folder).toString(), cluster.console());
+  }
+
+  Model warmUp(WarmUp warmUp, Model model) {
+    Location folder = out.resolve("warm-up");
+    OwnedFolder.claim(folder, "warm-up");
+    long seed = Hashes.seed(recipe.seed, "warm-up");
+    Dataset problems =
+        summary.count(
+            new Sample(recipe.warmUpLimit, true, seed)
+                .run(cluster, pools.of(recipe.warmUpDataset, folder), folder.resolve("dataset")));
+    train(
+        folder,
+        step("warm-up", warmUp, seed, problems, model),
+        warmUp.steps(),
+        problems,
+        model,
+        (decoder, table, journal) -> {
+          warmUp.train(decoder, table, seed, journal);
+          return warmUp.steps();
+        });
+    return Model.open(checkpoint(folder).toString(), cluster.console());
+  }
+
+  Model stage(Stage stage, Model model) {
+    Location folder = out.resolve("stages").resolve(stage.name());
+    OwnedFolder.claim(folder, "stage");
+    Dataset problems = problems(stage, model, folder);
+    trainedOn.put(stage.name(), problems);
+    if (problems.size() == 0) {
+      summary.warn(
+          "The stage %s has no problems left, so it trained nothing. The funnel says why."
+              .formatted(stage.name()));
+      // What an earlier run trained here must not pass for this run's.
+      Receipt.withdraw(folder, List.of(CHECKPOINT, Journal.METRICS, Journal.REWARDS));
+      return model;
+    }
+    int updates =
+        train(
+            folder,
+            step("stage", stage.training(), stage.seed(), problems, model),
+            stage.training().steps(),
+            problems,
+            model,
+            (decoder, table, journal) ->
+                new Grpo(stage.training(), decoder, table, stage.seed(), journal).train());
+    if (updates == 0) {
+      summary.warn(
+          "The stage %s learned nothing: in every group, all rollouts had the same reward."
+              .formatted(stage.name()));
+    }
+    latestHistory = folder.resolve(Journal.REWARDS);
+    return Model.open(checkpoint(folder).toString(), cluster.console());
+  }
+
+  /** Samples, estimates and selects, as far as the stage asks. */
+  private Dataset problems(Stage stage, Model model, Location folder) {
+    Dataset problems =
+        stage.from() != null
+            ? requireNonNull(trainedOn.get(stage.from()))
+            : pools.of(stage.dataset(), folder);
+    if (stage.limit() > 0) {
+      problems =
+          summary.count(
+              new Sample(stage.limit(), false, stage.seed())
+                  .run(cluster, problems, folder.resolve("sample")));
+    }
+    if (stage.estimation() != null) {
+      problems =
+          summary.count(
+              stage.estimation().run(cluster, problems, model, folder.resolve("estimate")));
+      Estimation.warning(problems).ifPresent(summary::warn);
+    }
+    Select select = stage.select();
+    if (select != null && select.lacksHistory()) {
+      if (latestHistory == null) {
+        throw new InputException(
+            "The stage %s selects by reward history, but no stage before it trained."
+                .formatted(stage.name()));
+      }
+      select = select.withHistory(latestHistory);
+    }
+    return select == null
+        ? problems
+        : summary.count(select.run(cluster, problems, folder.resolve("dataset")));
+  }
+
+  private interface Loop {
+    /** Returns how many updates it made. */
+    int run(Decoder decoder, ArrowTable problems, Journal journal);
+  }
+
+  private int train(
+      Location folder, Step step, int steps, Dataset problems, Model model, Loop loop) {
+    JsonNode results =
+        Receipt.obtain(
+            cluster.console(),
+            folder,
+            step,
+            List.of(CHECKPOINT, Journal.METRICS, Journal.REWARDS),
+            () -> {
+              try (Decoder decoder = new Decoder(ModelFiles.open(model.address()));
+                  ArrowTable table = new ArrowTable(problems);
+                  Progress progress =
+                      cluster.console().progress(folder.toString(), steps, "steps");
+                  Journal journal =
+                      new Journal(Path.of(folder.address()), folder.name(), progress)) {
+                int updates = loop.run(decoder, table, journal);
+                decoder.save(checkpoint(folder));
+                return Json.object().put("updates", updates);
+              }
+            });
+    out.resolve(Journal.METRICS)
+        .publish(metrics.append(folder.resolve(Journal.METRICS).read()).toString());
+    return results.path("updates").asInt();
+  }
+
+  private static Step step(String name, Object settings, long seed, Dataset problems, Model model) {
+    return new Step(
+        name,
+        VERSION,
+        ((ObjectNode) Json.tree(settings)).put("seed", seed),
+        problems.fingerprint(),
+        model.fingerprint(),
+        Verifiers.fingerprint());
+  }
+
+  private static Path checkpoint(Location folder) {
+    return Path.of(folder.address(), CHECKPOINT);
+  }
+}
