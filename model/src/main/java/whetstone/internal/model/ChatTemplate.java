@@ -26,8 +26,15 @@ public final class ChatTemplate {
   ChatTemplate(String template, Map<String, String> specialTokens) {
     this.template =
         template
-            // Jinja drops one final line break; Jinjava has no slice with a step.
+            // Jinja drops one final line break.
             .replaceFirst("\\r?\\n\\z", "")
+            // lstrip_blocks and trim_blocks. Jinjava's own also strip spaces within a line.
+            .replaceAll("(?m)^[ \\t]+(?=\\{[%#])", "")
+            .replaceAll("(?<=[%#]})\\r?\\n", "")
+            // Jinjava binds "not" tighter than "is" and "=" tighter than "-", and has no slice with
+            // a step.
+            .replaceAll("(?<=[(,] ?)(\\w+)=([\\w.|]+ [-+] \\w+)(?=[,)])", "$1=($2)")
+            .replaceAll("\\b(if|elif|and|or) not ([\\w.\\[\\]']+) is (?!not )", "$1 $2 is not ")
             .replaceAll("([\\w.]+)\\[::-1]", "($1|reverse|list)");
     this.specialTokens = specialTokens;
   }
@@ -47,6 +54,7 @@ public final class ChatTemplate {
   }
 
   /** What a template calls as {@code raise_exception}. Public for Jinjava's reflection. */
+  @SuppressWarnings("DoNotCallSuggester")
   public static String raise(String message) {
     throw new IllegalArgumentException(message);
   }
@@ -68,8 +76,7 @@ public final class ChatTemplate {
     Jinjava jinja =
         new Jinjava(
             JinjavaConfig.newBuilder()
-                .withTrimBlocks(true)
-                .withLstripBlocks(true)
+
                 // A problem may hold {{ and {%, as LaTeX does, and must stay text.
                 .withNestedInterpretationEnabled(false)
                 .withLegacyOverrides(

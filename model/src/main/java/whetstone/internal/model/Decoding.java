@@ -73,8 +73,7 @@ final class Decoding implements AutoCloseable {
   /** Keeps only {@code rows}, which may repeat, with room for {@code room} more tokens in each. */
   void regroup(long[] rows, int room) {
     try (NDManager scope = Torch.scope()) {
-      NDList layout =
-          new NDList(scope.create(rows), scope.create(filled), scope.create(filled + room));
+      NDList layout = new NDList(scope.create(rows), scope.create(filled + room));
       for (int index = 0; index < cache.size(); index++) {
         try (NDArray old = cache.get(index)) {
           old.setName("");

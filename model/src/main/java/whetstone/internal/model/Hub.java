@@ -82,7 +82,7 @@ final class Hub {
     if (Files.exists(reference)) {
       return Files.readString(reference).strip();
     }
-    HttpResponse<InputStream> response = get(model, "main", ModelFiles.CONFIG);
+    HttpResponse<InputStream> response = send("HEAD", model, "main", ModelFiles.CONFIG);
     response.body().close();
     String commit = response.headers().firstValue("X-Repo-Commit").orElse("");
     if (response.statusCode() != 200 || !commit.matches("[0-9a-f]{40}")) {
@@ -117,7 +117,7 @@ final class Hub {
     /** Whether the revision has the file. */
     boolean fetch(String file) throws IOException {
       if (!Files.exists(folder.resolve(file)) && !Files.exists(absent.resolve(file))) {
-        HttpResponse<InputStream> response = get(model, commit, file);
+        HttpResponse<InputStream> response = send("GET", model, commit, file);
         long total = response.headers().firstValueAsLong("Content-Length").orElse(0);
         try (InputStream body = response.body()) {
           switch (response.statusCode()) {
@@ -134,11 +134,14 @@ final class Hub {
   }
 
   /** Follows redirects itself, so that the token goes to the endpoint and never to a file host. */
-  private HttpResponse<InputStream> get(String model, String revision, String file)
+  private HttpResponse<InputStream> send(String method, String model, String revision, String file)
       throws IOException {
     URI address = URI.create("%s/%s/resolve/%s/%s".formatted(endpoint, model, revision, file));
     for (int redirects = 0; redirects <= MOST_REDIRECTS; redirects++) {
-      HttpRequest.Builder request = HttpRequest.newBuilder(address).timeout(Duration.ofMinutes(5));
+      HttpRequest.Builder request =
+          HttpRequest.newBuilder(address)
+              .method(method, HttpRequest.BodyPublishers.noBody())
+              .timeout(Duration.ofMinutes(5));
       if (!token.isEmpty()
           && endpoint.getScheme().equals(address.getScheme())
           && endpoint.getAuthority().equals(address.getAuthority())) {

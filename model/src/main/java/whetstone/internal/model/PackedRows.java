@@ -18,7 +18,7 @@ final class PackedRows {
   /** Attention costs the square of a row's width, so a prompt is repeated to stay within this. */
   private static final int WIDEST_SHARING = 1024;
 
-  private static final int NARROWEST = 64;
+  private static final int NARROWEST = 32;
 
   final int rows;
   final int width;

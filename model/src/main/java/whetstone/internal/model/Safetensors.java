@@ -29,6 +29,7 @@ final class Safetensors {
   private Safetensors() {}
 
   /** Where one tensor's bytes lie. */
+  @SuppressWarnings("ArrayRecordComponent") // Never compared or changed.
   record Stored(Path file, int scalarType, long[] shape, long offset, long length) {
     ByteBuffer map() throws IOException {
       try (FileChannel channel = FileChannel.open(file)) {

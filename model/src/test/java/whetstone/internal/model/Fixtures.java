@@ -1,0 +1,49 @@
+package whetstone.internal.model;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.google.common.primitives.Longs;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/** Small random models that transformers saved; see src/test/python/reference.py. */
+final class Fixtures {
+  private Fixtures() {}
+
+  static Path folder(String family) {
+    return Path.of("src/test/resources/models", family);
+  }
+
+  static Decoder decoder(String family) {
+    return new Decoder(ModelFiles.open(folder(family).toString()));
+  }
+
+  static Path copy(String family, Path target) throws IOException {
+    try (Stream<Path> files = Files.list(folder(family))) {
+      for (Path file : files.toList()) {
+        Files.copy(file, target.resolve(file.getFileName()));
+      }
+    }
+    return target;
+  }
+
+  static List<Map<String, String>> chat(JsonNode messages) {
+    return messages
+        .valueStream()
+        .map(
+            message ->
+                Map.of(
+                    "role",
+                    message.get("role").asText(),
+                    "content",
+                    message.get("content").asText()))
+        .toList();
+  }
+
+  static Request request(String question, long... seeds) {
+    return new Request(List.of(Map.of("role", "user", "content", question)), Longs.asList(seeds));
+  }
+}
