@@ -1,6 +1,5 @@
 package whetstone.internal.decontam;
 
-import com.google.common.collect.Iterables;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.HashSet;
@@ -39,7 +38,7 @@ public final class BenchmarkIndex {
 
   public BenchmarkIndex(IndexFiles files) {
     try {
-      reader = Iterables.getOnlyElement(DirectoryReader.open(files.directory()).leaves()).reader();
+      reader = DirectoryReader.open(files.directory()).leaves().get(0).reader();
       grams = Terms.getTerms(reader, IndexFiles.GRAM).iterator();
       wholes = Terms.getTerms(reader, IndexFiles.WHOLE).iterator();
       itemWeights = new double[reader.maxDoc()];

@@ -16,11 +16,8 @@ public final class Fields {
 
   /** The field's value, or a missing node. */
   public static JsonNode get(JsonNode record, String name) {
-    JsonNode value = record;
-    for (String key : path(record, name)) {
-      value = value.path(key);
-    }
-    return value == record ? MissingNode.getInstance() : value;
+    List<String> path = path(record, name);
+    return path.isEmpty() ? MissingNode.getInstance() : follow(record, path);
   }
 
   /** Removes the field from {@code record}, and returns its value. */
@@ -29,11 +26,16 @@ public final class Fields {
     if (path.isEmpty()) {
       return MissingNode.getInstance();
     }
-    JsonNode parent = record;
-    for (String key : path.subList(0, path.size() - 1)) {
-      parent = parent.path(key);
+    int last = path.size() - 1;
+    return ((ObjectNode) follow(record, path.subList(0, last))).remove(path.get(last));
+  }
+
+  private static JsonNode follow(JsonNode record, List<String> keys) {
+    JsonNode value = record;
+    for (String key : keys) {
+      value = value.path(key);
     }
-    return ((ObjectNode) parent).remove(path.get(path.size() - 1));
+    return value;
   }
 
   /** Whether two names differ only in case, or in a space or hyphen for an underscore. */

@@ -1,0 +1,141 @@
+package whetstone.internal.curation.dataset;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import com.google.common.collect.Iterables;
+import com.google.common.collect.Lists;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Random;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import whetstone.internal.curation.Drop;
+import whetstone.internal.curation.Estimate;
+import whetstone.internal.curation.Hashes;
+import whetstone.internal.curation.InputException;
+import whetstone.internal.curation.Json;
+import whetstone.internal.curation.Message;
+import whetstone.internal.curation.Origin;
+import whetstone.internal.curation.Problem;
+import whetstone.internal.curation.Row;
+
+class DatasetTest {
+  private static final Step STEP = new Step("test", 1, Json.object());
+
+  @TempDir Path temporary;
+
+  private Location folder() {
+    return Location.of(temporary.resolve("a: 100% [odd] name").toString());
+  }
+
+  private static List<Row> rows(int count) {
+    Random random = new Random(7);
+    List<Row> rows = new ArrayList<>();
+    for (int index = 0; index < count; index++) {
+      List<Message> prompt =
+          List.of(new Message("system", "Be brief."), Message.user("还剩 😀 " + random.nextLong()));
+      Problem problem =
+          new Problem(
+              "id" + index,
+              new Origin(0, index + 1),
+              "s",
+              "d" + index % 2,
+              prompt,
+              index % 2 == 0 ? null : "",
+              "math",
+              "007",
+              null,
+              "{}",
+              null,
+              null);
+      if (index % 3 == 0) {
+        problem =
+            problem
+                .withEstimate(
+                    index % 2 == 0
+                        ? new Estimate("p", 0, 0, 0, 8, null, null, null)
+                        : new Estimate("p", 8, 1, 2, 0, 0.125, random.nextDouble(), 0.5))
+                .withScore(random.nextDouble());
+      }
+      rows.add(new Row(problem, index % 5 == 0 ? new Drop("leak", "{\"item\":1}") : null));
+    }
+    return rows;
+  }
+
+  private Dataset write(List<Row> rows, int rowsInTask) throws IOException {
+    Dataset.begin(folder(), STEP);
+    List<Part> parts = new ArrayList<>();
+    for (List<Row> task : Lists.partition(rows, rowsInTask)) {
+      parts.add(new ShardWriter(folder(), parts.size(), 0).write(task.iterator()));
+    }
+    Dataset.commit(folder(), STEP, parts);
+    return Dataset.open(folder());
+  }
+
+  @Test
+  void everyFieldComesBackThroughParquetAndArrow() throws IOException {
+    List<Row> rows = rows(3000);
+    List<Problem> kept = rows.stream().filter(row -> row.drop() == null).map(Row::problem).toList();
+    Dataset dataset = write(rows, 1700);
+    assertThat(dataset.problems()).containsExactlyElementsOf(kept);
+    assertThat(dataset.rowsOf(dataset.manifest().droppedShards()))
+        .containsExactlyElementsOf(rows.stream().filter(row -> row.drop() != null).toList());
+    assertThat(
+            dataset.slices(500).stream()
+                .flatMap(slice -> Lists.newArrayList(slice.rows()).stream())
+                .map(Row::problem))
+        .containsExactlyElementsOf(kept);
+    try (ArrowTable table = new ArrowTable(dataset)) {
+      assertThat(IntStream.range(0, table.size()).mapToObj(table::get))
+          .containsExactlyElementsOf(kept);
+    }
+  }
+
+  @Test
+  void theFingerprintFollowsTheRowsAndNotThePartitioning() throws IOException {
+    assertThat(write(rows(40), 7).fingerprint())
+        .isEqualTo(write(rows(40), 40).fingerprint())
+        .isNotEqualTo(write(rows(41), 40).fingerprint());
+  }
+
+  @Test
+  void aFailedAttemptsFilesGoAndTheUsersStay() throws IOException {
+    Dataset.begin(folder(), STEP);
+    folder().resolve("data/notes.txt").write("mine");
+    new ShardWriter(folder(), 0, 0).write(rows(9).iterator());
+    assertThatThrownBy(() -> Dataset.open(folder())).hasMessageContaining("not a finished dataset");
+    Dataset.commit(
+        folder(), STEP, List.of(new ShardWriter(folder(), 0, 1).write(rows(9).iterator())));
+    assertThat(folder().resolve("data").children())
+        .containsExactly("notes.txt", "part-00000-0000-a1.parquet");
+  }
+
+  @Test
+  void aDamagedShardIsNamed() throws IOException {
+    Dataset dataset = write(rows(9), 9);
+    String shard = dataset.manifest().shards().get(0).path();
+    folder().resolve(shard).write("PAR1");
+    assertThatThrownBy(() -> Iterables.size(dataset.problems()))
+        .isInstanceOf(InputException.class)
+        .hasMessageContaining(shard);
+  }
+
+  @Test
+  void aNewerFormatIsRefused() throws IOException {
+    write(rows(9), 9);
+    folder().resolve("manifest.json").write("{\"format_version\": 2}");
+    assertThatThrownBy(() -> Dataset.open(folder())).hasMessageContaining("Upgrade Whetstone");
+  }
+
+  /** Users' stored ids and seeded splits depend on these two values. */
+  @Test
+  void hashesNeverChange() {
+    assertThat(Problem.id(List.of(Message.user("2+3")), "math", "5"))
+        .isEqualTo("fbf23de0ddd7ef81449987865eb543c9");
+    assertThat(Hashes.seed(1, "split")).isEqualTo(-1461880066505516680L);
+  }
+}

@@ -1,0 +1,65 @@
+package whetstone.internal.curation.text;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import whetstone.internal.curation.Message;
+import whetstone.internal.curation.Origin;
+import whetstone.internal.curation.Problem;
+
+class SignatureTest {
+  private static final String STORY =
+      "A baker wakes early every morning and prepares 24 loaves for the market in the old town square, where her regular customers wait in line before the church bell rings. "
+          + "On Saturday she sells 9 loaves to the school and gives 3 loaves to her neighbour, who repaired the oven during the long winter. ";
+  private static final String QUESTION = "How many loaves are left?";
+
+  private static Signature signature(String text, String answer) {
+    return new Signature(
+        new Problem(
+            "",
+            new Origin(0, 1),
+            "",
+            "",
+            List.of(Message.user(text)),
+            null,
+            "math",
+            answer,
+            null,
+            "{}",
+            null,
+            null));
+  }
+
+  private static double similarity(String text, String answer) {
+    return signature(STORY + QUESTION, "12").similarity(signature(text, answer));
+  }
+
+  @Test
+  void aChangedWordOrAnAddedSentenceIsANearCopy() {
+    for (String copy :
+        List.of(
+            STORY.replace("prepares", "bakes") + QUESTION,
+            STORY + QUESTION + " Show your work.",
+            "Solve this. " + STORY + QUESTION)) {
+      assertThat(similarity(copy, "12.0")).as(copy).isBetween(0.8, 0.99);
+      assertThat(signature(copy, "12.0").buckets())
+          .containsAnyElementsOf(signature(STORY + QUESTION, "12").buckets());
+    }
+  }
+
+  @Test
+  void anotherNumberNegationQuestionOrAnswerIsAnotherProblem() {
+    assertThat(similarity(STORY.replace("24", "25") + QUESTION, "12")).isZero();
+    assertThat(similarity(STORY.replace("wait", "don't wait") + QUESTION, "12")).isZero();
+    assertThat(similarity(STORY + "How many loaves are gone?", "12")).isZero();
+    assertThat(similarity(STORY + QUESTION, "13")).isZero();
+  }
+
+  @Test
+  void otherOptionsAreAnotherProblem() {
+    String asked = STORY + "\n\nWho got bread?\nA) the school\nB) the ";
+    assertThat(signature(asked + "mayor", "A").similarity(signature(asked + "priest", "A")))
+        .isZero();
+  }
+}

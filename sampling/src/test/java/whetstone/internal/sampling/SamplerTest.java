@@ -1,0 +1,56 @@
+package whetstone.internal.sampling;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.within;
+
+import com.google.common.primitives.Doubles;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import whetstone.internal.curation.Settings;
+
+class SamplerTest {
+  private static final int[] ONE_OF_EACH = {0, 1, 2};
+
+  private static Sampler sampler(double floor) {
+    return Sampler.Kind.all()
+        .get("domain-aware")
+        .configure(Settings.flags(Map.of("floor", floor, "every", 1)))
+        .start(List.of("a", "b", "c"), 1);
+  }
+
+  @Test
+  void weightsFollowSmoothedRewardsAndDrawsFollowWeights() {
+    Sampler sampler = sampler(0);
+    assertThat(sampler.weights().values()).containsOnly(1.0 / 3);
+    sampler.observe(ONE_OF_EACH, new double[] {0.8, 0.4, 0.2});
+    sampler.observe(ONE_OF_EACH, new double[] {1.0, 0.6, 0.2});
+    double[] weights = {0.0662, 0.2511, 0.6827};
+    assertThat(Doubles.toArray(sampler.weights().values())).containsExactly(weights, within(1e-4));
+    double[] shares = new double[3];
+    for (int batch = 0; batch < 2000; batch++) {
+      Arrays.stream(sampler.draw(5)).forEach(problem -> shares[problem] += 1e-4);
+    }
+    assertThat(shares).containsExactly(weights, within(0.01));
+  }
+
+  @Test
+  void anAbsentOrUnjudgedDomainKeepsItsRewardAndTheFloorHolds() {
+    Sampler sampler = sampler(0.6);
+    sampler.observe(ONE_OF_EACH, new double[] {1, 0, 0});
+    Map<String, Double> before = sampler.weights();
+    sampler.observe(new int[] {1, 2}, new double[] {0, Double.NaN});
+    assertThat(sampler.weights()).isEqualTo(before);
+    assertThat(before.get("a")).isBetween(0.2, 0.21);
+  }
+
+  @Test
+  void uniformVisitsEachProblemOnceARound() {
+    Sampler sampler = new UniformSampler(IntStream.range(0, 20).boxed().toList(), 1);
+    int[] first = sampler.draw(20);
+    assertThat(first).doesNotHaveDuplicates();
+    assertThat(sampler.draw(20)).containsExactlyInAnyOrder(first).isNotEqualTo(first);
+  }
+}
