@@ -6,6 +6,7 @@ import org.apache.logging.log4j.core.config.Configurator;
 import org.apache.logging.log4j.core.config.builder.api.ConfigurationBuilder;
 import org.apache.logging.log4j.core.config.builder.api.ConfigurationBuilderFactory;
 import org.apache.logging.log4j.core.config.builder.impl.BuiltConfiguration;
+import org.apache.spark.util.Utils$;
 
 /** Keeps the logging of Spark and the other libraries off the terminal. */
 public final class Log {
@@ -19,6 +20,8 @@ public final class Log {
   }
 
   static void appendTo(Path file) {
+    // Under spark-submit, Spark's first log line would put its own configuration back over ours.
+    Utils$.MODULE$.initializeLogIfNecessary(false, true);
     ConfigurationBuilder<BuiltConfiguration> builder =
         ConfigurationBuilderFactory.newConfigurationBuilder();
     builder.add(

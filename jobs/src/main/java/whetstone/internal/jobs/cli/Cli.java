@@ -1,7 +1,6 @@
 package whetstone.internal.jobs.cli;
 
 import com.google.common.base.Throwables;
-import com.google.common.collect.Iterables;
 import java.io.PrintStream;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -49,7 +48,8 @@ public final class Cli {
     Session session = new Session(out, new Console(err));
     try {
       CommandLine.ParseResult parsed = line.parseArgs(arguments);
-      CommandLine chosen = Iterables.getLast(parsed.asCommandLineList());
+      CommandLine chosen =
+          parsed.hasSubcommand() ? parsed.subcommand().commandSpec().commandLine() : line;
       if (!(chosen.getCommand() instanceof Action action)
           || line.isUsageHelpRequested()
           || chosen.isUsageHelpRequested()) {

@@ -1,5 +1,7 @@
 package whetstone.internal.jobs.cli;
 
+import static java.util.Objects.requireNonNull;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -33,7 +35,7 @@ final class VerifyCommand implements Action {
     try (Records records =
         Records.jsonLines(input, Records.text(piped ? System.in : input.open()))) {
       while (records.hasNext()) {
-        Verdict verdict = verify(input, records.next());
+        Verdict verdict = verify(input, requireNonNull(records.next()));
         session.out.println(
             Json.object()
                 .put("correct", verdict.correct())

@@ -1,5 +1,6 @@
 package whetstone.internal.jobs.steps;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
@@ -40,7 +41,7 @@ public record History(Location file, @Nullable String idField) implements Serial
       if (!records.hasNext()) {
         throw new InputException(file + " has no rows.");
       }
-      entry(records.next());
+      entry(requireNonNull(records.next()));
     }
     return this;
   }

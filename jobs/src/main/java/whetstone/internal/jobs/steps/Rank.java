@@ -1,7 +1,7 @@
 package whetstone.internal.jobs.steps;
 
-import com.google.common.collect.Iterables;
 import java.io.Serializable;
+import java.util.Comparator;
 import org.apache.spark.api.java.JavaRDD;
 import whetstone.internal.curation.Hashes;
 
@@ -16,7 +16,9 @@ record Rank(double value, long tieBreak) implements Serializable, Comparable<Ran
    * The last of the first {@code count}; if there are no ranks, one that every rank comes after.
    */
   static Rank cutoff(JavaRDD<Rank> ranks, int count) {
-    return Iterables.getLast(ranks.takeOrdered(count), new Rank(Double.NEGATIVE_INFINITY, 0));
+    return ranks.takeOrdered(count).stream()
+        .max(Comparator.naturalOrder())
+        .orElse(new Rank(Double.NEGATIVE_INFINITY, 0));
   }
 
   boolean within(Rank cutoff) {
