@@ -4,6 +4,7 @@ import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.StreamReadConstraints;
 import com.fasterxml.jackson.core.StreamReadFeature;
+import com.fasterxml.jackson.core.json.JsonReadFeature;
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
@@ -21,6 +22,8 @@ public final class Json {
       JsonMapper.builder(
               JsonFactory.builder()
                   .enable(StreamReadFeature.STRICT_DUPLICATE_DETECTION)
+                  // Python's json module writes a missing number as NaN.
+                  .enable(JsonReadFeature.ALLOW_NON_NUMERIC_NUMBERS)
                   .streamReadConstraints(
                       StreamReadConstraints.builder()
                           .maxNestingDepth(DEEPEST_NESTING)
@@ -48,9 +51,11 @@ public final class Json {
     return MAPPER.reader().with(DeserializationFeature.FAIL_ON_TRAILING_TOKENS).readTree(text);
   }
 
-  /** A string as it is, null as empty, and any other value as its JSON. */
+  /** A string as it is, null and NaN as empty, and any other value as its JSON. */
   public static String text(JsonNode value) {
-    if (value.isNull() || value.isMissingNode()) {
+    if (value.isNull()
+        || value.isMissingNode()
+        || (value.isDouble() && Double.isNaN(value.doubleValue()))) {
       return "";
     }
     // A scale that large would spell out a short exponent as megabytes of zeros.

@@ -4,6 +4,7 @@ import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -37,16 +38,32 @@ public record Problem(
     return Hashes.hex(parts.toArray());
   }
 
-  /** What dedupe and decontam compare: every message but the system's, which says how to answer. */
+  /** What dedupe compares and decontam searches: every message, since any may hold the problem. */
   public String text() {
-    return prompt.stream()
-        .filter(message -> !message.role().equals("system"))
-        .map(Message::content)
-        .collect(Collectors.joining("\n\n"));
+    return join(prompt.stream());
+  }
+
+  /**
+   * What a benchmark item is known by. A leak seldom brings the benchmark's system message along.
+   */
+  public String textWithoutSystem() {
+    return join(prompt.stream().filter(message -> !message.role().equals("system")));
+  }
+
+  private static String join(Stream<Message> messages) {
+    return messages.map(Message::content).collect(Collectors.joining("\n\n"));
   }
 
   /** A new estimate outdates any score, which was made from the old one. */
   public Problem withEstimate(Estimate measured) {
+    return with(measured, null);
+  }
+
+  public Problem withScore(@Nullable Double selected) {
+    return with(estimate, selected);
+  }
+
+  private Problem with(@Nullable Estimate measured, @Nullable Double selected) {
     return new Problem(
         id,
         origin,
@@ -59,22 +76,6 @@ public record Problem(
         solution,
         metadata,
         measured,
-        null);
-  }
-
-  public Problem withScore(@Nullable Double selected) {
-    return new Problem(
-        id,
-        origin,
-        source,
-        domain,
-        prompt,
-        instruction,
-        verifier,
-        answer,
-        solution,
-        metadata,
-        estimate,
         selected);
   }
 }

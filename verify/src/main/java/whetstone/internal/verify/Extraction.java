@@ -21,7 +21,7 @@ record Extraction(List<String> answers, boolean marked) {
 
   private static final Pattern MARKER =
       Pattern.compile(
-          "(?im)(?<hashes>####)(?!#)|(?<tag><answer>)|\\banswer\\*{0,2}(?: is\\b\\*{0,2}:?|:)|^A:(?= )");
+          "(?i)(?<hashes>####)(?!#)|(?<tag><answer>)|\\banswer\\*{0,2}(?: is\\b\\*{0,2}:?|:)");
   private static final Pattern SENTENCE_END = Pattern.compile("\\.\\s+(?=\\p{Lu})");
   private static final Pattern SIDE_BY_SIDE =
       Pattern.compile(

@@ -37,9 +37,16 @@ record Quantity(BigDecimal numerator, BigDecimal denominator, String unit) {
               .splitToList(
                   "hundred thousand million billion trillion dozen half halve third quarter fourth fifth tenth hundredth pi squared cubed factorial time plus minus or and not to than maybe"));
 
+  /** Any other two letters after a number are likelier a product of variables, as in 5 xy. */
+  private static final Pattern VARIABLES =
+      Pattern.compile(
+          " (?!cm|mm|km|mi|ft|in|kg|mg|lb|oz|ml|hr|sq|am|pm)[a-z]{2}(?: .*)?",
+          Pattern.CASE_INSENSITIVE);
+
   static Optional<Quantity> parse(String text) {
     Matcher parts = SPELLING.matcher(text);
-    if (!parts.matches()) {
+    if (!parts.matches()
+        || VARIABLES.matcher(requireNonNullElse(parts.group("unit"), "")).matches()) {
       return Optional.empty();
     }
     List<String> words =

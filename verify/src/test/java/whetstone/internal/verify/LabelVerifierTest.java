@@ -37,7 +37,8 @@ class LabelVerifierTest {
         "Answer: A | wrong",
         "\\boxed{A} or \\boxed{B} | wrong",
         "Answer: B) True | no_answer",
-        "Answer: B or C | no_answer"
+        "Answer: B or C | no_answer",
+        "A: False | no_answer"
       })
   void judgesAnOptionByLetterOrText(String response, String status) {
     assertThat(

@@ -56,6 +56,7 @@ class MathVerifierTest {
           5 | The answer is 5 million | wrong
           5 | The answer is not 5 | wrong
           5 | \\boxed{5x} | wrong
+          5 | \\boxed{5 xy} | wrong
           5 | \\boxed{5!} | wrong
           5 | \\boxed{2+3} | wrong
           12 | \\boxed{1 2} | wrong

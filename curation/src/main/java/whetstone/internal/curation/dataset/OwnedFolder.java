@@ -34,7 +34,9 @@ public final class OwnedFolder {
   public static void claim(Location folder, String kind) {
     check(folder, kind);
     try {
-      folder.resolve(MARKER).write(kind + "\n");
+      if (!folder.resolve(MARKER).exists() || folder.resolve(MARKER).size() == 0) {
+        folder.resolve(MARKER).write(kind + "\n");
+      }
     } catch (UncheckedIOException e) {
       throw new InputException(
           "%s cannot be written (%s). Name another folder with --out."

@@ -30,6 +30,7 @@ final class CsvRecords extends Records {
   private final Iterator<CSVRecord> rows;
   private final List<String> header = new ArrayList<>();
   private final int titleLines;
+  private final char separator;
 
   /** One reading of one of the first lines as the header. */
   private record Candidate(int line, char separator, List<String> cells, boolean known) {}
@@ -38,10 +39,11 @@ final class CsvRecords extends Records {
     super(file);
     Candidate chosen = findHeader(text, columns);
     titleLines = chosen.line();
+    separator = chosen.separator();
     for (int line = 0; line < titleLines; line++) {
       text.readLine();
     }
-    parser = format(chosen.separator()).parse(text);
+    parser = format(separator).parse(text);
     rows = parser.iterator();
     for (String cell : rows.hasNext() ? rows.next().toList() : List.<String>of()) {
       String name = cell.isBlank() ? "" : cell.strip();
@@ -120,6 +122,11 @@ final class CsvRecords extends Records {
       }
     }
     return RawRecord.of(line, fields);
+  }
+
+  @Override
+  boolean mayHaveDecimalCommas() {
+    return separator == ';';
   }
 
   @Override

@@ -1,11 +1,14 @@
 package whetstone.internal.curation.source;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Collectors;
+import whetstone.internal.curation.Choices;
 import whetstone.internal.curation.InputException;
 import whetstone.internal.curation.Json;
 import whetstone.internal.curation.dataset.Location;
@@ -45,7 +48,14 @@ record Layout(
       prompt.add(question);
     }
     source.where().keySet().forEach(search::named);
-    List<String> options = OPTIONS.stream().filter(search::holds).toList();
+    List<String> options =
+        OPTIONS.stream()
+            .filter(search::holds)
+            .filter(
+                field ->
+                    source.promptFields().stream()
+                        .noneMatch(named -> Fields.sameName(named, field)))
+            .toList();
     if (!needsAnswers) {
       return new Layout(prompt, options, List.of(), List.of());
     }
@@ -60,6 +70,7 @@ record Layout(
     if (answer.isEmpty() && solution.isEmpty()) {
       throw search.missing("answer");
     }
+    options.forEach(field -> search.checkOptions(field, answer));
     return new Layout(prompt, options, answer, solution);
   }
 
@@ -94,6 +105,30 @@ record Layout(
       return held;
     }
 
+    /** Refuses options that would be left out of the prompt, or matched to the wrong answer. */
+    void checkOptions(String field, List<String> answerFields) {
+      for (ObjectNode record : sample) {
+        JsonNode options = Fields.get(record, field);
+        if (!options.isArray() && !Json.text(options).isBlank()) {
+          throw new InputException(
+              "%s: the field %s is not a list. To ask it as text, name it too with --prompt-field."
+                  .formatted(file, field));
+        }
+        List<String> texts = Choices.unlettered(options.valueStream().map(Json::text).toList());
+        for (String answerField : answerFields) {
+          String answer = Json.text(Fields.get(record, answerField)).strip();
+          if (answer.matches("\\d")
+              && Integer.parseInt(answer) <= texts.size()
+              && texts.size() > 1
+              && !texts.contains(answer)) {
+            throw new InputException(
+                "%s: the answer %s seems to number an option, which could count from 0 or from 1. Give each answer as its option's letter or text."
+                    .formatted(file, answer));
+          }
+        }
+      }
+    }
+
     InputException missing(String role) {
       return new InputException(
           "%s has no %s field (found: %s). Name it with --%s-field."
@@ -103,7 +138,9 @@ record Layout(
     private String found() {
       Set<String> names = new LinkedHashSet<>();
       sample.forEach(record -> record.fieldNames().forEachRemaining(names::add));
-      return String.join(", ", names);
+      return names.stream()
+          .map(name -> holds(name) ? name : name + " (empty)")
+          .collect(Collectors.joining(", "));
     }
   }
 }

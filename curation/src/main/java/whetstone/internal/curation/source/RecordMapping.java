@@ -18,6 +18,7 @@ import org.jspecify.annotations.Nullable;
 import whetstone.internal.curation.Boxed;
 import whetstone.internal.curation.Choices;
 import whetstone.internal.curation.Drop;
+import whetstone.internal.curation.InputException;
 import whetstone.internal.curation.Json;
 import whetstone.internal.curation.Message;
 import whetstone.internal.curation.Origin;
@@ -25,7 +26,8 @@ import whetstone.internal.curation.Problem;
 import whetstone.internal.curation.Row;
 
 /** Maps one record to the schema. Fields that no column takes stay in the metadata. */
-record RecordMapping(Source source, Layout layout) implements Serializable {
+record RecordMapping(Source source, Layout layout, boolean decimalCommas) implements Serializable {
+  private static final Pattern COMMA_NUMBER = Pattern.compile("-?[\\d.]++,\\d++");
   private static final Pattern FINAL_LINE = Pattern.compile("(?:^|\\s)####[ \\t]*+([^\\n]++)\\z");
   private static final Pattern WORDS = Pattern.compile("\\p{L}{3,}+[\\p{L} ]*+");
 
@@ -59,7 +61,7 @@ record RecordMapping(Source source, Layout layout) implements Serializable {
         Json.object().put("file", source.file().name()).put("line", record.position());
     if (record.fault() != null) {
       return new Drop(
-          SourceReader.BROKEN, evidence.put("error", record.fault()).put("text", record.text()));
+          "broken_row", evidence.put("error", record.fault()).put("text", record.text()));
     }
     for (Map.Entry<String, List<String>> filter : source.where().entrySet()) {
       String value = Json.text(Fields.get(record.fields(), filter.getKey()));
@@ -70,6 +72,11 @@ record RecordMapping(Source source, Layout layout) implements Serializable {
     if (content.prompt().stream()
         .noneMatch(message -> message.role().equals("user") && !message.content().isBlank())) {
       return new Drop("no_prompt", evidence);
+    }
+    if (decimalCommas && COMMA_NUMBER.matcher(content.answer()).matches()) {
+      throw new InputException(
+          "%s, line %d: in a file with semicolons, the comma in the answer %s could be a decimal point. Write a decimal with a point, and thousands with no separator."
+              .formatted(source.file(), record.position(), content.answer()));
     }
     boolean answered = !layout.answer().isEmpty() || !layout.solution().isEmpty();
     return answered && content.answer().isEmpty() ? new Drop("no_answer", evidence) : null;

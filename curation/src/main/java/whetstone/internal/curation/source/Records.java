@@ -69,6 +69,11 @@ public abstract class Records extends AbstractIterator<RawRecord> implements Clo
     }
   }
 
+  /** Whether it was saved where 1,500 means one and a half. */
+  boolean mayHaveDecimalCommas() {
+    return false;
+  }
+
   /** Roughly how much of the file has been read. */
   long bytesRead() {
     return bytesRead.getAsLong();

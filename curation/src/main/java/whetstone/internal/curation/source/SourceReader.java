@@ -18,7 +18,6 @@ import whetstone.internal.curation.Row;
 
 /** Turns each record of a source into exactly one row, kept or dropped. */
 public final class SourceReader implements Serializable {
-  public static final String BROKEN = "broken_row";
 
   private static final long serialVersionUID = 1;
   private static final int LAYOUT_SAMPLE = 200;
@@ -28,7 +27,9 @@ public final class SourceReader implements Serializable {
 
   private SourceReader(Source source, boolean needsAnswers) {
     List<RawRecord> first;
+    boolean decimalCommas;
     try (Records records = source.records()) {
+      decimalCommas = records.mayHaveDecimalCommas();
       first = Lists.newArrayList(Iterators.limit(records, LAYOUT_SAMPLE));
     }
     if (first.isEmpty()) {
@@ -44,7 +45,8 @@ public final class SourceReader implements Serializable {
     this.mapping =
         new RecordMapping(
             source,
-            Layout.find(source, first.stream().map(RawRecord::fields).toList(), needsAnswers));
+            Layout.find(source, first.stream().map(RawRecord::fields).toList(), needsAnswers),
+            decimalCommas);
   }
 
   /** Checks the file and its fields now, by reading its first records. */

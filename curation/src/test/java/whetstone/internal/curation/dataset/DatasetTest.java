@@ -2,6 +2,7 @@ package whetstone.internal.curation.dataset;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.within;
 
 import com.google.common.collect.Iterables;
 import com.google.common.collect.Lists;
@@ -129,6 +130,27 @@ class DatasetTest {
     write(rows(9), 9);
     folder().resolve("manifest.json").write("{\"format_version\": 2}");
     assertThatThrownBy(() -> Dataset.open(folder())).hasMessageContaining("Upgrade Whetstone");
+  }
+
+  /** The folder was written by the first release, and must never be written again. */
+  @Test
+  void formatOneStillOpens() {
+    Dataset dataset = Dataset.open(Location.of("src/test/resources/format-1"));
+    assertThat(dataset.problems())
+        .singleElement()
+        .satisfies(
+            problem -> {
+              assertThat(
+                      List.of(
+                          problem.text(), problem.answer(), problem.solution(), problem.metadata()))
+                  .containsExactly("2+3", "5", "So\n#### 5", "{\"level\":1}");
+              assertThat(List.of(problem.estimate().rollouts(), problem.estimate().passes()))
+                  .containsExactly(8, 0);
+              assertThat(problem.score()).isCloseTo(1 - 0.5 / 9, within(1e-9));
+            });
+    assertThat(dataset.rowsOf(dataset.manifest().droppedShards()))
+        .map(row -> row.drop().reason())
+        .containsExactly("below_cut");
   }
 
   /** Users' stored ids and seeded splits depend on these two values. */

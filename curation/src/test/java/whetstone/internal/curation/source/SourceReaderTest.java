@@ -69,12 +69,13 @@ class SourceReaderTest {
   @Test
   void answersKeepTheirTextAndNullIsDropped() throws IOException {
     String[] lines =
-        Stream.of("null", "7", "'1/2'", "[1, 2]", "'007'", "2.50", "12345678901234567890.1")
+        Stream.of("null", "NaN", "7", "'1/2'", "[1, 2]", "'007'", "2.50", "12345678901234567890.1")
             .map(answer -> "{'question': 'q', 'answer': " + answer + "}")
             .toArray(String[]::new);
     assertThat(jsonl(lines))
         .map(SourceReaderTest::outcome)
-        .containsExactly("no_answer", "7", "1/2", "[1,2]", "007", "2.50", "12345678901234567890.1");
+        .containsExactly(
+            "no_answer", "no_answer", "7", "1/2", "[1,2]", "007", "2.50", "12345678901234567890.1");
   }
 
   @Test
@@ -156,12 +157,20 @@ class SourceReaderTest {
         "{'question': 'a'} | has no answer field",
         "{'question': 'a', 'prompt': 'b', 'answer': 1} | several fields that could be the prompt",
         "question,answer | mostly broken",
+        "{'question': 'a', 'choices': ['4', '3', '2'], 'answer': 1} | count from 0 or from 1",
+        "{'question': 'a', 'choices': {'text': ['x']}, 'answer': 'A'} | choices is not a list",
         "§ § | has no rows"
       })
   void aFileThatCannotBeMappedIsRefused(String line, String message) {
     assertThatThrownBy(() -> jsonl(line))
         .isInstanceOf(InputException.class)
         .hasMessageContaining(message);
+  }
+
+  @Test
+  void aCommaThatCouldBeADecimalPointIsRefused() {
+    assertThatThrownBy(() -> read("a.csv", "question;answer\nHalf of 3?;1,500", Map.of()))
+        .hasMessageContainingAll("line 2", "decimal point");
   }
 
   @Test

@@ -3,6 +3,7 @@ package whetstone.internal.curation.text;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import whetstone.internal.curation.Message;
 import whetstone.internal.curation.Origin;
@@ -15,13 +16,17 @@ class SignatureTest {
   private static final String QUESTION = "How many loaves are left?";
 
   private static Signature signature(String text, String answer) {
+    return signature(answer, Message.user(text));
+  }
+
+  private static Signature signature(String answer, Message... prompt) {
     return new Signature(
         new Problem(
             "",
             new Origin(0, 1),
             "",
             "",
-            List.of(Message.user(text)),
+            List.of(prompt),
             null,
             "math",
             answer,
@@ -54,6 +59,18 @@ class SignatureTest {
     assertThat(similarity(STORY.replace("wait", "don't wait") + QUESTION, "12")).isZero();
     assertThat(similarity(STORY + "How many loaves are gone?", "12")).isZero();
     assertThat(similarity(STORY + QUESTION, "13")).isZero();
+  }
+
+  @Test
+  void aContextInTheSystemMessageCounts() {
+    List<String> keys =
+        Stream.of("Max is red.", "Max is blue.")
+            .map(
+                rule ->
+                    signature("yes", new Message("system", rule), Message.user("Is he red?"))
+                        .promptKey())
+            .toList();
+    assertThat(keys).doesNotHaveDuplicates();
   }
 
   @Test

@@ -42,7 +42,7 @@ public record Decontam(double threshold) implements Serializable {
     for (Row row : SourceReader.ofPrompts(benchmark).allRows()) {
       long position = row.problem().origin().position();
       if (row.drop() == null) {
-        items.add(new Item(benchmark.name(), position, row.problem().text()));
+        items.add(new Item(benchmark.name(), position, row.problem().textWithoutSystem()));
       } else if (!row.drop().reason().equals("filtered")) {
         throw new InputException(
             "%s, line %d, is no usable benchmark item (%s), so its leaks would go unseen. Mend or remove it."
@@ -59,7 +59,9 @@ public record Decontam(double threshold) implements Serializable {
         .problems()
         .forEach(
             problem ->
-                items.add(new Item(benchmark.folder().name(), items.size() + 1, problem.text())));
+                items.add(
+                    new Item(
+                        benchmark.folder().name(), items.size() + 1, problem.textWithoutSystem())));
     return nonEmpty(items, benchmark.folder());
   }
 
