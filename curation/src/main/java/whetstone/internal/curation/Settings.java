@@ -21,6 +21,7 @@ import java.util.SortedSet;
 import java.util.TreeSet;
 import java.util.function.BiFunction;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.commons.text.similarity.LevenshteinDistance;
 import org.jspecify.annotations.Nullable;
 
@@ -56,6 +57,11 @@ public final class Settings {
       }
     }
     return this;
+  }
+
+  /** Allows the keys of a shared reader, and {@code more} that the caller reads itself. */
+  public Settings allow(Collection<String> keys, String... more) {
+    return allow(Stream.concat(keys.stream(), Stream.of(more)).toList());
   }
 
   public Settings allow(String... keys) {

@@ -2,11 +2,9 @@ package whetstone.internal.training;
 
 import static java.util.Objects.requireNonNull;
 
-import com.google.common.collect.Sets;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.stream.Stream;
 import whetstone.internal.curation.Settings;
 import whetstone.internal.model.Sampling;
@@ -69,7 +67,7 @@ public record GrpoSettings(
         settings.count("rollouts", 2, 8),
         // Top-p would make the rollouts come from another distribution than the one being trained.
         new Sampling(sampling.maxTokens(), sampling.temperature(), 1),
-        kind.configure(options.allow(Sets.union(Set.of("method"), Set.copyOf(kind.options())))),
+        kind.configure(options.allow(kind.options(), "method")),
         Optimiser.of(settings, 1e-6),
         settings.flag("shuffle-rewards"));
   }

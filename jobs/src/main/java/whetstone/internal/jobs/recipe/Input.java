@@ -1,10 +1,8 @@
 package whetstone.internal.jobs.recipe;
 
-import com.google.common.collect.Sets;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -41,7 +39,7 @@ record Input(Source source, @Nullable Task task, List<Generated> generated) {
    */
   static Input of(Settings settings, Location folder, long seed, List<Input> benchmarks) {
     if (!settings.has("generate")) {
-      settings.allow(Sets.union(Set.of("generate"), Set.copyOf(FILE_KEYS)));
+      settings.allow(FILE_KEYS, "generate");
       return file(settings);
     }
     settings.allow("generate", "name", "count", "copies", "leaks");

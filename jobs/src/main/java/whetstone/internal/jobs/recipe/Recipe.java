@@ -1,10 +1,8 @@
 package whetstone.internal.jobs.recipe;
 
-import com.google.common.collect.Sets;
 import com.typesafe.config.ConfigObject;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import whetstone.internal.curation.Settings;
 import whetstone.internal.curation.dataset.Dataset;
@@ -61,7 +59,7 @@ final class Recipe {
     split = heldOut.has("size") ? new Split(heldOut.allow("size").count("size", 1), seed) : null;
     heldOutFile =
         settings.has("held-out") && split == null
-            ? Input.file(heldOut.allow(Sets.union(Set.of("size", "path"), Set.copyOf(Source.KEYS))))
+            ? Input.file(heldOut.allow(Source.KEYS, "size", "path"))
             : null;
     dedupe = Dedupe.of(settings.block("dedupe").allow(Dedupe.KEYS));
     decontam = Decontam.of(settings.block("decontam").allow(Decontam.KEYS));
@@ -72,10 +70,7 @@ final class Recipe {
         settings.has("scratch-model") ? scratch(settings.block("scratch-model")) : null;
     scratch = model == null ? described : null;
     Settings generation = settings.block("generation").allow(SamplingKeys.ALL);
-    Settings warm =
-        settings
-            .block("warm-up")
-            .allow(Sets.union(Set.of("dataset", "limit"), Set.copyOf(WarmUp.KEYS)));
+    Settings warm = settings.block("warm-up").allow(WarmUp.KEYS, "dataset", "limit");
     warmUp = settings.has("warm-up") ? WarmUp.of(warm) : null;
     warmUpDataset = dataset(warm);
     warmUpLimit = warm.count("limit", 1, Integer.MAX_VALUE);

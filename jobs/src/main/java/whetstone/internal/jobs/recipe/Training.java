@@ -71,7 +71,7 @@ final class Training {
           return Json.object()
               .put("parameters", ModelFiles.open(checkpoint(folder).toString()).parameters());
         });
-    return Model.open(checkpoint(folder).toString(), cluster.console());
+    return saved(folder);
   }
 
   Model warmUp(WarmUp warmUp, Model model) {
@@ -92,7 +92,7 @@ final class Training {
           warmUp.train(decoder, table, seed, journal);
           return warmUp.steps();
         });
-    return Model.open(checkpoint(folder).toString(), cluster.console());
+    return saved(folder);
   }
 
   Model stage(Stage stage, Model model) {
@@ -123,7 +123,7 @@ final class Training {
               .formatted(stage.name()));
     }
     latestHistory = folder.resolve(Journal.REWARDS);
-    return Model.open(checkpoint(folder).toString(), cluster.console());
+    return saved(folder);
   }
 
   /** Samples, estimates and selects, as far as the stage asks. */
@@ -196,6 +196,10 @@ final class Training {
         problems.fingerprint(),
         model.fingerprint(),
         Verifiers.fingerprint());
+  }
+
+  private Model saved(Location folder) {
+    return Model.open(checkpoint(folder).toString(), cluster.console());
   }
 
   private static Path checkpoint(Location folder) {
