@@ -7,8 +7,15 @@ public final class Verdict {
   private final @Nullable Boolean correct;
   private final @Nullable String extracted;
   private final String status;
+  private final double reward;
 
   private Verdict(@Nullable Boolean correct, @Nullable String extracted, String status) {
+    this(correct, extracted, status, Boolean.TRUE.equals(correct) ? 1 : 0);
+  }
+
+  private Verdict(
+      @Nullable Boolean correct, @Nullable String extracted, String status, double reward) {
+    this.reward = reward;
     this.correct = correct;
     this.extracted = extracted;
     this.status = status;
@@ -34,9 +41,17 @@ public final class Verdict {
     return correct;
   }
 
-  /** 1 for a correct response, otherwise 0. */
+  /** What training maximises: 1 for a correct response and 0 otherwise, unless it was set. */
   public double reward() {
-    return Boolean.TRUE.equals(correct) ? 1 : 0;
+    return reward;
+  }
+
+  /** This verdict with another reward, such as the share of tests passed. Pass rates ignore it. */
+  public Verdict withReward(double reward) {
+    if (!Double.isFinite(reward)) {
+      throw new IllegalArgumentException("A reward must be finite, not " + reward);
+    }
+    return new Verdict(correct, extracted, status, reward);
   }
 
   /** The answer that was read from the response, if any was. */

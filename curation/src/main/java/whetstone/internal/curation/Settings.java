@@ -50,7 +50,7 @@ public final class Settings {
 
   /** Refuses any key but {@code keys}, and names the nearest. */
   public Settings allow(Collection<String> keys) {
-    for (String key : new TreeSet<>(values.keySet())) {
+    for (String key : keys()) {
       if (!keys.contains(key)) {
         throw new InputException(
             "%s: unknown key %s%s. %s".formatted(where(key), prefix, key, suggestion(key, keys)));
