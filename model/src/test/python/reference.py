@@ -1,6 +1,7 @@
 """Records what transformers computes, for the parity tests to compare with.
 
 reference.py random DIR         saves a small random model of each family, with its record
+reference.py encoder DIR        saves a small random BERT, with its embeddings
 reference.py model MODEL FILE   records a folder's or a hub model's logits
 reference.py templates FILE     records how the published chat templates in TRL render
 """
@@ -154,10 +155,39 @@ def rendered_templates() -> list[dict[str, Any]]:
     return cases
 
 
+def save_random_encoder(folder: Path) -> None:
+    torch.manual_seed(0)
+    words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "add", "two", "and", "three"]
+    tokenizer = Tokenizer(models.WordPiece({word: index for index, word in enumerate(words)}, unk_token="[UNK]"))
+    tokenizer.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
+    tokenizer.post_processor = processors.BertProcessing(("[SEP]", 3), ("[CLS]", 2))
+    config = transformers.BertConfig(
+        vocab_size=len(words),
+        hidden_size=8,
+        intermediate_size=16,
+        num_hidden_layers=2,
+        num_attention_heads=2,
+        max_position_embeddings=16,
+    )
+    model = transformers.BertModel(config).eval()
+    for weight in model.parameters():
+        torch.nn.init.normal_(weight, std=0.5)
+    model.save_pretrained(folder)
+    tokenizer.save(str(folder / "tokenizer.json"))
+    tokenizer.enable_truncation(config.max_position_embeddings)
+    expected = {}
+    for text in ["add two and three", "two " * 30, "what?"]:
+        mean = model(torch.tensor([tokenizer.encode(text).ids])).last_hidden_state[0].mean(0)
+        expected[text] = (mean / mean.norm()).tolist()
+    (folder / "expected.json").write_text(json.dumps(expected))
+
+
 if __name__ == "__main__":
     match sys.argv[1:]:
         case ["random", target]:
             save_random_models(Path(target))
+        case ["encoder", target]:
+            save_random_encoder(Path(target))
         case ["model", source, target]:
             Path(target).write_text(json.dumps(record(source, train=False)))
         case ["templates", target]:

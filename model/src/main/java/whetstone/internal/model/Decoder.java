@@ -5,11 +5,9 @@ import static java.util.Objects.requireNonNull;
 import ai.djl.ndarray.NDArray;
 import ai.djl.ndarray.NDList;
 import ai.djl.ndarray.NDManager;
-import ai.djl.ndarray.types.DataType;
 import ai.djl.ndarray.types.Shape;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -32,13 +30,7 @@ public final class Decoder implements AutoCloseable {
     weights = zeros(memory, "w");
     Architecture model = files.architecture();
     for (NDArray weight : weights) {
-      Safetensors.Stored stored = requireNonNull(files.weights().get(name(weight)));
-      try (NDManager scope = Torch.scope()) {
-        NDArray raw = scope.create(stored.map(), new Shape(stored.length()), DataType.UINT8);
-        Torch.call(scope, "widen", raw, scope.create(stored.scalarType()), new NDList(weight));
-      } catch (IOException e) {
-        throw new UncheckedIOException(e);
-      }
+      Torch.load(requireNonNull(files.weights().get(name(weight))), weight);
     }
     arguments = new NDList(weights);
     arguments.add(

@@ -7,7 +7,10 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
-/** The one model of this process, and the one thread that runs it for however many tasks ask. */
+/**
+ * The decoder and the encoder of this process, and the one thread that runs them for however many
+ * tasks ask.
+ */
 public final class Engine {
   private static final ExecutorService THREAD =
       Executors.newSingleThreadExecutor(
@@ -20,6 +23,8 @@ public final class Engine {
   // Only the engine thread writes these.
   private static @Nullable Decoder loaded;
   private static String loadedFingerprint = "";
+  private static @Nullable Encoder encoder;
+  private static String encoderFingerprint = "";
   private static final AtomicInteger LOADS = new AtomicInteger();
 
   private Engine() {}
@@ -41,6 +46,35 @@ public final class Engine {
     };
   }
 
+  /** A unit vector for each text, from the sentence encoder {@code model}. */
+  public static List<float[]> embed(String model, String fingerprint, List<String> texts) {
+    return texts.isEmpty()
+        ? List.of()
+        : CompletableFuture.supplyAsync(() -> encoder(model, fingerprint).embed(texts), THREAD)
+            .join();
+  }
+
+  private static Encoder encoder(String model, String fingerprint) {
+    if (encoder == null || !encoderFingerprint.equals(fingerprint)) {
+      EncoderFiles files = EncoderFiles.open(model, (file, bytes, total) -> {});
+      check(model, files.fingerprint(), fingerprint);
+      Encoder outdated = encoder;
+      encoder = new Encoder(files);
+      encoderFingerprint = fingerprint;
+      if (outdated != null) {
+        outdated.close();
+      }
+    }
+    return encoder;
+  }
+
+  private static void check(String model, String found, String expected) {
+    if (!found.equals(expected)) {
+      throw new ModelException(
+          model + " differs between the driver and an executor. Give both the same files.");
+    }
+  }
+
   /** How many times this process has loaded a model. */
   public static int loads() {
     return LOADS.get();
@@ -53,10 +87,7 @@ public final class Engine {
         loaded = null;
       }
       ModelFiles files = ModelFiles.open(model);
-      if (!files.fingerprint().equals(fingerprint)) {
-        throw new ModelException(
-            model + " differs between the driver and an executor. Give both the same files.");
-      }
+      check(model, files.fingerprint(), fingerprint);
       loaded = new Decoder(files);
       loadedFingerprint = fingerprint;
       LOADS.incrementAndGet();

@@ -2,6 +2,7 @@ package whetstone.internal.model;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.base.Suppliers;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
@@ -16,9 +17,11 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.function.Consumer;
 import java.util.function.LongConsumer;
 import java.util.function.Supplier;
 
@@ -59,15 +62,21 @@ final class Hub {
     return model.matches("\\w[\\w.-]*/\\w[\\w.-]*");
   }
 
-  /** The local folder of {@code model}, with whatever it lacked downloaded. */
-  Path snapshot(String model) throws IOException {
+  /**
+   * The local folder of {@code model}, with whatever it lacked downloaded.
+   *
+   * @param check refuses a configuration that we cannot run
+   * @param optional files that the model may lack
+   */
+  Path snapshot(String model, Consumer<ObjectNode> check, List<String> optional)
+      throws IOException {
     Path repository = cache.resolve("models--" + model.replace("/", "--"));
     Revision revision =
         new Revision(model, repository, commit(model, repository.resolve("refs/main")));
     // The configuration comes first, so that a model we cannot run costs no large download.
-    Architecture.of(model, ModelFiles.read(revision.require(ModelFiles.CONFIG)));
+    check.accept(ModelFiles.read(revision.require(ModelFiles.CONFIG)));
     revision.require(ModelFiles.TOKENIZER);
-    for (String file : ModelFiles.OPTIONAL) {
+    for (String file : optional) {
       revision.fetch(file);
     }
     if (!revision.fetch(ModelFiles.WEIGHTS)) {

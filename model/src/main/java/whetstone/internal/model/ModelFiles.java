@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.SortedSet;
 import java.util.TreeSet;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 
 /** A model's folder in Hugging Face layout, checked to be one that the decoder can run. */
@@ -58,19 +59,29 @@ public final class ModelFiles {
   /** Like {@link #open(String)}, and tells {@code downloads} how each download is going. */
   public static ModelFiles open(String model, Downloads downloads) {
     try {
-      Path folder = Path.of(model);
-      if (Files.isDirectory(folder)) {
-        return new ModelFiles(model, folder);
-      }
-      // A mistyped path under a folder that exists is not worth a request to the hub.
-      if (!Hub.isName(model) || Files.isDirectory(folder.getName(0))) {
-        throw new ModelException(
-            model + " is neither a model folder nor a hub name such as owner/model.");
-      }
-      return new ModelFiles(model, new Hub(System.getenv(), downloads).snapshot(model));
+      return new ModelFiles(
+          model, folder(model, downloads, config -> Architecture.of(model, config), OPTIONAL));
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
+  }
+
+  /**
+   * The folder that {@code model} names, or that it was downloaded to; see {@link Hub#snapshot}.
+   */
+  static Path folder(
+      String model, Downloads downloads, Consumer<ObjectNode> check, List<String> optional)
+      throws IOException {
+    Path folder = Path.of(model);
+    if (Files.isDirectory(folder)) {
+      return folder;
+    }
+    // A mistyped path under a folder that exists is not worth a request to the hub.
+    if (!Hub.isName(model) || Files.isDirectory(folder.getName(0))) {
+      throw new ModelException(
+          model + " is neither a model folder nor a hub name such as owner/model.");
+    }
+    return new Hub(System.getenv(), downloads).snapshot(model, check, optional);
   }
 
   /** Hears of a download's progress. {@code total} is 0 when the server does not say. */
@@ -80,9 +91,13 @@ public final class ModelFiles {
 
   /** A hash of the weights, the configuration and the tokenizer. Reads all of them. */
   public String fingerprint() {
+    return hash(Iterables.concat(companions(), shards));
+  }
+
+  static String hash(Iterable<Path> files) {
     Hasher hasher = Hashing.sha256().newHasher();
     try {
-      for (Path file : Iterables.concat(companions(), shards)) {
+      for (Path file : files) {
         MoreFiles.asByteSource(file).copyTo(Funnels.asOutputStream(hasher));
       }
     } catch (IOException e) {
@@ -117,6 +132,10 @@ public final class ModelFiles {
 
   /** One of the folder's JSON files; empty if it is absent. */
   ObjectNode json(String name) {
+    return json(folder, name);
+  }
+
+  static ObjectNode json(Path folder, String name) {
     return Files.exists(folder.resolve(name))
         ? read(folder.resolve(name))
         : JSON.createObjectNode();
@@ -140,6 +159,10 @@ public final class ModelFiles {
   }
 
   private Path require(String name) {
+    return require(folder, name);
+  }
+
+  static Path require(Path folder, String name) {
     if (!Files.isRegularFile(folder.resolve(name))) {
       throw new ModelException(
           "%s has no %s. Name a folder that transformers' save_pretrained wrote."

@@ -7,23 +7,30 @@ import ai.djl.Device;
 import ai.djl.ndarray.NDArray;
 import ai.djl.ndarray.NDList;
 import ai.djl.ndarray.NDManager;
+import ai.djl.ndarray.types.DataType;
+import ai.djl.ndarray.types.Shape;
 import ai.djl.pytorch.engine.PtNDManager;
 import ai.djl.pytorch.engine.PtSymbolBlock;
 import ai.djl.pytorch.jni.IValueUtils;
 import ai.djl.pytorch.jni.JniUtils;
+import com.google.common.base.Suppliers;
 import com.google.common.io.Resources;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Locale;
 import java.util.Map;
+import java.util.function.Supplier;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipOutputStream;
 
-/** Starts libtorch and calls the methods of {@code decoder.torchscript}. */
+/** Starts libtorch and calls the methods of the {@code .torchscript} files. */
 final class Torch {
   private static final PtNDManager ROOT;
-  private static final PtSymbolBlock SCRIPT;
+  private static final PtSymbolBlock DECODER;
+  private static final Supplier<PtSymbolBlock> ENCODER =
+      Suppliers.memoize(() -> compile("Encoder"));
 
   static {
     Tracking.optOut();
@@ -31,7 +38,7 @@ final class Torch {
     System.getProperties()
         .putIfAbsent("ai.djl.pytorch.num_threads", "" + Runtime.getRuntime().availableProcessors());
     ROOT = (PtNDManager) NDManager.newBaseManager(Device.cpu(), "PyTorch");
-    SCRIPT = compile();
+    DECODER = compile("Decoder");
   }
 
   private Torch() {}
@@ -47,20 +54,36 @@ final class Torch {
    * {@code x.key} into one dictionary.
    */
   static NDArray call(NDManager scope, String method, Object... arguments) {
-    return run(scope, method, false, arguments);
+    return run(DECODER, scope, method, false, arguments);
+  }
+
+  /** Like {@link #call}, for the encoder's one method. */
+  static NDArray embed(NDManager scope, Object... arguments) {
+    return run(ENCODER.get(), scope, "embed", false, arguments);
+  }
+
+  /** Fills a named float32 tensor from a file. */
+  static void load(Safetensors.Stored stored, NDArray weight) {
+    try (NDManager scope = scope()) {
+      NDArray raw = scope.create(stored.map(), new Shape(stored.length()), DataType.UINT8);
+      call(scope, "widen", raw, scope.create(stored.scalarType()), new NDList(weight));
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 
   /** Like {@link #call}, for a method that differentiates. */
   static NDArray differentiate(NDManager scope, String method, Object... arguments) {
     JniUtils.setGradMode(true);
     try {
-      return run(scope, method, true, arguments);
+      return run(DECODER, scope, method, true, arguments);
     } finally {
       JniUtils.setGradMode(false);
     }
   }
 
-  private static NDArray run(NDManager scope, String method, boolean training, Object[] arguments) {
+  private static NDArray run(
+      PtSymbolBlock script, NDManager scope, String method, boolean training, Object[] arguments) {
     // A setting of the thread. The optimiser would recompile for every new batch shape.
     JniUtils.setGraphExecutorOptimize(false);
     try (NDArray selector = scope.create(0)) {
@@ -73,28 +96,30 @@ final class Torch {
           inputs.add((NDArray) argument);
         }
       }
-      return IValueUtils.forward(SCRIPT, inputs, training).singletonOrThrow();
+      return IValueUtils.forward(script, inputs, training).singletonOrThrow();
     }
   }
 
   /** libtorch compiles source only from a saved module, so this writes the smallest one. */
-  private static PtSymbolBlock compile() {
+  private static PtSymbolBlock compile(String module) {
     try {
       Map<String, byte[]> entries =
           Map.of(
               "version", "3\n".getBytes(UTF_8),
               "code/__torch__.py",
-                  Resources.toByteArray(Resources.getResource(Torch.class, "decoder.torchscript")),
-              // Pickles of an empty tuple, and of a Decoder whose `training` is false.
+                  Resources.toByteArray(
+                      Resources.getResource(
+                          Torch.class, module.toLowerCase(Locale.ROOT) + ".torchscript")),
+              // Pickles of an empty tuple, and of a module whose `training` is false.
               "constants.pkl", "\200\2).".getBytes(ISO_8859_1),
               "data.pkl",
-                  "\200\2c__torch__\nDecoder\n)\201}(X\b\0\0\0training\211ub."
+                  ("\200\2c__torch__\n" + module + "\n)\201}(X\b\0\0\0training\211ub.")
                       .getBytes(ISO_8859_1));
       Path archive = Files.createTempFile("whetstone", ".pt");
       try {
         try (ZipOutputStream zip = new ZipOutputStream(Files.newOutputStream(archive))) {
           for (Map.Entry<String, byte[]> entry : entries.entrySet()) {
-            zip.putNextEntry(new ZipEntry("decoder/" + entry.getKey()));
+            zip.putNextEntry(new ZipEntry("module/" + entry.getKey()));
             zip.write(entry.getValue());
           }
         }

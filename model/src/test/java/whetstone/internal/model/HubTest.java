@@ -65,18 +65,19 @@ class HubTest {
 
   @Test
   void downloadsShardsOnceAndKeepsTheTokenFromTheFileHost() throws IOException {
-    Path snapshot = client("secret").snapshot("owner/model");
+    Path snapshot = client("secret").snapshot("owner/model", config -> {}, ModelFiles.OPTIONAL);
     assertThat(snapshot).isEqualTo(home.resolve("hub/models--owner--model/snapshots/" + COMMIT));
     assertThat(ModelFiles.open(snapshot.toString()).fingerprint())
         .isEqualTo(ModelFiles.open(Fixtures.folder("qwen3").toString()).fingerprint());
     assertThat(tokensAtFileHost).hasSizeGreaterThan(2).containsOnly("null");
     // Any request would now be refused.
-    assertThat(client("").snapshot("owner/model")).isEqualTo(snapshot);
+    assertThat(client("").snapshot("owner/model", config -> {}, ModelFiles.OPTIONAL))
+        .isEqualTo(snapshot);
   }
 
   @Test
   void aRefusalNamesTheToken() {
-    assertThatThrownBy(() -> client("").snapshot("owner/model"))
+    assertThatThrownBy(() -> client("").snapshot("owner/model", config -> {}, ModelFiles.OPTIONAL))
         .isInstanceOf(ModelException.class)
         .hasMessageContainingAll("401", "HF_TOKEN");
   }
