@@ -1,5 +1,7 @@
 package whetstone.internal.curation;
 
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.JsonNode;
 import com.google.common.base.CharMatcher;
 import java.util.ArrayList;
 import java.util.List;
@@ -21,6 +23,26 @@ public record Choices(String choice, List<String> options) {
 
   private static final Pattern LETTERED =
       Pattern.compile("(?is)\\(?([a-z])(?:\\)|[.:](?=\\s|$))\\s*(.*)");
+
+  /** The choices that an answer holds, if it is this record's JSON. */
+  public static Optional<Choices> parse(String answer) {
+    if (!answer.startsWith("{\"choice\"")) {
+      return Optional.empty();
+    }
+    try {
+      JsonNode json = Json.parse(answer);
+      List<String> options = json.path("options").valueStream().map(Json::text).toList();
+      return named(json.path("choice").asText(), options)
+          .map(letter -> new Choices(letter, options));
+    } catch (JsonProcessingException e) {
+      return Optional.empty();
+    }
+  }
+
+  /** The right option's text. */
+  public String text() {
+    return options.get(choice.charAt(0) - 'A');
+  }
 
   public static String letter(int index) {
     return Character.toString('A' + index);

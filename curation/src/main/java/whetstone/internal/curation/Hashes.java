@@ -30,6 +30,14 @@ public final class Hashes {
     return hasher.hash().toString().substring(0, 32);
   }
 
+  /** Extends a fast 64-bit hash by one value, with SplitMix64's mixer. Order matters. */
+  public static long chain(long hash, long value) {
+    long mixed = hash * 0x9e3779b97f4a7c15L + value + 0x632be59bd9b4e019L;
+    mixed = (mixed ^ (mixed >>> 30)) * 0xbf58476d1ce4e5b9L;
+    mixed = (mixed ^ (mixed >>> 27)) * 0x94d049bb133111ebL;
+    return mixed ^ (mixed >>> 31);
+  }
+
   private static HashCode hash(Object... parts) {
     Hasher hasher = Hashing.sha256().newHasher();
     for (Object part : parts) {

@@ -8,6 +8,7 @@ import com.fasterxml.jackson.core.json.JsonReadFeature;
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.ObjectReader;
 import com.fasterxml.jackson.databind.PropertyNamingStrategies;
 import com.fasterxml.jackson.databind.cfg.JsonNodeFeature;
 import com.fasterxml.jackson.databind.json.JsonMapper;
@@ -16,7 +17,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 /** JSON as Whetstone reads and writes it: snake_case names, and numbers kept digit for digit. */
 public final class Json {
   public static final int DEEPEST_NESTING = 200;
-  public static final int LONGEST_STRING = 100_000_000;
+  public static final int LONGEST_STRING = 128 << 20;
 
   public static final ObjectMapper MAPPER =
       JsonMapper.builder(
@@ -36,6 +37,9 @@ public final class Json {
           .disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES)
           .build();
 
+  private static final ObjectReader ONE_VALUE =
+      MAPPER.reader().with(DeserializationFeature.FAIL_ON_TRAILING_TOKENS);
+
   private Json() {}
 
   public static ObjectNode object() {
@@ -48,7 +52,7 @@ public final class Json {
 
   /** Parses one value, with nothing after it. */
   public static JsonNode parse(String text) throws JsonProcessingException {
-    return MAPPER.reader().with(DeserializationFeature.FAIL_ON_TRAILING_TOKENS).readTree(text);
+    return ONE_VALUE.readTree(text);
   }
 
   /** A string as it is, null and NaN as empty, and any other value as its JSON. */

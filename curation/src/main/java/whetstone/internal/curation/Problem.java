@@ -40,7 +40,7 @@ public record Problem(
 
   /** What dedupe compares and decontam searches: every message, since any may hold the problem. */
   public String text() {
-    return join(prompt.stream());
+    return prompt.size() == 1 ? prompt.get(0).content() : join(prompt.stream());
   }
 
   /**

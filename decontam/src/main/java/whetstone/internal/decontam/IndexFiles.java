@@ -1,55 +1,84 @@
 package whetstone.internal.decontam;
 
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.primitives.Longs;
 import java.io.IOException;
 import java.io.Serializable;
 import java.io.UncheckedIOException;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import org.apache.lucene.document.Document;
 import org.apache.lucene.document.Field;
+import org.apache.lucene.document.IntPoint;
+import org.apache.lucene.document.KnnFloatVectorField;
 import org.apache.lucene.document.StoredField;
 import org.apache.lucene.document.StringField;
+import org.apache.lucene.index.DirectoryReader;
+import org.apache.lucene.index.FloatVectorValues;
 import org.apache.lucene.index.IndexWriter;
 import org.apache.lucene.index.IndexWriterConfig;
+import org.apache.lucene.index.LeafReader;
 import org.apache.lucene.index.LogDocMergePolicy;
+import org.apache.lucene.index.VectorSimilarityFunction;
+import org.apache.lucene.search.DocIdSetIterator;
 import org.apache.lucene.store.ByteBuffersDirectory;
 import org.apache.lucene.store.Directory;
 import org.apache.lucene.store.IOContext;
 import org.apache.lucene.store.IndexInput;
 import org.apache.lucene.store.IndexOutput;
-import whetstone.internal.curation.Hashes;
-import whetstone.internal.curation.text.Tokens;
+import org.apache.lucene.util.BytesRef;
 
-/** A Lucene index of benchmark items, as bytes that can travel to every executor. */
-public record IndexFiles(Map<String, byte[]> files) implements Serializable {
-  static final int GRAM_LENGTH = 5;
-
-  /** A shorter item has too few n-grams to measure coverage by, and is matched whole. */
-  static final int SHORTEST_BY_GRAMS = 8;
-
-  /** Keeps a term within Lucene's limit of 32,766 bytes. */
-  private static final int LONGEST_TERM = 1000;
+/** A Lucene index of benchmark items, as bytes that can be saved or travel to every executor. */
+public record IndexFiles(List<Item> items, Map<String, byte[]> files) implements Serializable {
+  /** Raised when the same items would give other fields, so that saved indexes are built again. */
+  static final int VERSION = 1;
 
   static final String GRAM = "gram";
-  static final String WHOLE = "whole";
-  static final String BENCHMARK = "benchmark";
-  static final String POSITION = "position";
-  static final String TEXT = "text";
 
-  /** Indexes the items, in one segment and in their order. There must be at least one. */
-  public static IndexFiles of(List<Item> items) {
+  /** N-grams in which all numbers are alike. */
+  static final String SHAPE = "shape";
+
+  static final String WHOLE = "whole";
+  static final String CORE = "core";
+  static final String NUMBER = "number";
+  static final String VECTOR = "vector";
+
+  /**
+   * Indexes the items, in one segment and in their order. There must be at least one.
+   *
+   * @param vectors a unit vector for each item, or none
+   */
+  public static IndexFiles of(List<Item> items, List<float[]> vectors) {
+    Map<String, List<String>> texts = new HashMap<>();
+    items.forEach(
+        item ->
+            texts.computeIfAbsent(item.benchmark(), first -> new ArrayList<>()).add(item.text()));
+    Map<String, Iterator<Core>> cores = new HashMap<>();
+    texts.forEach((benchmark, own) -> cores.put(benchmark, Core.of(own).iterator()));
     try (Directory directory = new ByteBuffersDirectory()) {
       // This merge policy keeps documents in order, and order breaks ties between items.
       try (IndexWriter writer =
           new IndexWriter(
               directory, new IndexWriterConfig().setMergePolicy(new LogDocMergePolicy()))) {
-        for (Item item : items) {
-          writer.addDocument(document(item));
+        for (int number = 0; number < items.size(); number++) {
+          Document document =
+              document(requireNonNull(cores.get(items.get(number).benchmark())).next());
+          if (!vectors.isEmpty()) {
+            document.add(new IntPoint(NUMBER, number));
+            document.add(
+                new KnnFloatVectorField(
+                    VECTOR, vectors.get(number), VectorSimilarityFunction.DOT_PRODUCT));
+          }
+          writer.addDocument(document);
         }
         writer.forceMerge(1);
       }
-      Map<String, byte[]> files = new HashMap<>();
+      Map<String, byte[]> files = new TreeMap<>();
       for (String name : directory.listAll()) {
         try (IndexInput in = directory.openInput(name, IOContext.READONCE)) {
           byte[] bytes = new byte[Math.toIntExact(in.length())];
@@ -57,38 +86,53 @@ public record IndexFiles(Map<String, byte[]> files) implements Serializable {
           files.put(name, bytes);
         }
       }
-      return new IndexFiles(files);
+      return new IndexFiles(List.copyOf(items), files);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
   }
 
-  Directory directory() throws IOException {
+  /** Each item's vector by its text; empty if the index has none. */
+  public Map<String, float[]> vectors() {
+    Map<String, float[]> vectors = new HashMap<>();
+    try {
+      FloatVectorValues values = reader().getFloatVectorValues(VECTOR);
+      while (values != null && values.nextDoc() != DocIdSetIterator.NO_MORE_DOCS) {
+        vectors.put(items.get(values.docID()).text(), values.vectorValue().clone());
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    return vectors;
+  }
+
+  /** It lies on the heap, so it needs no closing. */
+  LeafReader reader() throws IOException {
     Directory directory = new ByteBuffersDirectory();
     for (Map.Entry<String, byte[]> file : files.entrySet()) {
       try (IndexOutput out = directory.createOutput(file.getKey(), IOContext.DEFAULT)) {
         out.writeBytes(file.getValue(), file.getValue().length);
       }
     }
-    return directory;
+    return DirectoryReader.open(directory).leaves().get(0).reader();
   }
 
-  static String term(String gram) {
-    return gram.length() > LONGEST_TERM ? Hashes.hex(gram) : gram;
+  static BytesRef term(long hash) {
+    return new BytesRef(Longs.toByteArray(hash));
   }
 
-  private static Document document(Item item) {
+  private static Document document(Core core) {
     Document document = new Document();
-    document.add(new StoredField(BENCHMARK, item.benchmark()));
-    document.add(new StoredField(POSITION, item.position()));
-    document.add(new StoredField(TEXT, item.text()));
-    Tokens tokens = Tokens.of(item.text());
-    if (tokens.list().size() < SHORTEST_BY_GRAMS) {
-      document.add(new StringField(WHOLE, term(tokens.folded()), Field.Store.NO));
-    } else {
-      tokens
-          .grams(GRAM_LENGTH)
-          .forEach(gram -> document.add(new StringField(GRAM, term(gram), Field.Store.NO)));
+    document.add(new StoredField(CORE, core.members().toByteArray()));
+    if (core.isShort()) {
+      document.add(new StringField(WHOLE, term(core.whole()), Field.Store.NO));
+      return document;
+    }
+    for (String field : List.of(GRAM, SHAPE)) {
+      long[] grams = core.tokens().grams(Core.GRAM, field.equals(SHAPE));
+      core.starts()
+          .forEach(
+              start -> document.add(new StringField(field, term(grams[start]), Field.Store.NO)));
     }
     return document;
   }

@@ -59,22 +59,24 @@ public final class Cluster implements AutoCloseable {
     }
     Dataset.begin(out, step);
     long start = System.nanoTime();
-    List<Part> parts =
+    Dataset dataset =
         run(
             out.toString(),
             total,
             unit,
-            job ->
-                rows.apply(job)
-                    .mapPartitionsWithIndex(
-                        (task, part) ->
-                            List.of(
-                                    new ShardWriter(out, task, TaskContext.get().taskAttemptId())
-                                        .write(part))
-                                .iterator(),
-                        true)
-                    .collect());
-    Dataset dataset = Dataset.commit(out, step, parts);
+            job -> {
+              List<Part> parts =
+                  rows.apply(job)
+                      .mapPartitionsWithIndex(
+                          (task, part) ->
+                              List.of(
+                                      new ShardWriter(out, task, TaskContext.get().taskAttemptId())
+                                          .write(part))
+                                  .iterator(),
+                          true)
+                      .collect();
+              return Dataset.commit(out, step, parts, job.findings());
+            });
     console.note(
         String.format(
             Locale.ROOT,
@@ -124,6 +126,8 @@ public final class Cluster implements AutoCloseable {
       SparkConf settings =
           new SparkConf()
               .setIfMissing("spark.app.name", "whetstone")
+              // Otherwise each task opens a file for each partition that it sends to.
+              .setIfMissing("spark.shuffle.sort.bypassMergeThreshold", "0")
               .set("spark.ui.showConsoleProgress", "false");
       settings.setExecutorEnv("OPT_OUT_TRACKING", "true");
       if (!settings.contains("spark.master")) {

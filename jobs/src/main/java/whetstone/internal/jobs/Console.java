@@ -5,6 +5,7 @@ import java.util.Locale;
 import java.util.Timer;
 import java.util.TimerTask;
 import whetstone.internal.curation.Progress;
+import whetstone.internal.curation.dataset.Location;
 
 /** Progress and notes on standard error: one updating line on a terminal, plain lines elsewhere. */
 public final class Console {
@@ -21,6 +22,11 @@ public final class Console {
 
   public void note(String line) {
     err.println((TERMINAL ? CLEAR_LINE : "") + line);
+  }
+
+  /** Says that a file in a folder of inputs is not read. */
+  public void skipped(Location file) {
+    note(file + " is skipped: it is empty, or has no known ending.");
   }
 
   /** Shows rate and time left until it is closed. Units of {@code bytes} are shown as megabytes. */

@@ -1,5 +1,6 @@
 package whetstone.internal.jobs;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import java.util.Locale;
 import java.util.Map;
 import java.util.stream.Collectors;
@@ -10,7 +11,7 @@ import whetstone.internal.curation.dataset.Manifest;
 public final class Funnel {
   private Funnel() {}
 
-  /** One line for each dataset, under the given label. */
+  /** One line for each dataset, under the given label, and one for each benchmark. */
   public static String table(Map<String, Dataset> steps) {
     int width = Math.max(4, steps.keySet().stream().mapToInt(String::length).max().orElse(0));
     StringBuilder table =
@@ -37,6 +38,23 @@ public final class Funnel {
                   reasons);
           table.append(line.stripTrailing()).append('\n');
         });
+    steps.values().stream()
+        .flatMap(dataset -> dataset.manifest().findings().path("benchmarks").propertyStream())
+        .map(benchmark -> leaks(benchmark.getKey(), benchmark.getValue()))
+        .distinct()
+        .forEach(table::append);
     return table.toString();
+  }
+
+  private static String leaks(String benchmark, JsonNode counts) {
+    int siblings = counts.path("with_siblings").asInt();
+    return String.format(
+        Locale.ROOT,
+        "%s: %,d of %,d items had leaked (%.1f%%)%s\n",
+        benchmark,
+        counts.path("leaked").asInt(),
+        counts.path("items").asInt(),
+        counts.path("share").asDouble() * 100,
+        siblings == 0 ? "" : String.format(Locale.ROOT, ", and %,d more had siblings", siblings));
   }
 }

@@ -1,8 +1,12 @@
 package whetstone.internal.jobs;
 
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.common.collect.Iterators;
 import java.util.HashMap;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Supplier;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.scheduler.AccumulableInfo;
@@ -11,9 +15,11 @@ import org.apache.spark.scheduler.SparkListenerExecutorMetricsUpdate;
 import org.apache.spark.scheduler.SparkListenerTaskEnd;
 import org.apache.spark.util.LongAccumulator;
 import scala.jdk.javaapi.CollectionConverters;
+import whetstone.internal.curation.Json;
 import whetstone.internal.curation.Progress;
 import whetstone.internal.curation.dataset.Dataset;
 import whetstone.internal.curation.dataset.ShardWriter;
+import whetstone.internal.curation.dataset.Slice;
 
 /** One step's use of Spark: its context, and a meter that its tasks advance. */
 public final class Job implements AutoCloseable {
@@ -21,6 +27,7 @@ public final class Job implements AutoCloseable {
   private final LongAccumulator meter;
   private final SparkListener listener;
   private volatile int passes = 1;
+  private Supplier<ObjectNode> findings = Json::object;
 
   Job(JavaSparkContext spark, Progress progress) {
     this.spark = spark;
@@ -69,8 +76,36 @@ public final class Job implements AutoCloseable {
 
   /** The dataset's problems, for a job that will go through them {@code passes} times. */
   public Problems read(Dataset dataset, int passes) {
+    return new Problems(slices(dataset, passes), meter);
+  }
+
+  /**
+   * Like {@link #read}, with one slice in each partition, for a job that advances the meter itself.
+   */
+  public JavaRDD<Slice> slices(Dataset dataset, int passes) {
     this.passes = passes;
-    return new Problems(spread(dataset.slices(ShardWriter.MOST_ROWS)), meter);
+    return spread(dataset.slices(ShardWriter.MOST_ROWS));
+  }
+
+  /** The elements, each of which advances the meter. */
+  public static <T> Iterator<T> counted(Iterator<T> elements, LongAccumulator meter) {
+    return Iterators.transform(
+        elements,
+        element -> {
+          meter.add(1);
+          return element;
+        });
+  }
+
+  /**
+   * Sets what the step adds to its summary. It is asked once the rows are written, and may refuse.
+   */
+  public void findings(Supplier<ObjectNode> findings) {
+    this.findings = findings;
+  }
+
+  ObjectNode findings() {
+    return findings.get();
   }
 
   /** One task for each element. */

@@ -30,7 +30,7 @@ class ArchitectureTest {
   void modulesUseOnlyThoseBelowThem(String module, String forbidden) {
     noClasses()
         .that()
-        .resideInAPackage("whetstone.." + module + "..")
+        .resideInAnyPackage("whetstone.internal." + module + "..", "whetstone." + module + "..")
         .should()
         .dependOnClassesThat()
         .resideInAnyPackage(

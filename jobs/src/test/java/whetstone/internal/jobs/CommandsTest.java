@@ -105,7 +105,7 @@ class CommandsTest {
 
   @Test
   void aBandStopsRolloutsEarlyAndTruncationIsReported() throws IOException {
-    Path problems = ingest(file("a.jsonl", "2+3", "987654321", "2+4", "$"));
+    Path problems = ingest(file("a.jsonl", "2+3", "987654321", "2+4", "987654321"));
     Path model = folder.resolve("model");
     new ScratchModel(1, 16, 16, 2, 128).write(model, 1);
     Outcome estimate =

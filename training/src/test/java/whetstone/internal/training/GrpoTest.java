@@ -47,8 +47,8 @@ class GrpoTest {
             location,
             step,
             List.of(
-                new ShardWriter(location, 0, 0)
-                    .write(problems.stream().map(Row::kept).iterator()))));
+                new ShardWriter(location, 0, 0).write(problems.stream().map(Row::kept).iterator())),
+            Json.object()));
   }
 
   /** The answer is always 3, whatever the solution says. */

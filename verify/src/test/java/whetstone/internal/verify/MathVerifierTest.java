@@ -19,7 +19,6 @@ import whetstone.internal.curation.Row;
 import whetstone.internal.curation.Settings;
 import whetstone.internal.curation.dataset.Location;
 import whetstone.internal.curation.source.Source;
-import whetstone.internal.curation.source.SourceReader;
 import whetstone.verify.Verifier;
 
 class MathVerifierTest {

@@ -1,5 +1,8 @@
 package whetstone.internal.curation.dataset;
 
+import java.util.List;
+import java.util.Set;
+import java.util.function.Predicate;
 import org.apache.parquet.schema.MessageType;
 import org.apache.parquet.schema.MessageTypeParser;
 
@@ -36,7 +39,27 @@ final class Columns {
   static final MessageType DROPPED =
       schema(PROBLEM + "required binary reason (STRING); required binary evidence (STRING);");
 
+  static final MessageType OUTLINE =
+      only(KEPT, Set.of("id", "origin", "prompt", "verifier", "answer")::contains);
+
+  /** Their values seldom repeat, so a dictionary would be built only to be thrown away. */
+  static final List<String> VARIED =
+      List.of(
+          "id",
+          "origin.position",
+          "prompt.list.element.content",
+          "answer",
+          "solution",
+          "metadata",
+          "evidence");
+
   private Columns() {}
+
+  static MessageType only(MessageType schema, Predicate<String> names) {
+    return new MessageType(
+        schema.getName(),
+        schema.getFields().stream().filter(field -> names.test(field.getName())).toList());
+  }
 
   private static MessageType schema(String fields) {
     return MessageTypeParser.parseMessageType("message problem { " + fields + " }");

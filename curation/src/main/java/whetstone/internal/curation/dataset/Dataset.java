@@ -3,6 +3,7 @@ package whetstone.internal.curation.dataset;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.collect.Iterables;
 import com.google.common.collect.Iterators;
 import java.util.ArrayList;
@@ -23,6 +24,11 @@ import whetstone.internal.curation.Row;
 
 /** A finished dataset: a folder, and the manifest that says which of its shards count. */
 public record Dataset(Location folder, Manifest manifest) {
+  /** Whether the folder has a dataset's manifest. */
+  public static boolean isIn(Location folder) {
+    return folder.isFolder() && folder.resolve(Manifest.FILE).exists();
+  }
+
   /** Opens a dataset that the user named. */
   public static Dataset open(Location folder) {
     Location file = folder.resolve(Manifest.FILE);
@@ -40,6 +46,10 @@ public record Dataset(Location folder, Manifest manifest) {
         throw new InputException(
             "%s has format version %s. Upgrade Whetstone to read it."
                 .formatted(file, json.path("format_version")));
+      }
+      if (json instanceof ObjectNode fields) {
+        // Not every manifest has them.
+        fields.putIfAbsent("findings", Json.object());
       }
       Manifest manifest =
           Json.MAPPER
@@ -85,7 +95,7 @@ public record Dataset(Location folder, Manifest manifest) {
   /**
    * Finishes a dataset from the parts that succeeded, in order, and deletes other attempts' files.
    */
-  public static Dataset commit(Location folder, Step step, List<Part> parts) {
+  public static Dataset commit(Location folder, Step step, List<Part> parts, ObjectNode findings) {
     List<Shard> kept = parts.stream().flatMap(part -> part.shards().stream()).toList();
     List<Shard> dropped = parts.stream().flatMap(part -> part.droppedShards().stream()).toList();
     deleteShardsBut(
@@ -108,7 +118,8 @@ public record Dataset(Location folder, Manifest manifest) {
             sum(parts, Part::reasons),
             sum(parts, Part::totals),
             kept,
-            dropped);
+            dropped,
+            findings);
     folder.resolve(Manifest.FILE).publish(Json.tree(manifest).toPrettyString() + "\n");
     return new Dataset(folder, manifest);
   }

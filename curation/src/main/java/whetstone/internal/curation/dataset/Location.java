@@ -1,15 +1,20 @@
 package whetstone.internal.curation.dataset;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
 
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.io.Serializable;
 import java.io.UncheckedIOException;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Comparator;
 import java.util.List;
+import java.util.function.Predicate;
 import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.FSDataInputStream;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
@@ -48,6 +53,10 @@ public record Location(String address) implements Serializable {
     return address.substring(address.lastIndexOf('/') + 1);
   }
 
+  public Location parent() {
+    return new Location(address.substring(0, address.lastIndexOf('/')));
+  }
+
   public boolean isLocal() {
     return address.startsWith("/");
   }
@@ -76,25 +85,58 @@ public record Location(String address) implements Serializable {
         .toList();
   }
 
-  public InputStream open() throws IOException {
+  /**
+   * The files that this names, in order: itself, all within a folder at any depth, or all that a
+   * glob matches. It passes over folders that are not {@code entered}, and names that start with a
+   * dot or an underscore.
+   */
+  public List<Location> files(Predicate<Location> entered) {
+    if (exists() && !isFolder()) {
+      return List.of(this);
+    }
+    FileStatus[] found =
+        exists()
+            ? perform(FileSystem::listStatus)
+            : perform(
+                (system, path) -> requireNonNullElse(system.globStatus(path), new FileStatus[0]));
+    List<Location> files = new ArrayList<>();
+    Arrays.sort(found, Comparator.comparing(status -> status.getPath().toString()));
+    for (FileStatus status : found) {
+      Location match = of(status.getPath().toString());
+      if (!match.name().matches("[._].*") && (status.isFile() || entered.test(match))) {
+        files.addAll(status.isDirectory() ? match.files(entered) : List.of(match));
+      }
+    }
+    return files;
+  }
+
+  public FSDataInputStream open() throws IOException {
     return path().getFileSystem(HADOOP).open(path());
   }
 
   public String read() {
+    return new String(bytes(), UTF_8);
+  }
+
+  public byte[] bytes() {
     return perform(
         (system, path) -> {
           try (InputStream in = system.open(path)) {
-            return new String(in.readAllBytes(), UTF_8);
+            return in.readAllBytes();
           }
         });
   }
 
-  /** Writes the file, and any folders above it. */
   public void write(String text) {
+    write(text.getBytes(UTF_8));
+  }
+
+  /** Writes the file, and any folders above it. */
+  public void write(byte[] bytes) {
     perform(
         (system, path) -> {
           try (OutputStream out = system.create(path, true)) {
-            out.write(text.getBytes(UTF_8));
+            out.write(bytes);
           }
           return true;
         });
@@ -164,6 +206,7 @@ public record Location(String address) implements Serializable {
     configuration.setClassLoader(Location.class.getClassLoader());
     configuration.set("fs.file.impl", PlainFiles.class.getName());
     configuration.setBoolean("fs.file.impl.disable.cache", true);
+    configuration.setInt("io.file.buffer.size", 1 << 16);
     return configuration;
   }
 

@@ -21,7 +21,8 @@ public record Manifest(
     SortedMap<String, Long> reasons,
     SortedMap<String, Long> totals,
     List<Shard> shards,
-    List<Shard> droppedShards) {
+    List<Shard> droppedShards,
+    ObjectNode findings) {
 
   static final int FORMAT_VERSION = 1;
   static final String FILE = "manifest.json";
@@ -29,6 +30,7 @@ public record Manifest(
   /** What {@code --json} prints. */
   public ObjectNode summary() {
     return ((ObjectNode) Json.tree(this))
-        .retain("step", "read", "kept", "dropped", "domains", "reasons", "totals");
+        .retain("step", "read", "kept", "dropped", "domains", "reasons", "totals")
+        .setAll(findings);
   }
 }

@@ -10,6 +10,10 @@ public final class OwnedFolder {
 
   private OwnedFolder() {}
 
+  public static boolean isOurs(Location folder) {
+    return folder.resolve(MARKER).exists();
+  }
+
   /** Refuses a folder unless it is new, empty, or was claimed for the same kind of output. */
   public static void check(Location folder, String kind) {
     Location marker = folder.resolve(MARKER);

@@ -5,6 +5,8 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.Iterator;
+import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import org.apache.parquet.HadoopReadOptions;
 import org.apache.parquet.column.page.PageReadStore;
 import org.apache.parquet.example.data.Group;
@@ -12,19 +14,27 @@ import org.apache.parquet.example.data.simple.convert.GroupRecordConverter;
 import org.apache.parquet.hadoop.ParquetFileReader;
 import org.apache.parquet.io.ColumnIOFactory;
 import org.apache.parquet.io.RecordReader;
+import org.apache.parquet.io.api.GroupConverter;
+import org.apache.parquet.io.api.RecordMaterializer;
 import org.apache.parquet.schema.MessageType;
 import org.jspecify.annotations.Nullable;
 import whetstone.internal.curation.InputException;
 
-/** The rows of any Parquet file, ours or a user's, as JSON objects. */
-public final class ParquetRows implements Iterator<ObjectNode>, Closeable {
+/** The rows of a Parquet file, ours or a user's. */
+public final class ParquetRows<T> implements Iterator<T>, Closeable {
   private final Location file;
   private final ParquetFileReader reader;
-  private @Nullable RecordReader<Group> rowGroup;
+  private final MessageType columns;
+  private final RecordMaterializer<T> decoder;
+  private @Nullable RecordReader<T> rowGroup;
   private long leftInGroup;
   private long left;
 
-  public ParquetRows(Location file) {
+  /** Reads the columns that {@code choose} picks from the file's. */
+  ParquetRows(
+      Location file,
+      UnaryOperator<MessageType> choose,
+      Function<MessageType, RecordMaterializer<T>> decoders) {
     this.file = file;
     try {
       reader =
@@ -33,7 +43,33 @@ public final class ParquetRows implements Iterator<ObjectNode>, Closeable {
     } catch (IOException | RuntimeException e) {
       throw unreadable(e);
     }
+    columns = choose.apply(reader.getFileMetaData().getSchema());
+    reader.setRequestedSchema(columns);
+    decoder = decoders.apply(columns);
     left = reader.getRecordCount();
+  }
+
+  /** Any file's rows as JSON objects. */
+  public static ParquetRows<ObjectNode> asJson(Location file) {
+    return new ParquetRows<>(file, UnaryOperator.identity(), JsonDecoder::new);
+  }
+
+  private static final class JsonDecoder extends RecordMaterializer<ObjectNode> {
+    private final RecordMaterializer<Group> groups;
+
+    JsonDecoder(MessageType schema) {
+      groups = new GroupRecordConverter(schema);
+    }
+
+    @Override
+    public ObjectNode getCurrentRecord() {
+      return ParquetValues.object(groups.getCurrentRecord());
+    }
+
+    @Override
+    public GroupConverter getRootConverter() {
+      return groups.getRootConverter();
+    }
   }
 
   @Override
@@ -42,30 +78,14 @@ public final class ParquetRows implements Iterator<ObjectNode>, Closeable {
   }
 
   @Override
-  public ObjectNode next() {
-    return ParquetValues.object(read());
-  }
-
-  /** The share of the rows read so far. */
-  public double share() {
-    return 1 - (double) left / Math.max(1, reader.getRecordCount());
-  }
-
-  void skip(long rows) {
-    for (long row = 0; row < rows; row++) {
-      read();
-    }
-  }
-
-  private Group read() {
+  public T next() {
     try {
       while (rowGroup == null || leftInGroup == 0) {
         PageReadStore pages = reader.readNextRowGroup();
-        MessageType schema = reader.getFileMetaData().getSchema();
         rowGroup =
             new ColumnIOFactory()
-                .getColumnIO(schema)
-                .getRecordReader(pages, new GroupRecordConverter(schema));
+                .getColumnIO(columns, reader.getFileMetaData().getSchema())
+                .getRecordReader(pages, decoder);
         leftInGroup = pages.getRowCount();
       }
       left--;
@@ -74,6 +94,11 @@ public final class ParquetRows implements Iterator<ObjectNode>, Closeable {
     } catch (IOException | RuntimeException e) {
       throw unreadable(e);
     }
+  }
+
+  /** The share of the rows read so far. */
+  public double share() {
+    return 1 - (double) left / Math.max(1, reader.getRecordCount());
   }
 
   private InputException unreadable(Exception cause) {

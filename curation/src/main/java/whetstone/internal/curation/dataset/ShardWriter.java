@@ -1,7 +1,5 @@
 package whetstone.internal.curation.dataset;
 
-import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -12,15 +10,11 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
 import org.apache.hadoop.conf.Configuration;
-import org.apache.parquet.example.data.Group;
-import org.apache.parquet.example.data.simple.SimpleGroup;
 import org.apache.parquet.hadoop.ParquetWriter;
-import org.apache.parquet.hadoop.example.ExampleParquetWriter;
 import org.apache.parquet.hadoop.metadata.CompressionCodecName;
 import org.apache.parquet.schema.MessageType;
-import org.apache.parquet.schema.Type;
 import org.jspecify.annotations.Nullable;
-import whetstone.internal.curation.Hashes;
+import whetstone.internal.curation.Estimate;
 import whetstone.internal.curation.Row;
 
 /** Writes one task's kept and dropped rows in one pass, to files named by its attempt. */
@@ -49,63 +43,58 @@ public final class ShardWriter {
     Map<String, Long> domains = new TreeMap<>();
     Map<String, Long> reasons = new TreeMap<>();
     Map<String, Long> totals = new TreeMap<>();
-    long digest = 0;
+
     Side kept = new Side(KEPT, Columns.KEPT);
     Side dropped = new Side(DROPPED, Columns.DROPPED);
     try (kept;
         dropped) {
       while (rows.hasNext()) {
         Row row = rows.next();
-        ObjectNode columns = row.columns();
-        digest += Hashes.seed(columns);
+
         if (row.drop() != null) {
-          dropped.write(columns);
+          dropped.write(row);
           reasons.merge(row.drop().reason(), 1L, Long::sum);
           continue;
         }
-        kept.write(columns);
+        kept.write(row);
         domains.merge(row.problem().domain(), 1L, Long::sum);
-        if (row.problem().estimate() != null) {
-          for (String count : List.of("rollouts", "passes", "truncated", "undecided")) {
-            totals.merge(count, columns.path(count).asLong(), Long::sum);
-          }
+        Estimate estimate = row.problem().estimate();
+        if (estimate != null) {
+          totals.merge("rollouts", (long) estimate.rollouts(), Long::sum);
+          totals.merge("passes", (long) estimate.passes(), Long::sum);
+          totals.merge("truncated", (long) estimate.truncated(), Long::sum);
+          totals.merge("undecided", (long) estimate.undecided(), Long::sum);
         }
       }
     }
-    return new Part(kept.shards, dropped.shards, domains, reasons, totals, digest);
+    return new Part(
+        kept.shards,
+        dropped.shards,
+        domains,
+        reasons,
+        totals,
+        kept.encoder.digest() + dropped.encoder.digest());
   }
 
   /** The kept or the dropped shards. */
   private final class Side implements Closeable {
     private final String subfolder;
-    private final MessageType schema;
+    private final RowEncoder encoder;
     private final List<Shard> shards = new ArrayList<>();
-    private @Nullable ParquetWriter<Group> writer;
+    private @Nullable ParquetWriter<Row> writer;
     private long rows;
 
     Side(String subfolder, MessageType schema) {
       this.subfolder = subfolder;
-      this.schema = schema;
+      this.encoder = new RowEncoder(schema);
     }
 
-    void write(ObjectNode columns) throws IOException {
+    void write(Row row) throws IOException {
       if (writer == null) {
-        writer =
-            ExampleParquetWriter.builder(folder.resolve(path()).parquetOutput())
-                .withConf(new Configuration(Location.HADOOP))
-                .withType(schema)
-                .withCompressionCodec(CompressionCodecName.ZSTD)
-                .withRowGroupSize(ROW_GROUP_BYTES)
-                // By default sizes are checked after 100 rows, too late for rows of megabytes.
-                .withMinRowCountForPageSizeCheck(1)
-                .withMaxRowCountForPageSizeCheck(16)
-                .withStatisticsTruncateLength(64)
-                .build();
+        writer = new Builder(folder.resolve(path()), encoder).build();
       }
-      Group group = new SimpleGroup(schema);
-      fill(group, columns);
-      writer.write(group);
-      if (++rows == MOST_ROWS || writer.getDataSize() >= MOST_BYTES) {
+      writer.write(row);
+      if (++rows == MOST_ROWS || (rows % 16 == 0 && writer.getDataSize() >= MOST_BYTES)) {
         close();
       }
     }
@@ -126,23 +115,36 @@ public final class ShardWriter {
     }
   }
 
-  private static void fill(Group group, JsonNode object) {
-    for (Type field : group.getType().getFields()) {
-      String name = field.getName();
-      JsonNode value = object.path(name);
-      if (value.isArray()) {
-        Group list = group.addGroup(name);
-        value.forEach(element -> fill(list.addGroup("list").addGroup("element"), element));
-      } else if (value.isObject()) {
-        fill(group.addGroup(name), value);
-      } else if (!value.isNull()) {
-        switch (field.asPrimitiveType().getPrimitiveTypeName()) {
-          case INT32 -> group.add(name, value.asInt());
-          case INT64 -> group.add(name, value.asLong());
-          case DOUBLE -> group.add(name, value.asDouble());
-          default -> group.add(name, value.asText());
-        }
+  private static final class Builder extends ParquetWriter.Builder<Row, Builder> {
+    private final RowEncoder encoder;
+
+    Builder(Location file, RowEncoder encoder) throws IOException {
+      super(file.parquetOutput());
+      this.encoder = encoder;
+      withConf(new Configuration(Location.HADOOP));
+      withCompressionCodec(CompressionCodecName.ZSTD);
+      config("parquet.compression.codec.zstd.level", "1");
+      withRowGroupSize(ROW_GROUP_BYTES);
+      // By default sizes are checked after 100 rows, too late for rows of megabytes.
+      withMinRowCountForPageSizeCheck(1);
+      withMaxRowCountForPageSizeCheck(16);
+      withStatisticsTruncateLength(64);
+      withSizeStatisticsEnabled(false);
+      for (String column : Columns.VARIED) {
+        withDictionaryEncoding(column, false);
+        withStatisticsEnabled(column, false);
       }
+    }
+
+    @Override
+    protected Builder self() {
+      return this;
+    }
+
+    @Override
+    @SuppressWarnings("deprecation") // Deprecated, but still the abstract one.
+    protected RowEncoder getWriteSupport(Configuration configuration) {
+      return encoder;
     }
   }
 }

@@ -1,31 +1,63 @@
 package whetstone.internal.curation.dataset;
 
 import com.google.common.collect.AbstractIterator;
+import com.google.common.collect.Iterators;
 import java.io.Serializable;
+import java.util.BitSet;
+import java.util.Collections;
 import java.util.Iterator;
+import java.util.function.ObjIntConsumer;
+import org.apache.parquet.schema.MessageType;
 import org.jspecify.annotations.Nullable;
 import whetstone.internal.curation.InputException;
+import whetstone.internal.curation.Problem;
 import whetstone.internal.curation.Row;
 
 /** Rows {@code from} up to {@code to} of a shard: what one task reads. */
 public record Slice(Location folder, Shard shard, long from, long to) implements Serializable {
+  public int size() {
+    return Math.toIntExact(to - from);
+  }
+
   /** Checks the shard, and reads it lazily. The file closes after the slice's last row. */
   public Iterator<Row> rows() {
+    return read(Columns.DROPPED);
+  }
+
+  /** Like {@link #rows}, but only each problem's id, origin, prompt, verifier and answer. */
+  public Iterator<Problem> outlines() {
+    return Iterators.transform(read(Columns.OUTLINE), Row::problem);
+  }
+
+  /** Gives {@code visitor} the outline and number of each of these rows. If none, reads nothing. */
+  public void visit(BitSet rows, ObjIntConsumer<Problem> visitor) {
+    Iterator<Problem> problems = rows.isEmpty() ? Collections.emptyIterator() : outlines();
+    for (int row = 0; problems.hasNext(); row++) {
+      Problem problem = problems.next();
+      if (rows.get(row)) {
+        visitor.accept(problem, row);
+      }
+    }
+  }
+
+  private Iterator<Row> read(MessageType wanted) {
     Location file = folder.resolve(shard.path());
     if (!file.exists() || !file.checksum().equals(shard.checksum())) {
       throw new InputException(
           "%s is missing or differs from its checksum. Delete %s and rerun its step."
               .formatted(file, folder.resolve(Manifest.FILE)));
     }
-    ParquetRows rows = new ParquetRows(file);
-    rows.skip(from);
+    ParquetRows<Row> rows =
+        new ParquetRows<>(
+            file, stored -> Columns.only(wanted, stored::containsField), RowDecoder::new);
+    Iterators.advance(rows, Math.toIntExact(from));
     return new AbstractIterator<>() {
       private long position = from;
 
       @Override
       protected @Nullable Row computeNext() {
         if (position++ < to) {
-          return Row.of(rows.next());
+          return rows.next();
         }
         rows.close();
         return endOfData();

@@ -1,23 +1,58 @@
 package whetstone.internal.curation.source;
 
+import static java.util.Objects.requireNonNullElse;
+
+import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.MissingNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.base.CharMatcher;
+import com.google.common.primitives.Ints;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
+import whetstone.internal.curation.Json;
 
 /**
- * Finds a record's fields by name, in any letter case; {@code a.b} is {@code b} within {@code a}.
+ * Finds a record's fields by name, in any letter case; {@code a.b} is {@code b} within {@code a},
+ * and {@code a.0} is the first in a list.
  */
 public final class Fields {
+  private static final CharMatcher GAP = CharMatcher.anyOf(" -");
+
   private Fields() {}
 
   /** The field's value, or a missing node. */
   public static JsonNode get(JsonNode record, String name) {
     List<String> path = path(record, name);
     return path.isEmpty() ? MissingNode.getInstance() : follow(record, path);
+  }
+
+  /** The value of the first of these fields that has one, or a missing node. */
+  static JsonNode first(JsonNode record, String... names) {
+    for (String name : names) {
+      JsonNode value = get(record, name);
+      if (!isEmpty(value)) {
+        return value;
+      }
+    }
+    return MissingNode.getInstance();
+  }
+
+  static boolean isEmpty(JsonNode value) {
+    return value.isContainerNode() ? value.isEmpty() : Json.text(value).isBlank();
+  }
+
+  /** A list or object that was stored as JSON text, as in a table's cell; else the value itself. */
+  static JsonNode decoded(JsonNode value) {
+    if (!value.isTextual() || !(value.asText().startsWith("[") || value.asText().startsWith("{"))) {
+      return value;
+    }
+    try {
+      return Json.parse(value.asText());
+    } catch (JsonProcessingException e) {
+      return value;
+    }
   }
 
   /** Removes the field from {@code record}, and returns its value. */
@@ -27,26 +62,35 @@ public final class Fields {
       return MissingNode.getInstance();
     }
     int last = path.size() - 1;
-    return ((ObjectNode) follow(record, path.subList(0, last))).remove(path.get(last));
+    // A list keeps its element, so that the others keep their numbers.
+    return follow(record, path.subList(0, last)) instanceof ObjectNode parent
+        ? parent.remove(path.get(last))
+        : follow(record, path);
   }
 
   private static JsonNode follow(JsonNode record, List<String> keys) {
     JsonNode value = record;
     for (String key : keys) {
-      value = value.path(key);
+      value = child(value, key);
     }
     return value;
   }
 
+  private static JsonNode child(JsonNode parent, String key) {
+    return parent.isArray()
+        ? parent.path(requireNonNullElse(Ints.tryParse(key), -1))
+        : parent.path(key);
+  }
+
   /** Whether two names differ only in case, or in a space or hyphen for an underscore. */
   static boolean sameName(String one, String other) {
-    CharMatcher gap = CharMatcher.anyOf(" -");
-    return gap.replaceFrom(one.strip(), '_').equalsIgnoreCase(gap.replaceFrom(other.strip(), '_'));
+    return one.strip().length() == other.strip().length()
+        && GAP.replaceFrom(one.strip(), '_').equalsIgnoreCase(GAP.replaceFrom(other.strip(), '_'));
   }
 
   /** The keys that lead to the field, as the record spells them; empty if it has no such field. */
   private static List<String> path(JsonNode record, String name) {
-    if (record.has(name)) {
+    if (!child(record, name).isMissingNode()) {
       return List.of(name);
     }
     for (Map.Entry<String, JsonNode> field : record.properties()) {
@@ -57,7 +101,7 @@ public final class Fields {
     int dot = name.indexOf('.');
     List<String> outer = dot < 0 ? List.of() : path(record, name.substring(0, dot));
     List<String> inner =
-        outer.isEmpty() ? List.of() : path(record.path(outer.get(0)), name.substring(dot + 1));
+        outer.isEmpty() ? List.of() : path(child(record, outer.get(0)), name.substring(dot + 1));
     return inner.isEmpty() ? List.of() : Stream.concat(outer.stream(), inner.stream()).toList();
   }
 }

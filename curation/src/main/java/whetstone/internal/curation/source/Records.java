@@ -2,33 +2,34 @@ package whetstone.internal.curation.source;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
-import com.fasterxml.jackson.core.JsonToken;
 import com.google.common.collect.AbstractIterator;
 import com.google.common.io.CountingInputStream;
 import java.io.BufferedReader;
 import java.io.Closeable;
+import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InputStreamReader;
 import java.io.UncheckedIOException;
 import java.nio.charset.CharacterCodingException;
 import java.util.Collection;
-import java.util.Locale;
 import java.util.function.LongSupplier;
-import java.util.zip.GZIPInputStream;
 import org.apache.commons.io.input.BOMInputStream;
+import org.apache.commons.io.input.ProxyInputStream;
 import org.jspecify.annotations.Nullable;
 import whetstone.internal.curation.InputException;
-import whetstone.internal.curation.Json;
 import whetstone.internal.curation.dataset.Location;
-import whetstone.internal.curation.dataset.ParquetRows;
 
-/** The records of a JSONL, JSON, CSV or Parquet file, in order. Closes itself after the last. */
+/** The records of a user's file, in order. Closes itself after the last. */
 public abstract class Records extends AbstractIterator<RawRecord> implements Closeable {
+  /** In bytes. The largest real rows, which hold tests for code, have tens of megabytes. */
+  static final int LARGEST_ROW = 128 << 20;
+
   private final Location file;
   private LongSupplier bytesRead = () -> 0;
+  private @Nullable RowLimit limit;
+  private long lastPosition;
 
   Records(Location file) {
     this.file = file;
@@ -42,31 +43,41 @@ public abstract class Records extends AbstractIterator<RawRecord> implements Clo
   public static Records open(Location file, Collection<String> columns) {
     if (!file.exists() || file.isFolder()) {
       throw new InputException(
-          file + (file.exists() ? " is a folder. Name the files in it." : " does not exist."));
+          file + (file.exists() ? " is a folder. Name a file." : " does not exist."));
     }
-    String name = file.name().toLowerCase(Locale.ROOT);
-    if (name.endsWith(".parquet")) {
-      return parquet(file);
-    }
-    if (!name.matches(".*\\.(jsonl|ndjson|json|csv|tsv)(\\.gz)?")) {
-      throw new InputException(
-          file
-              + " has no known ending. Use .jsonl, .json, .csv or .tsv, each with or without .gz, or .parquet.");
+    return open(Span.whole(file), columns);
+  }
+
+  static Records open(Span span, Collection<String> columns) {
+    Location file = span.file();
+    Format format = Format.of(file);
+    if (format == Format.PARQUET) {
+      return new ParquetRecords(file);
     }
     try {
-      CountingInputStream bytes = new CountingInputStream(file.open());
-      BufferedReader text = text(name.endsWith(".gz") ? new GZIPInputStream(bytes) : bytes);
+      CountingInputStream bytes = new CountingInputStream(span.open());
+      RowLimit content = new RowLimit(Format.decompress(file, bytes));
       Records records =
-          switch (name.replaceFirst("\\.gz$", "").replaceFirst(".*\\.", "")) {
-            case "csv", "tsv" -> new CsvRecords(file, text, columns);
-            case "json" -> json(file, text);
-            default -> jsonLines(file, text);
+          switch (format) {
+            case TABLE -> new CsvRecords(file, text(content), columns);
+            case JSON -> new JsonRecords(file, text(content));
+            case ARROW -> new ArrowRecords(file, bytes);
+            default -> new JsonLines(file, content, span.linesBefore());
           };
       records.bytesRead = bytes::getCount;
+      records.limit = content;
       return records;
     } catch (IOException e) {
       throw unreadable(file, e);
     }
+  }
+
+  /** Reads JSON lines from {@code in}; messages name {@code file}. Blank lines are no records. */
+  public static Records jsonLines(Location file, InputStream in) {
+    RowLimit content = new RowLimit(in);
+    Records records = new JsonLines(file, content, 0);
+    records.limit = content;
+    return records;
   }
 
   /** Whether it was saved where 1,500 means one and a half. */
@@ -87,16 +98,22 @@ public abstract class Records extends AbstractIterator<RawRecord> implements Clo
   @Override
   protected final @Nullable RawRecord computeNext() {
     try {
+      if (limit != null) {
+        limit.used = 0;
+      }
       RawRecord record = read();
       if (record == null) {
         close();
         return endOfData();
       }
+      lastPosition = record.position();
       return record;
-    } catch (IOException e) {
-      throw unreadable(file, e);
-    } catch (UncheckedIOException e) {
-      throw unreadable(file, e.getCause());
+    } catch (IOException | UncheckedIOException e) {
+      if (limit != null && limit.used > LARGEST_ROW) {
+        throw tooLarge(
+            file, lastPosition == 0 ? "the first row" : "the row after line " + lastPosition);
+      }
+      throw unreadable(file, e instanceof UncheckedIOException ? e.getCause() : e);
     }
   }
 
@@ -110,99 +127,46 @@ public abstract class Records extends AbstractIterator<RawRecord> implements Clo
   }
 
   /** Strict UTF-8, less a byte-order mark. */
-  public static BufferedReader text(InputStream in) throws IOException {
+  private static BufferedReader text(InputStream in) throws IOException {
     return new BufferedReader(
         new InputStreamReader(
             BOMInputStream.builder().setInputStream(in).get(), UTF_8.newDecoder()));
   }
 
-  /**
-   * Reads JSON lines from {@code lines}; messages name {@code file}. Blank lines are no records.
-   */
-  public static Records jsonLines(Location file, BufferedReader lines) {
-    return new Records(file) {
-      private long number;
-
-      @Override
-      @Nullable RawRecord read() throws IOException {
-        for (String line = lines.readLine(); line != null; line = lines.readLine()) {
-          number++;
-          if (!line.isBlank()) {
-            try {
-              return RawRecord.of(number, Json.parse(line));
-            } catch (JsonProcessingException e) {
-              return RawRecord.broken(number, e.getOriginalMessage(), line);
-            }
-          }
-        }
-        return null;
-      }
-
-      @Override
-      Closeable input() {
-        return lines;
-      }
-    };
+  static InputException tooLarge(Location file, String row) {
+    return new InputException(
+        "%s: %s is over the limit of %d MiB. Remove or shorten it."
+            .formatted(file, row, LARGEST_ROW >> 20));
   }
 
-  /**
-   * One array of objects, or objects one after another, as {@code datasets} writes a .json file.
-   */
-  private static Records json(Location file, BufferedReader text) throws IOException {
-    JsonParser parser = Json.MAPPER.createParser(text);
-    return new Records(file) {
-      private long number;
-
-      @Override
-      @Nullable RawRecord read() throws IOException {
-        JsonToken token = parser.nextToken();
-        while (token == JsonToken.END_ARRAY
-            || (token == JsonToken.START_ARRAY
-                && parser.getParsingContext().getParent().inRoot())) {
-          token = parser.nextToken();
-        }
-        return token == null ? null : RawRecord.of(++number, Json.MAPPER.readTree(parser));
-      }
-
-      @Override
-      Closeable input() {
-        return parser;
-      }
-    };
-  }
-
-  private static Records parquet(Location file) {
-    ParquetRows rows = new ParquetRows(file);
-    long size = file.size();
-    return new Records(file) {
-      private long number;
-
-      @Override
-      long bytesRead() {
-        return Math.round(size * rows.share());
-      }
-
-      @Override
-      @Nullable RawRecord read() {
-        return rows.hasNext() ? RawRecord.of(++number, rows.next()) : null;
-      }
-
-      @Override
-      Closeable input() {
-        return rows;
-      }
-    };
-  }
-
-  private static InputException unreadable(Location file, @Nullable IOException cause) {
+  static InputException unreadable(Location file, @Nullable Throwable cause) {
     String why = String.valueOf(cause == null ? null : cause.getMessage());
     if (cause instanceof CharacterCodingException) {
       why = "it is not UTF-8. Save it as UTF-8";
+    } else if (cause instanceof EOFException) {
+      why = "it is cut short";
     } else if (cause instanceof JsonProcessingException json) {
       why =
           (json.getLocation() == null ? "" : "line " + json.getLocation().getLineNr() + ": ")
               + json.getOriginalMessage();
     }
     return new InputException("%s cannot be read: %s.".formatted(file, why));
+  }
+
+  /** Stops a parser from taking in an endless row. */
+  private static final class RowLimit extends ProxyInputStream {
+    private long used;
+
+    RowLimit(InputStream in) {
+      super(in);
+    }
+
+    @Override
+    protected void afterRead(int bytes) throws IOException {
+      used += bytes;
+      if (used > LARGEST_ROW) {
+        throw new IOException("a row is too large");
+      }
+    }
   }
 }

@@ -1,37 +1,48 @@
 package whetstone.internal.curation.source;
 
-import com.fasterxml.jackson.databind.JsonNode;
+import static java.util.Objects.requireNonNullElse;
+
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.io.Serializable;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.function.Consumer;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import whetstone.internal.curation.InputException;
 import whetstone.internal.curation.Json;
 import whetstone.internal.curation.Settings;
 import whetstone.internal.curation.dataset.Location;
+import whetstone.internal.curation.dataset.OwnedFolder;
 
 /**
- * A user's file, and what they said about it. What they left unsaid is null or empty.
+ * A user's file, folder or glob, and what they said about it. What they left unsaid is null or
+ * empty.
  *
+ * @param firstOption the number of the first option, where answers number them
  * @param where keeps a record only if each of these fields has one of its listed values
  * @param sample the size of a seeded sample to keep, or 0 for all
  */
 public record Source(
     Location file,
-    String name,
-    String domain,
+    @Nullable String name,
+    @Nullable String domain,
     @Nullable String verifier,
     @Nullable String instruction,
     List<String> promptFields,
     @Nullable String answerField,
     @Nullable String solutionField,
+    @Nullable String optionsField,
+    @Nullable String domainField,
+    @Nullable Integer firstOption,
+    Quality quality,
     SortedMap<String, List<String>> where,
     int sample)
     implements Serializable {
-
   public static final List<String> KEYS =
       List.of(
           "name",
@@ -41,8 +52,22 @@ public record Source(
           "prompt-field",
           "answer-field",
           "solution-field",
+          "options-field",
+          "domain-field",
+          "first-option",
+          "keep",
+          "drop",
+          "max-prompt-chars",
           "where",
           "sample");
+
+  /** What {@code datasets} saves beside its rows. */
+  private static final Pattern BOOKKEEPING =
+      Pattern.compile("dataset_(infos?|dict)\\.json|state\\.json|cache-\\p{XDigit}{16}.*\\.arrow");
+
+  private static final Pattern SHARD_NUMBER = Pattern.compile("[-_]\\d+[-_]of[-_]\\d+.*");
+  private static final Pattern NAMELESS =
+      Pattern.compile("data|part-\\d.*|(?:shard|chunk)?[-_]?\\d+");
 
   /** Reads {@link #KEYS}. */
   public static Source of(Location file, Settings settings, Collection<String> verifiers) {
@@ -51,29 +76,72 @@ public record Source(
     filter.keys().forEach(field -> where.put(field, filter.texts(field)));
     return new Source(
         file,
-        settings.text("name", file.name()),
-        settings.text(
-            "domain",
-            settings.text("name", file.name().replaceFirst("(?i)\\.[a-z]+(\\.gz)?$", ""))),
+        settings.optionalText("name"),
+        settings.optionalText("domain"),
         settings.has("verifier") ? settings.choice("verifier", verifiers) : null,
         settings.optionalText("instruction"),
         settings.texts("prompt-field"),
         settings.optionalText("answer-field"),
         settings.optionalText("solution-field"),
+        settings.optionalText("options-field"),
+        settings.optionalText("domain-field"),
+        settings.has("first-option")
+            ? Integer.valueOf(settings.choice("first-option", List.of("0", "1")))
+            : null,
+        Quality.of(settings),
         where,
         settings.count("sample", 1, 0));
   }
 
   /** The settings that decide its rows: all but where the file lies. */
-  public JsonNode settings() {
+  public ObjectNode settings() {
     return ((ObjectNode) Json.tree(this)).without("file");
   }
 
-  Records records() {
-    return Records.open(
-        file,
-        promptFields.isEmpty()
-            ? Stream.concat(Layout.PROMPTS.stream(), Layout.VAGUE_PROMPTS.stream()).toList()
-            : promptFields);
+  /** The files to read, in order. {@code skipped} hears of those in a folder that hold no rows. */
+  List<Location> files(Consumer<Location> skipped) {
+    if (file.exists() && !file.isFolder()) {
+      return List.of(file);
+    }
+    if (OwnedFolder.isOurs(file)) {
+      throw new InputException(
+          file + " is Whetstone's own output. Name the files that it was made from.");
+    }
+    List<Location> found = file.files(folder -> !OwnedFolder.isOurs(folder));
+    List<Location> files = new ArrayList<>();
+    for (Location each : found) {
+      if (Format.find(each).isEmpty() || each.size() == 0) {
+        skipped.accept(each);
+      } else if (!BOOKKEEPING.matcher(each.name()).matches()) {
+        files.add(each);
+      }
+    }
+    if (files.isEmpty()) {
+      throw new InputException(
+          file
+              + (found.isEmpty() && !file.exists()
+                  ? " does not exist."
+                  : " has no JSONL, JSON, CSV, TSV, Parquet or Arrow file."));
+    }
+    return files;
+  }
+
+  /** The domain of one of its files. Shards of one corpus share theirs. */
+  String domain(Location part) {
+    if (domain != null || name != null) {
+      return requireNonNullElse(domain, name);
+    }
+    if (part.equals(file)) {
+      return Format.stem(part);
+    }
+    String stem = SHARD_NUMBER.matcher(Format.stem(part)).replaceFirst("");
+    return NAMELESS.matcher(stem).matches() ? part.parent().name() : stem;
+  }
+
+  /** Names of which a table's header has at least one. */
+  List<String> columns() {
+    return promptFields.isEmpty()
+        ? Stream.concat(Layout.PROMPTS.stream(), Layout.VAGUE_PROMPTS.stream()).toList()
+        : promptFields;
   }
 }

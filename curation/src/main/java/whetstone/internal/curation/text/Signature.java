@@ -1,20 +1,15 @@
 package whetstone.internal.curation.text;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import com.google.common.base.Splitter;
-import com.google.common.collect.Sets;
-import com.google.common.hash.Hasher;
-import com.google.common.hash.Hashing;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Collections;
-import java.util.HashSet;
+import java.util.BitSet;
 import java.util.List;
-import java.util.Set;
-import java.util.SplittableRandom;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 import whetstone.internal.curation.Hashes;
+import whetstone.internal.curation.LongIndex;
 import whetstone.internal.curation.Problem;
+import whetstone.internal.curation.text.Tokens.Gap;
 
 /**
  * What decides whether two problems are copies.
@@ -24,118 +19,158 @@ import whetstone.internal.curation.Problem;
  * would merge the many problems that ask different things about one long context.
  */
 public final class Signature {
-  private static final int SHINGLE = 3;
-
   /** A pair with similarity 0.8 shares one of these MinHash bands with a chance of 99.98%. */
-  private static final int BANDS = 16;
+  public static final int BANDS = 16;
 
   private static final int ROWS = 4;
+  private static final int SHINGLE = 3;
 
-  private static final Set<String> DECISIVE_WORDS =
-      Set.copyOf(
-          Splitter.on(' ')
-              .splitToList(
-                  "no not never none neither nor cannot without except 不 没 无 非 zero one two three four five six seven eight nine ten eleven twelve twenty thirty forty fifty hundred thousand million half twice double triple dozen plus minus times more less fewer 一 二 两 三 四 五 六 七 八 九 十 百 千 万"));
+  /** Odd multipliers, each of which permutes the shingles' hashes. */
+  private static final int[] PERMUTATIONS =
+      IntStream.range(0, BANDS * ROWS).map(index -> (int) Hashes.chain(1, index) | 1).toArray();
 
-  private final Problem problem;
   private final Tokens tokens;
+  private final long verifier;
+  private final long answerKey;
 
-  public Signature(Problem problem) {
-    this.problem = problem;
-    this.tokens = Tokens.of(problem.text());
+  /** Labels are so few that an equal answer is no sign of an equal question. */
+  private final boolean guessable;
+
+  private @Nullable Detail detail;
+
+  /** What only a comparison needs. */
+  @SuppressWarnings("ArrayRecordComponent") // Never compared or changed.
+  private record Detail(long required, long[] shingles, LongIndex sentences, long[] question) {}
+
+  public Signature(String text, String verifier, long answerKey) {
+    this.tokens = Tokens.of(text);
+    this.verifier = Vocabulary.hash(verifier);
+    this.answerKey = answerKey;
+    this.guessable = verifier.equals("label");
   }
 
-  /** Equal for exact copies, whatever their answers. */
-  public String promptKey() {
-    return Hashes.hex(problem.verifier(), tokens.folded());
+  public static Signature of(Problem problem) {
+    return new Signature(problem.text(), problem.verifier(), AnswerKey.of(problem.answer()));
   }
 
-  public String answerKey() {
-    return Hashes.hex(problem.verifier(), Tokens.of(problem.answer()).folded());
+  /** Equal for exact copies, whatever their answers. Halves 0 and 1 make 128 bits. */
+  public long promptKey(int half) {
+    return tokens.folded(verifier + half);
+  }
+
+  public long answerKey() {
+    return answerKey;
   }
 
   /** Near copies almost surely share one of these; problems that share none are never compared. */
-  public List<Long> buckets() {
-    long[] minima = new long[BANDS * ROWS];
-    Arrays.fill(minima, Long.MAX_VALUE);
-    for (String shingle : shingles()) {
-      SplittableRandom hashes =
-          new SplittableRandom(Hashing.farmHashFingerprint64().hashString(shingle, UTF_8).asLong());
-      for (int index = 0; index < minima.length; index++) {
-        minima[index] = Math.min(minima[index], hashes.nextLong());
-      }
+  public long[] buckets() {
+    long[] shingles = shingles();
+    int[] mixed = new int[shingles.length];
+    for (int shingle = 0; shingle < mixed.length; shingle++) {
+      mixed[shingle] = (int) Hashes.chain(0, shingles[shingle]);
     }
     long required = required();
-    List<Long> buckets = new ArrayList<>();
+    long[] buckets = new long[BANDS];
     for (int band = 0; band < BANDS; band++) {
-      Hasher hasher = Hashing.murmur3_128().newHasher().putLong(required).putInt(band);
-      Arrays.stream(minima, band * ROWS, (band + 1) * ROWS).forEach(hasher::putLong);
-      buckets.add(hasher.hash().asLong());
+      int[] minima = minima(mixed, band * ROWS);
+      buckets[band] =
+          Hashes.chain(
+              Hashes.chain(required + band, ((long) minima[0] << 32) ^ minima[1]),
+              ((long) minima[2] << 32) ^ minima[3]);
     }
     return buckets;
   }
 
-  /** The Jaccard similarity of the two, or 0 if they differ in something that decides a problem. */
-  public double similarity(Signature other) {
-    if (required() != other.required() || !(other.asks(question()) || asks(other.question()))) {
-      return 0;
+  /** Four at once, since that keeps the processor's multipliers busy. */
+  private static int[] minima(int[] hashes, int first) {
+    int a = Integer.MAX_VALUE;
+    int b = Integer.MAX_VALUE;
+    int c = Integer.MAX_VALUE;
+    int d = Integer.MAX_VALUE;
+    for (int hash : hashes) {
+      a = Math.min(a, hash * PERMUTATIONS[first]);
+      b = Math.min(b, hash * PERMUTATIONS[first + 1]);
+      c = Math.min(c, hash * PERMUTATIONS[first + 2]);
+      d = Math.min(d, hash * PERMUTATIONS[first + 3]);
     }
-    Set<String> ours = shingles();
-    Set<String> theirs = other.shingles();
-    return (double) Sets.intersection(ours, theirs).size() / Sets.union(ours, theirs).size();
+    return new int[] {a, b, c, d};
   }
 
-  private Set<String> shingles() {
-    return tokens.list().size() < SHINGLE
-        ? Set.of(tokens.folded())
-        : new HashSet<>(tokens.grams(SHINGLE));
+  /** The Jaccard similarity of the two, or 0 if they differ in something that decides a problem. */
+  public double similarity(Signature other) {
+    Detail ours = detail();
+    Detail theirs = other.detail();
+    if (ours.required != theirs.required
+        || !(Arrays.stream(ours.question).allMatch(theirs.sentences::contains)
+            || Arrays.stream(theirs.question).allMatch(ours.sentences::contains))) {
+      return 0;
+    }
+    int shared = 0;
+    for (long shingle : ours.shingles) {
+      shared += Arrays.binarySearch(theirs.shingles, shingle) >= 0 ? 1 : 0;
+    }
+    return (double) shared / (ours.shingles.length + theirs.shingles.length - shared);
+  }
+
+  private long[] shingles() {
+    return tokens.size() < SHINGLE ? new long[] {tokens.folded(0)} : tokens.grams(SHINGLE, false);
   }
 
   /** A hash of all that near copies must have exactly alike. */
   private long required() {
-    List<String> decisive =
-        tokens.list().stream()
-            .filter(
-                token ->
-                    !token.isWord()
-                        || DECISIVE_WORDS.contains(token.spelling())
-                        || token.spelling().endsWith("n't"))
-            .map(Token::spelling)
-            .toList();
-    return Hashes.seed(answerKey(), String.join(" ", decisive));
+    long hash = Hashes.chain(verifier, answerKey);
+    for (int token = 0; token < tokens.size(); token++) {
+      Kind kind = tokens.kind(token);
+      // What is negated matters as much as the negation.
+      if ((kind != Kind.WORD && kind != Kind.ASKING)
+          || (token > 0 && tokens.kind(token - 1) == Kind.NEGATION)) {
+        hash = Hashes.chain(hash, tokens.hash(token));
+      }
+    }
+    return hash;
+  }
+
+  private Detail detail() {
+    if (detail == null) {
+      List<Long> sentences = new ArrayList<>();
+      LongIndex all = new LongIndex(16);
+      long[] question = question(sentences);
+      sentences.forEach(all::add);
+      LongIndex seen = new LongIndex(tokens.size());
+      detail =
+          new Detail(
+              required(),
+              Arrays.stream(shingles()).filter(seen::isNew).sorted().toArray(),
+              all,
+              question);
+    }
+    return detail;
   }
 
   /**
-   * The tokens from the question on, options included. It starts at the last sentence with a
-   * question mark (or just the last), or at the last of several paragraphs if that is earlier.
+   * Fills {@code sentences}, and gives those that make the question: each that asks, all after the
+   * last that does, the last of several paragraphs, and the very last.
    */
-  private List<String> question() {
-    String text = tokens.text().stripTrailing();
-    int mark = text.contains("?") ? text.lastIndexOf('?') : text.length();
-    int paragraph = text.contains("\n\n") ? text.lastIndexOf("\n\n") : text.length();
-    int sentence =
-        tokens.list().stream()
-            .filter(token -> token.start() < mark)
-            .mapToInt(Token::sentence)
-            .max()
-            .orElse(0);
-    return tokens.list().stream()
-        .filter(token -> token.sentence() >= sentence || token.start() > paragraph)
-        .map(Token::spelling)
-        .toList();
-  }
-
-  /** Whether whole sentences of this problem say exactly {@code question}. */
-  private boolean asks(List<String> question) {
-    List<Token> list = tokens.list();
-    int start = Collections.lastIndexOfSubList(tokens.spellings(), question);
-    int end = start + question.size();
-    return start >= 0 && isBoundary(list, start) && isBoundary(list, end);
-  }
-
-  private static boolean isBoundary(List<Token> list, int index) {
-    return index == 0
-        || index == list.size()
-        || list.get(index - 1).sentence() != list.get(index).sentence();
+  private long[] question(List<Long> sentences) {
+    int paragraph = tokens.text().stripTrailing().lastIndexOf("\n\n");
+    BitSet asking = new BitSet();
+    int tail = Integer.MAX_VALUE;
+    int start = 0;
+    for (int end = 1; end <= tokens.size(); end++) {
+      if (tokens.kind(end - 1) == Kind.ASKING || tokens.follows(end, Gap.QUESTION)) {
+        asking.set(sentences.size());
+      }
+      if (tokens.follows(end, Gap.SENTENCE)) {
+        if (paragraph >= 0 && tokens.start(start) > paragraph) {
+          tail = Math.min(tail, sentences.size());
+        }
+        sentences.add(tokens.hash(start, end, 0));
+        start = end;
+      }
+    }
+    tail = Math.min(tail, (asking.isEmpty() ? sentences.size() : asking.length()) - 1);
+    // In "Max is sour. True or false?" the question starts a sentence early.
+    asking.set(Math.max(0, guessable ? tail - 1 : tail), sentences.size());
+    return asking.stream().mapToLong(sentences::get).toArray();
   }
 }

@@ -1,186 +1,207 @@
 package whetstone.internal.curation.text;
 
 import com.google.common.base.CharMatcher;
-import com.google.common.base.Splitter;
-import java.text.Normalizer;
-import java.util.ArrayList;
-import java.util.HashMap;
-import java.util.List;
-import java.util.Locale;
-import java.util.Map;
-import java.util.Set;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
-import java.util.stream.IntStream;
+import java.util.Arrays;
+import whetstone.internal.curation.Hashes;
 
 /**
- * Text as dedupe and decontam compare it. Case, Unicode forms, spacing, punctuation, markdown
- * emphasis and LaTeX spelling are folded. Numbers, operators and brackets stay, since {@code 2+3}
- * and {@code 7*9} are different problems.
- *
- * @param text the text after Unicode normalisation, which the tokens' offsets refer to
+ * Text as dedupe and decontam compare it. Case, Unicode forms, spacing, punctuation, markdown and
+ * LaTeX spelling are folded. Numbers, operators and brackets stay, since {@code 2+3} and {@code
+ * 7*9} are different problems. A token is known by the hash of its folded spelling.
  */
-public record Tokens(String text, List<Token> list) {
-  private static final String UNSPACED = "\\p{IsHan}\\p{IsHiragana}\\p{IsKatakana}";
-  private static final String LETTER = "[\\p{L}\\p{M}&&[^" + UNSPACED + "]]";
-  private static final Pattern PIECE =
-      Pattern.compile(
-          String.join(
-              "|",
-              "\\d{1,3}+(?:(?:,|\\{,})\\d{3}(?!\\d)){1,20}(?:\\.\\d++)?",
-              "\\d++(?:\\.\\d++)?",
-              "(?<![\\w.)])\\.\\d++",
-              LETTER + "++(?:['’]" + LETTER + "++)?",
-              "\\\\(?:[a-zA-Z]++|.)",
-              "[<>!]=",
-              "\\*++",
-              "\\n",
-              "[^\\s\\p{Cf}]"));
+@SuppressWarnings("EnumOrdinal") // Kinds and gaps are packed in bytes, in memory only.
+public final class Tokens {
+  /** Raised when any text gets other tokens, so that saved indexes are built again. */
+  public static final int VERSION = 1;
 
-  // NFKC alone would turn 2² into 22, and 1½ into 11/2.
-  private static final Pattern SUPERSCRIPT = Pattern.compile("[⁰¹²³⁴-⁹⁺⁻ⁿ]++");
-  private static final Pattern FRACTION = Pattern.compile("[¼-¾⅐-⅞]");
+  /** What lies before a token. Each implies those before it. */
+  public enum Gap {
+    NONE,
+    LINE,
+    SENTENCE,
+    /** The end of a sentence that had a question mark. */
+    QUESTION
+  }
 
-  private static final Set<String> SENTENCE_ENDS = Set.of(".", "?", "!", "。", "\n");
-  private static final Set<String> SILENT =
-      Set.of(
-          ",",
-          ";",
-          "、",
-          "$",
-          "\"",
-          "“",
-          "”",
-          "‘",
-          "`",
-          "#",
-          "~",
-          "\\(",
-          "\\)",
-          "\\[",
-          "\\]",
-          "\\,",
-          "\\;",
-          "\\!",
-          "\\ ",
-          "\\$",
-          "\\left",
-          "\\right",
-          "\\displaystyle",
-          "\\text",
-          "\\textbf",
-          "\\mathrm",
-          "\\quad",
-          "\\qquad");
-  private static final Map<String, String> SPELLINGS =
-      spellings(
-          "\\frac \\dfrac \\tfrac",
-          "\\binom \\dbinom \\tbinom",
-          "* \\cdot \\times × ·",
-          "/ \\div ÷ ⁄",
-          "- − – —",
-          "≤ \\le \\leq <=",
-          "≥ \\ge \\geq >=",
-          "≠ \\ne \\neq !=",
-          "< \\lt",
-          "> \\gt",
-          "% \\%",
-          "π \\pi",
-          "\\sqrt √",
-          "' ’");
+  private static final Kind[] KINDS = Kind.values();
+  private static final Gap[] GAPS = Gap.values();
+  private static final long ANY_NUMBER = Vocabulary.hash("0");
 
-  public static Tokens of(String original) {
-    String marked =
-        FRACTION.matcher(SUPERSCRIPT.matcher(original).replaceAll("^{$0}")).replaceAll(" $0");
-    String text = Normalizer.normalize(marked, Normalizer.Form.NFKC);
-    List<Token> tokens = new ArrayList<>();
-    int sentence = 0;
-    for (Matcher piece = PIECE.matcher(text); piece.find(); ) {
-      String spelling = fold(piece.group());
-      if (spelling.equals("}")
-          && tokens.size() >= 2
-          && tokens.get(tokens.size() - 2).spelling().equals("{")) {
-        // x^{2} is x^2, but x^{2+1} is not x^2+1.
-        tokens.remove(tokens.size() - 2);
-      } else if (counts(spelling, text, piece.start(), piece.end())) {
-        tokens.add(new Token(spelling, piece.start(), piece.end(), sentence));
-      } else if (SENTENCE_ENDS.contains(spelling)) {
-        sentence++;
+  /** Operators that are also markdown: a quotation's mark, and a bullet or emphasis. */
+  private static final long GREATER = Vocabulary.hash(">");
+
+  private static final long TIMES = Vocabulary.hash("*");
+
+  private final String text;
+  private long[] hashes;
+
+  /** For each token, its start and end in the text. */
+  private int[] spans;
+
+  /** For each token, its kind and the gap before it. */
+  private byte[] traits;
+
+  /** For each token, what {@link #joint} gives. */
+  private byte[] joints = {};
+
+  private int size;
+  private Gap pending = Gap.SENTENCE;
+
+  Tokens(String text) {
+    this.text = text;
+    hashes = new long[text.length() / 4 + 8];
+    spans = new int[hashes.length * 2];
+    traits = new byte[hashes.length * 2];
+  }
+
+  public static Tokens of(String text) {
+    return new Analyzer(text).run();
+  }
+
+  /**
+   * Like {@link #of}, but {@code >} and {@code *} are only noted as joints. No rule tells them from
+   * markdown in every text, and one stray token breaks five n-grams. Any other operator in their
+   * place still makes a token, so a formula that differs is still told apart.
+   */
+  public static Tokens loose(String text) {
+    Tokens all = of(text);
+    all.joints = new byte[all.size + 1];
+    int kept = 0;
+    byte gap = 0;
+    for (int token = 0; token < all.size; token++) {
+      gap = (byte) Math.max(gap, all.traits[2 * token + 1]);
+      if (all.hashes[token] == GREATER || all.hashes[token] == TIMES) {
+        all.joints[kept] = (byte) (all.hashes[token] == GREATER ? '>' : '*');
+      } else {
+        all.hashes[kept] = all.hashes[token];
+        all.spans[2 * kept] = all.start(token);
+        all.spans[2 * kept + 1] = all.end(token);
+        all.traits[2 * kept] = all.traits[2 * token];
+        all.traits[2 * kept++ + 1] = gap;
+        gap = 0;
       }
     }
-    return new Tokens(text, tokens);
+    all.size = kept;
+    return all;
   }
 
-  public List<String> spellings() {
-    return list.stream().map(Token::spelling).toList();
+  /** The operator that {@link #loose} left out before the token, or 0. */
+  public int joint(int token) {
+    return token < joints.length ? joints[token] : 0;
   }
 
-  /** Every run of {@code length} tokens, each joined by spaces. */
-  public List<String> grams(int length) {
-    List<String> spellings = spellings();
-    return IntStream.rangeClosed(length, spellings.size())
-        .mapToObj(end -> String.join(" ", spellings.subList(end - length, end)))
-        .toList();
+  /** The text after Unicode normalisation, which the tokens' offsets refer to. */
+  public String text() {
+    return text;
+  }
+
+  public int size() {
+    return size;
+  }
+
+  public long hash(int token) {
+    return hashes[token];
+  }
+
+  public Kind kind(int token) {
+    return KINDS[traits[2 * token]];
+  }
+
+  public int start(int token) {
+    return spans[2 * token];
+  }
+
+  public int end(int token) {
+    return spans[2 * token + 1];
+  }
+
+  /** Whether at least {@code gap} lies before the token, which may be the one past the last. */
+  public boolean follows(int token, Gap gap) {
+    return token == size
+        ? gap != Gap.QUESTION || pending == gap
+        : traits[2 * token + 1] >= gap.ordinal();
+  }
+
+  /** A hash of the tokens from {@code from} up to {@code to}. Seeds give independent hashes. */
+  public long hash(int from, int to, long seed) {
+    long hash = seed;
+    for (int token = from; token < to; token++) {
+      hash = Hashes.chain(hash, hashes[token]);
+    }
+    return hash;
   }
 
   /** The same for any two texts that differ only in what is folded. */
-  public String folded() {
-    return list.isEmpty() ? text : String.join(" ", spellings());
+  public long folded(long seed) {
+    return size == 0 ? Hashes.seed(seed, text) : hash(0, size, seed);
   }
 
-  private static String fold(String piece) {
-    char last = piece.charAt(piece.length() - 1);
-    if (last >= '0' && last <= '9' && piece.length() > 1) {
-      String number =
-          CharMatcher.anyOf(",{}").removeFrom(piece.startsWith(".") ? "0" + piece : piece);
-      return number.contains(".")
-          ? CharMatcher.is('.').trimTrailingFrom(CharMatcher.is('0').trimTrailingFrom(number))
-          : number;
+  /** A hash of every run of {@code length} tokens. If {@code masked}, all numbers are alike. */
+  public long[] grams(int length, boolean masked) {
+    long[] grams = new long[Math.max(0, size - length + 1)];
+    long[] values = new long[size];
+    long rolling = 0;
+    for (int token = 0; token < size; token++) {
+      values[token] =
+          Hashes.chain(0, masked && kind(token).isNumber() ? ANY_NUMBER : hashes[token]);
+      rolling = Long.rotateLeft(rolling, 7) ^ values[token];
+      if (token >= length) {
+        rolling ^= Long.rotateLeft(values[token - length], 7 * length);
+      }
+      if (token >= length - 1) {
+        grams[token - length + 1] = rolling;
+      }
     }
-    return SPELLINGS.getOrDefault(
-        piece, piece.startsWith("\\") ? piece : piece.toLowerCase(Locale.ROOT).replace('’', '\''));
+    return grams;
   }
 
-  /** Tells mathematics from punctuation, by its neighbours where a mark can be either. */
-  private static boolean counts(String spelling, String text, int start, int end) {
-    char before = at(text, start - 1);
-    char after = at(text, end);
-    boolean afterWord = Character.isLetter(before) && Character.isLetter(at(text, start - 2));
-    boolean beforeWord = Character.isLetter(after) && Character.isLetter(at(text, end + 1));
-    return switch (spelling) {
-      case "!" ->
-          !afterWord && (Character.isLetterOrDigit(before) || before == ')' || before == '!');
-      case "'" -> !afterWord && (Character.isLetter(before) || before == '\'');
-      case ":" -> Character.isDigit(before) && Character.isDigit(after);
-      case "-" -> !(afterWord && beforeWord);
-      // Emphasis hugs its text on one side only; an operator is spaced alike on both.
-      case "*", "**", "***" -> text.charAt(start) != '*' || !isEmphasis(text, start, end);
-      default -> !SILENT.contains(spelling) && !SENTENCE_ENDS.contains(spelling);
-    };
+  /** The value of a token whose kind is a number. */
+  public double value(int token) {
+    Vocabulary.Entry numeral = Vocabulary.find(hashes[token]);
+    return numeral != null
+        ? numeral.value()
+        : Double.parseDouble(
+            CharMatcher.inRange('0', '9')
+                .or(CharMatcher.is('.'))
+                .retainFrom(text.substring(start(token), end(token))));
   }
 
-  private static boolean isEmphasis(String text, int start, int end) {
-    char before = at(text, start - 1);
-    char after = at(text, end);
-    boolean lopsided =
-        Character.isWhitespace(before) != Character.isWhitespace(after)
-            || ".,;:?!".indexOf(after) >= 0;
-    // A single star by a digit, as in "2 *3", is a product that was typed carelessly.
-    return lopsided
-        && (end - start > 1 || !(Character.isDigit(before) || Character.isDigit(after)));
-  }
-
-  private static char at(String text, int index) {
-    return index >= 0 && index < text.length() ? text.charAt(index) : ' ';
-  }
-
-  /** In each group, the first spelling stands for the others. */
-  private static Map<String, String> spellings(String... groups) {
-    Map<String, String> spellings = new HashMap<>();
-    for (String group : groups) {
-      List<String> members = Splitter.on(' ').splitToList(group);
-      members.forEach(member -> spellings.put(member, members.get(0)));
+  void add(long hash, Kind kind, int start, int end) {
+    if (size == hashes.length) {
+      hashes = Arrays.copyOf(hashes, size * 2);
+      spans = Arrays.copyOf(spans, size * 4);
+      traits = Arrays.copyOf(traits, size * 4);
     }
-    return spellings;
+    hashes[size] = hash;
+    spans[2 * size] = start;
+    spans[2 * size + 1] = end;
+    traits[2 * size] = (byte) kind.ordinal();
+    traits[2 * size + 1] = (byte) pending.ordinal();
+    size++;
+    pending = Gap.NONE;
+  }
+
+  /** Notes a gap before the next token. */
+  void pause(Gap gap) {
+    pending = gap.compareTo(pending) > 0 ? gap : pending;
+  }
+
+  /** Removes a token near the end. The next one inherits the gap before it. */
+  void remove(int token) {
+    byte gap = traits[2 * token + 1];
+    size--;
+    System.arraycopy(hashes, token + 1, hashes, token, size - token);
+    System.arraycopy(spans, 2 * token + 2, spans, 2 * token, 2 * (size - token));
+    System.arraycopy(traits, 2 * token + 2, traits, 2 * token, 2 * (size - token));
+    if (token == size) {
+      pause(GAPS[gap]);
+    } else {
+      traits[2 * token + 1] = (byte) Math.max(gap, traits[2 * token + 1]);
+    }
+  }
+
+  /** Whether the token {@code back} from the end, counting from 1, has this hash. */
+  boolean endsWith(int back, long hash) {
+    return size >= back && hashes[size - back] == hash;
   }
 }

@@ -73,7 +73,7 @@ class DatasetTest {
     for (List<Row> task : Lists.partition(rows, rowsInTask)) {
       parts.add(new ShardWriter(folder(), parts.size(), 0).write(task.iterator()));
     }
-    Dataset.commit(folder(), STEP, parts);
+    Dataset.commit(folder(), STEP, parts, Json.object());
     return Dataset.open(folder());
   }
 
@@ -110,7 +110,10 @@ class DatasetTest {
     new ShardWriter(folder(), 0, 0).write(rows(9).iterator());
     assertThatThrownBy(() -> Dataset.open(folder())).hasMessageContaining("not a finished dataset");
     Dataset.commit(
-        folder(), STEP, List.of(new ShardWriter(folder(), 0, 1).write(rows(9).iterator())));
+        folder(),
+        STEP,
+        List.of(new ShardWriter(folder(), 0, 1).write(rows(9).iterator())),
+        Json.object());
     assertThat(folder().resolve("data").children())
         .containsExactly("notes.txt", "part-00000-0000-a1.parquet");
   }

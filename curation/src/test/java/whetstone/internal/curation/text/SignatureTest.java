@@ -20,7 +20,7 @@ class SignatureTest {
   }
 
   private static Signature signature(String answer, Message... prompt) {
-    return new Signature(
+    return Signature.of(
         new Problem(
             "",
             new Origin(0, 1),
@@ -49,7 +49,7 @@ class SignatureTest {
             "Solve this. " + STORY + QUESTION)) {
       assertThat(similarity(copy, "12.0")).as(copy).isBetween(0.8, 0.99);
       assertThat(signature(copy, "12.0").buckets())
-          .containsAnyElementsOf(signature(STORY + QUESTION, "12").buckets());
+          .containsAnyOf(signature(STORY + QUESTION, "12").buckets());
     }
   }
 
@@ -63,12 +63,12 @@ class SignatureTest {
 
   @Test
   void aContextInTheSystemMessageCounts() {
-    List<String> keys =
+    List<Long> keys =
         Stream.of("Max is red.", "Max is blue.")
             .map(
                 rule ->
                     signature("yes", new Message("system", rule), Message.user("Is he red?"))
-                        .promptKey())
+                        .promptKey(0))
             .toList();
     assertThat(keys).doesNotHaveDuplicates();
   }
@@ -78,5 +78,37 @@ class SignatureTest {
     String asked = STORY + "\n\nWho got bread?\nA) the school\nB) the ";
     assertThat(signature(asked + "mayor", "A").similarity(signature(asked + "priest", "A")))
         .isZero();
+  }
+
+  @Test
+  void aQuestionCountsWhereverItStands() {
+    String after = " Think step by step, and give only the number.";
+    assertThat(
+            signature(STORY + "Find the sum." + after, "4")
+                .similarity(signature(STORY + "Find the product." + after, "4")))
+        .isZero();
+    assertThat(
+            signature("Who is first? " + STORY, "4")
+                .similarity(signature("Who is last? " + STORY, "4")))
+        .isZero();
+    Signature sour = new Signature(STORY + "Max is sour. True or false?", "label", 0);
+    assertThat(sour.similarity(new Signature(STORY + "Max is red. True or false?", "label", 0)))
+        .isZero();
+  }
+
+  @Test
+  void aNegationThatMovesMakesAnotherProblem() {
+    assertThat(
+            signature("Ann is not red. Bob is blue. " + STORY + QUESTION, "4")
+                .similarity(signature("Ann is red. Bob is not blue. " + STORY + QUESTION, "4")))
+        .isZero();
+  }
+
+  @Test
+  void answersAgreeByValueButNotByLooks() {
+    assertThat(Stream.of("0.5", "1/2", "\\dfrac{2}{4}", "$.50$").map(AnswerKey::of).distinct())
+        .hasSize(1);
+    assertThat(Stream.of("0.5", "-1/2", "1/3", "0.3333333333333333", "7", "007").map(AnswerKey::of))
+        .doesNotHaveDuplicates();
   }
 }

@@ -2,6 +2,11 @@ package whetstone.internal.curation.text;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.common.base.Splitter;
+import java.util.List;
+import java.util.Random;
+import java.util.stream.Collectors;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -15,11 +20,15 @@ class TokensTest {
         "$\\dfrac{1}{2}$ of $x^{2}$ @ \\(\\frac{1}{2}\\) of x²",
         "He has 12,500 well-kept **red** apples. @ He has 12500 well kept red apples",
         "Find $\\left(3 \\cdot 4\\right) \\leq 2.50$! @ Find (3×4) <= 2.5",
+        "$\\frac12 + 30^\\circ$, \\ldots \\sin\\pi r @ 1/2 + 30°, ... sin πr",
+        "\\text{Find } \\mathbf{v}_{1} @ ## Find <b>v</b>₁",
+        "- Add _one_ more\u200b line - then stop @ Add one more line—then stop",
+        "\\\\sqrt{2} @ √2",
         "Janet’s ducks @ Janet's ducks",
         "她还剩１２页？ @ 她 还剩 12 页?"
       })
   void foldsSpelling(String one, String other) {
-    assertThat(Tokens.of(one).folded()).isEqualTo(Tokens.of(other).folded());
+    assertThat(Tokens.of(one).folded(0)).isEqualTo(Tokens.of(other).folded(0));
   }
 
   @ParameterizedTest
@@ -43,9 +52,42 @@ class TokensTest {
         "3:4 @ 3 4",
         "2 *3 @ 2 3",
         "? @ .",
+        "# . # . @ # # . .",
+        "5 . 3 @ 5 3",
+        "x/\\frac{a}{b} @ x/a/b",
+        "\\frac{12}{5} @ \\frac{1}{25}",
+        "return -value @ return value",
         "a & b @ a b"
       })
   void keepsWhatChangesAProblem(String one, String other) {
-    assertThat(Tokens.of(one).folded()).isNotEqualTo(Tokens.of(other).folded());
+    assertThat(Tokens.of(one).folded(0)).isNotEqualTo(Tokens.of(other).folded(0));
+  }
+
+  @Test
+  void anyTextGivesTokensThatLieInOrderWithinIt() {
+    List<String> pieces =
+        Splitter.on('|')
+            .splitToList(
+                "\\|\\frac|\\text|{|}|^|\\circ|1|2,000|.|5| |\n|a|word|'|*|_|#|<b>|>|-|½|²|π|汉|😀|\ud800|?|{,}");
+    Random random = new Random(3);
+    for (int trial = 0; trial < 20_000; trial++) {
+      String text =
+          random
+              .ints(random.nextInt(12), 0, pieces.size())
+              .mapToObj(pieces::get)
+              .collect(Collectors.joining());
+      Tokens tokens = Tokens.loose(text);
+      for (int token = 0; token < tokens.size(); token++) {
+        assertThat(tokens.end(token))
+            .as(text)
+            .isBetween(tokens.start(token), tokens.text().length());
+        assertThat(tokens.start(token))
+            .as(text)
+            .isGreaterThanOrEqualTo(token == 0 ? 0 : tokens.end(token - 1));
+        if (tokens.kind(token).isNumber()) {
+          assertThat(tokens.value(token)).as(text).isNotNegative();
+        }
+      }
+    }
   }
 }

@@ -21,6 +21,7 @@ import whetstone.internal.model.ModelException;
       RecipeCommand.Stages.class,
       IngestCommand.class,
       DedupeCommand.class,
+      IndexCommand.class,
       DecontamCommand.class,
       EstimateCommand.class,
       SelectCommand.class,

@@ -7,7 +7,7 @@ import picocli.CommandLine.Parameters;
 import whetstone.internal.curation.dataset.Dataset;
 import whetstone.internal.curation.dataset.Location;
 import whetstone.internal.jobs.Cluster;
-import whetstone.internal.jobs.steps.Dedupe;
+import whetstone.internal.jobs.dedupe.Dedupe;
 
 @Command(name = "dedupe", description = "Drop exact and near copies.")
 final class DedupeCommand extends StepCommand {

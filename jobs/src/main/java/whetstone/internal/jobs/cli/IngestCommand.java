@@ -8,14 +8,15 @@ import picocli.CommandLine.Parameters;
 import whetstone.internal.curation.dataset.Dataset;
 import whetstone.internal.curation.dataset.Location;
 import whetstone.internal.curation.source.Source;
-import whetstone.internal.curation.source.SourceReader;
 import whetstone.internal.jobs.Cluster;
 import whetstone.internal.jobs.steps.Ingest;
 import whetstone.internal.verify.Verifiers;
 
-@Command(name = "ingest", description = "Read JSONL, JSON, CSV and Parquet files into one dataset.")
+@Command(
+    name = "ingest",
+    description = "Read JSONL, JSON, CSV, Parquet and Arrow files into one dataset.")
 final class IngestCommand extends StepCommand {
-  @Parameters(arity = "1..*", paramLabel = "FILE")
+  @Parameters(arity = "1..*", paramLabel = "FILE", description = "A file, a folder or a glob.")
   List<String> files = List.of();
 
   @Option(
@@ -27,7 +28,7 @@ final class IngestCommand extends StepCommand {
   @Option(
       names = "--verifier",
       paramLabel = "V",
-      description = "math, label or a plug-in. Default: label for options and words, else math.")
+      description = "math, label, code, constraints or a plug-in. Default: what suits the answer.")
   @Nullable String verifier;
 
   @Option(
@@ -54,14 +55,51 @@ final class IngestCommand extends StepCommand {
       description = "How to answer. Default: the verifier's own.")
   @Nullable String instruction;
 
+  @Option(
+      names = "--options-field",
+      paramLabel = "F",
+      description = "The field of a multiple-choice problem's options.")
+  @Nullable String optionsField;
+
+  @Option(
+      names = "--first-option",
+      paramLabel = "0|1",
+      description = "The first option's number, where answers number them.")
+  @Nullable String firstOption;
+
+  @Option(
+      names = "--domain-field",
+      paramLabel = "F",
+      description = "A field that holds each row's domain.")
+  @Nullable String domainField;
+
+  @Option(
+      names = "--keep",
+      split = ",",
+      paramLabel = "RULE",
+      description =
+          "Switch a rule off: no_answer, unreadable_answer, needs_picture, proof, several_questions, too_long.")
+  @Nullable List<String> keep;
+
+  @Option(
+      names = "--drop",
+      split = ",",
+      paramLabel = "RULE",
+      description = "Switch a rule on: guessable, failed_audit.")
+  @Nullable List<String> drop;
+
+  @Option(
+      names = "--max-prompt-chars",
+      paramLabel = "N",
+      description = "A longer prompt is too_long. Default: 32000.")
+  @Nullable String maxPromptChars;
+
   @Override
   Dataset produce(Cluster cluster, Location folder) {
-    List<SourceReader> readers =
+    List<Source> sources =
         files.stream()
-            .map(
-                file ->
-                    SourceReader.of(Source.of(Location.of(file), settings(), Verifiers.names())))
+            .map(file -> Source.of(Location.of(file), settings(), Verifiers.names()))
             .toList();
-    return Ingest.run(cluster, readers, 0, folder);
+    return Ingest.run(cluster, sources, 0, folder);
   }
 }

@@ -1,29 +1,29 @@
 package whetstone.internal.jobs.recipe;
 
-import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import whetstone.internal.curation.dataset.Dataset;
 import whetstone.internal.curation.dataset.Location;
-import whetstone.internal.curation.source.SourceReader;
-import whetstone.internal.decontam.Item;
+import whetstone.internal.curation.source.Source;
+import whetstone.internal.curation.source.SourceFile;
 import whetstone.internal.jobs.Cluster;
-import whetstone.internal.jobs.steps.Decontam;
+import whetstone.internal.jobs.Console;
+import whetstone.internal.jobs.decontam.Benchmarks;
 import whetstone.internal.jobs.steps.Ingest;
 
 /**
  * The outcome of a recipe's ingest, dedupe, split and decontam.
  *
  * @param pool the problems that training may use
- * @param items all that training must not see: the benchmarks and the held-out problems
+ * @param benchmarks all that training must not see: the benchmarks and the held-out problems
  */
-record Curation(Dataset pool, @Nullable Dataset heldOut, List<Item> items) {
+record Curation(Dataset pool, @Nullable Dataset heldOut, Benchmarks benchmarks) {
   static final String POOL = "decontam";
   static final String HELD_OUT = "held-out";
 
   /** Reads enough of the user's files to refuse a wrong one, and writes nothing. */
-  static void check(Recipe recipe) {
+  static void check(Recipe recipe, Console console) {
     if (recipe.sources.isEmpty()) {
       throw recipe.settings.wrong("sources", "is missing. List at least one file or generator.");
     }
@@ -33,48 +33,49 @@ record Curation(Dataset pool, @Nullable Dataset heldOut, List<Item> items) {
     }
     recipe.sources.stream()
         .filter(input -> input.task() == null)
-        .forEach(input -> SourceReader.of(input.source()));
+        .forEach(input -> SourceFile.of(input.source(), skipped -> {}));
+    Benchmarks benchmarks = new Benchmarks(console);
     recipe.benchmarks.stream()
         .filter(input -> input.task() == null)
-        .forEach(input -> Decontam.items(input.source()));
+        .forEach(input -> benchmarks.add(input.source()));
     if (recipe.heldOutFile != null) {
-      SourceReader.of(recipe.heldOutFile.source());
-      Decontam.items(recipe.heldOutFile.source());
+      SourceFile.of(recipe.heldOutFile.source(), skipped -> {});
+      benchmarks.add(recipe.heldOutFile.source());
     }
+    recipe.decontam.check(console);
   }
 
   static Curation run(Recipe recipe, Cluster cluster, Location out, Summary summary) {
     Stream.concat(recipe.sources.stream(), recipe.benchmarks.stream()).forEach(Input::materialise);
-    List<SourceReader> readers =
-        recipe.sources.stream().map(input -> SourceReader.of(input.source())).toList();
-    Dataset pool = summary.count(Ingest.run(cluster, readers, recipe.seed, out.resolve("ingest")));
+    List<Source> sources = recipe.sources.stream().map(Input::source).toList();
+    Dataset pool = summary.count(Ingest.run(cluster, sources, recipe.seed, out.resolve("ingest")));
     pool = summary.count(recipe.dedupe.run(cluster, pool, out.resolve("dedupe")));
 
-    List<Item> items = new ArrayList<>();
-    recipe.benchmarks.forEach(benchmark -> items.addAll(Decontam.items(benchmark.source())));
+    Benchmarks benchmarks = new Benchmarks(cluster.console());
+    recipe.benchmarks.forEach(benchmark -> benchmarks.add(benchmark.source()));
     Dataset heldOut = null;
     if (recipe.split != null) {
       heldOut = recipe.split.heldOut(cluster, pool, out.resolve(HELD_OUT));
       pool = summary.count(recipe.split.rest(cluster, pool, out.resolve("split")));
-      items.addAll(Decontam.items(heldOut));
+      benchmarks.add(heldOut);
     } else if (recipe.heldOutFile != null) {
       heldOut =
           summary.count(
               Ingest.run(
                   cluster,
-                  List.of(SourceReader.of(recipe.heldOutFile.source())),
+                  List.of(recipe.heldOutFile.source()),
                   recipe.seed,
                   out.resolve(HELD_OUT)));
       // The whole file, even where only a sample of it is evaluated.
-      items.addAll(Decontam.items(recipe.heldOutFile.source()));
+      benchmarks.add(recipe.heldOutFile.source());
     }
-    if (items.isEmpty()) {
+    if (benchmarks.items().isEmpty()) {
       summary.warn(
           "The recipe names no benchmarks and no held-out problems, so nothing was checked for leaks.");
     }
     return new Curation(
-        summary.count(recipe.decontam.run(cluster, pool, items, out.resolve(POOL))),
+        summary.count(recipe.decontam.run(cluster, pool, benchmarks, out.resolve(POOL))),
         heldOut,
-        items);
+        benchmarks);
   }
 }

@@ -48,7 +48,7 @@ public final class Run {
 
   /** Every step. */
   public Summary whole() {
-    Curation.check(recipe);
+    Curation.check(recipe, cluster.console());
     Model named = begin();
     Curation curation = Curation.run(recipe, cluster, out, summary);
     // A dataset from elsewhere was not cleaned of this recipe's held-out problems, so it is now.
@@ -60,7 +60,7 @@ public final class Run {
                 ? curation.pool()
                 : summary.count(
                     recipe.decontam.run(
-                        cluster, own, curation.items(), folder.resolve(Curation.POOL))));
+                        cluster, own, curation.benchmarks(), folder.resolve(Curation.POOL))));
   }
 
   /** The warm-up and the stages, on the datasets that they name or else on the run folder's own. */

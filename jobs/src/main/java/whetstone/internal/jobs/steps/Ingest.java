@@ -1,46 +1,192 @@
 package whetstone.internal.jobs.steps;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.common.collect.Iterators;
+import java.io.Serializable;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.function.Consumer;
+import java.util.function.LongConsumer;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.apache.spark.TaskContext;
+import org.apache.spark.api.java.JavaRDD;
+import org.apache.spark.util.CollectionAccumulator;
 import org.apache.spark.util.LongAccumulator;
+import scala.Tuple2;
+import whetstone.internal.curation.Drop;
+import whetstone.internal.curation.Hashes;
 import whetstone.internal.curation.Json;
+import whetstone.internal.curation.Row;
 import whetstone.internal.curation.dataset.Dataset;
 import whetstone.internal.curation.dataset.Location;
 import whetstone.internal.curation.dataset.Step;
+import whetstone.internal.curation.source.Health;
 import whetstone.internal.curation.source.Source;
-import whetstone.internal.curation.source.SourceReader;
+import whetstone.internal.curation.source.SourceFile;
+import whetstone.internal.curation.source.Span;
 import whetstone.internal.jobs.Cluster;
+import whetstone.internal.jobs.Job;
+import whetstone.internal.verify.Verifiers;
 
-/** Reads users' files into one dataset, a task to a file. */
+/** Reads users' files into one dataset: a task to a file, or to each part of a large JSONL file. */
 public final class Ingest {
-  private static final int VERSION = 1;
+  private static final int VERSION = 2;
 
   private Ingest() {}
 
-  public static Dataset run(Cluster cluster, List<SourceReader> readers, long seed, Location out) {
-    List<Source> sources = readers.stream().map(SourceReader::source).toList();
+  /**
+   * One task's work.
+   *
+   * @param source the number of its source
+   * @param input the number of its file among all, and {@code sibling} among its source's
+   */
+  private record Piece(int source, int input, int sibling, SourceFile file, Span span)
+      implements Serializable {
+    Piece after(long lines) {
+      return new Piece(source, input, sibling, file, span.after(lines));
+    }
+
+    Iterator<Row> rows(LongConsumer bytesRead, Consumer<Health> finished) {
+      return Iterators.transform(
+          file.rows(input, span, bytesRead, finished), row -> AnswerChecks.apply(row, file));
+    }
+
+    long rank(Row row, long seed) {
+      return Hashes.seed(
+          seed,
+          "source sample",
+          row.problem().id(),
+          ((long) sibling << 40) + row.problem().origin().position());
+    }
+  }
+
+  /** Checks the sources, and then reads them. */
+  public static Dataset run(Cluster cluster, List<Source> sources, long seed, Location out) {
+    List<List<SourceFile>> files =
+        sources.stream().map(source -> SourceFile.of(source, cluster.console()::skipped)).toList();
+    List<Location> places = files.stream().flatMap(List::stream).map(SourceFile::file).toList();
     ObjectNode settings = Json.object();
-    sources.stream().map(Source::settings).forEach(settings.putArray("sources")::add);
+    for (List<SourceFile> own : files) {
+      ObjectNode source = own.get(0).source().settings();
+      own.forEach(
+          file ->
+              source
+                  .withArrayProperty("files")
+                  .addObject()
+                  .put("name", file.file().name())
+                  .put("domain", file.domain()));
+      settings.withArrayProperty("sources").add(source);
+    }
     if (sources.stream().anyMatch(source -> source.sample() > 0)) {
       settings.put("seed", seed);
     }
+    settings.put("verifiers", Verifiers.fingerprint());
     Step step =
         new Step(
-            "ingest",
-            VERSION,
-            settings,
-            sources.stream().map(source -> source.file().checksum()).toList());
-    long bytes = sources.stream().mapToLong(source -> source.file().size()).sum();
+            "ingest", VERSION, settings, places.parallelStream().map(Location::checksum).toList());
     return cluster.produce(
         out,
         step,
-        bytes,
+        places.stream().mapToLong(Location::size).sum(),
         "bytes",
-        job -> {
-          LongAccumulator meter = job.meter();
-          return job.spread(readers)
-              .mapPartitionsWithIndex(
-                  (input, reader) -> reader.next().rows(input, seed, meter::setValue), true);
-        });
+        job -> rows(job, pieces(job, files), seed));
+  }
+
+  private static List<Piece> pieces(Job job, List<List<SourceFile>> files) {
+    long bytes = job.spark().getConf().getSizeAsBytes("spark.files.maxPartitionBytes", "128m");
+    List<Piece> pieces = new ArrayList<>();
+    int input = 0;
+    for (int source = 0; source < files.size(); source++) {
+      for (int sibling = 0; sibling < files.get(source).size(); sibling++, input++) {
+        SourceFile file = files.get(source).get(sibling);
+        for (Span span : Span.cut(file.file(), bytes)) {
+          pieces.add(new Piece(source, input, sibling, file, span));
+        }
+      }
+    }
+    // A row's position is its line, so each part must know how many lines lie before it.
+    List<Integer> later =
+        IntStream.range(0, pieces.size())
+            .filter(index -> pieces.get(index).span().start() > 0)
+            .boxed()
+            .toList();
+    if (!later.isEmpty()) {
+      Iterator<Long> counts =
+          job.spread(later.stream().map(index -> pieces.get(index - 1).span()).toList())
+              .map(Span::countLines)
+              .collect()
+              .iterator();
+      later.forEach(
+          index ->
+              pieces.set(
+                  index,
+                  pieces
+                      .get(index)
+                      .after(pieces.get(index - 1).span().linesBefore() + counts.next())));
+    }
+    return pieces;
+  }
+
+  private static JavaRDD<Row> rows(Job job, List<Piece> pieces, long seed) {
+    Map<Integer, Long> cutoffs = new HashMap<>();
+    pieces.stream()
+        .filter(piece -> piece.file().source().sample() > 0)
+        .collect(Collectors.groupingBy(Piece::source))
+        .forEach((source, own) -> cutoffs.put(source, cutoff(job, own, seed)));
+    LongAccumulator meter = job.meter();
+    CollectionAccumulator<Tuple2<Integer, Health>> healths =
+        job.spark().sc().collectionAccumulator();
+    job.findings(() -> checked(pieces, healths.value()));
+    return job.spread(pieces)
+        .flatMap(
+            piece -> {
+              Long cutoff = cutoffs.get(piece.source());
+              Drop unsampled =
+                  new Drop(
+                      "not_sampled", Json.object().put("sample", piece.file().source().sample()));
+              return Iterators.transform(
+                  piece.rows(
+                      meter::setValue,
+                      health -> healths.add(new Tuple2<>(TaskContext.getPartitionId(), health))),
+                  row ->
+                      cutoff != null && row.drop() == null && piece.rank(row, seed) > cutoff
+                          ? new Row(row.problem(), unsampled)
+                          : row);
+            });
+  }
+
+  /** The highest rank in a source's sample, which takes a pass over its files. */
+  private static long cutoff(Job job, List<Piece> own, long seed) {
+    return job
+        .spread(own)
+        .flatMap(
+            piece ->
+                Iterators.transform(
+                    Iterators.filter(
+                        piece.rows(bytes -> {}, health -> {}), row -> row.drop() == null),
+                    row -> piece.rank(row, seed)))
+        .takeOrdered(own.get(0).file().source().sample())
+        .stream()
+        .max(Comparator.naturalOrder())
+        .orElse(Long.MAX_VALUE);
+  }
+
+  /** Fails the step if a file was mostly broken. */
+  private static ObjectNode checked(List<Piece> pieces, List<Tuple2<Integer, Health>> healths) {
+    SortedMap<Integer, Health> byPiece = new TreeMap<>();
+    healths.forEach(health -> byPiece.put(health._1(), health._2()));
+    Map<Location, Health> byFile = new LinkedHashMap<>();
+    byPiece.forEach(
+        (piece, health) -> byFile.merge(pieces.get(piece).file().file(), health, Health::plus));
+    byFile.forEach((file, health) -> health.check(file));
+    return Json.object();
   }
 }

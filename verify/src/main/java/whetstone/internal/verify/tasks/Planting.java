@@ -21,7 +21,7 @@ public final class Planting {
     for (int index = 0; index < count; index++) {
       Generated original = problems.get(random.nextInt(problems.size()));
       String question = original.question();
-      if (index % 3 == 2 && Tokens.of(question).list().size() >= SHORTEST_NEAR_COPY) {
+      if (index % 3 == 2 && Tokens.of(question).size() >= SHORTEST_NEAR_COPY) {
         question += "? Thanks";
       } else if (index % 3 > 0) {
         question = " " + question.toUpperCase(Locale.ROOT).replace(" ", "  ") + "?";

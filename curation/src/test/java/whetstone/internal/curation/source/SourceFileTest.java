@@ -3,7 +3,6 @@ package whetstone.internal.curation.source;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import com.google.common.collect.Lists;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -21,30 +20,18 @@ import whetstone.internal.curation.InputException;
 import whetstone.internal.curation.Message;
 import whetstone.internal.curation.Problem;
 import whetstone.internal.curation.Row;
-import whetstone.internal.curation.Settings;
-import whetstone.internal.curation.dataset.Location;
 
-class SourceReaderTest {
+class SourceFileTest {
   @TempDir Path folder;
 
   private List<Row> read(String name, String content, Map<String, Object> settings)
       throws IOException {
     Path file = Files.writeString(folder.resolve(name), content);
-    return read(file, settings);
-  }
-
-  private static List<Row> read(Path file, Map<String, Object> settings) {
-    Source source =
-        Source.of(Location.of(file.toString()), Settings.flags(settings), List.of("math", "label"));
-    return Lists.newArrayList(SourceReader.of(source).rows(0, 1, bytes -> {}));
+    return Reading.rows(file, settings);
   }
 
   private List<Row> jsonl(String... lines) throws IOException {
-    return read("rows.jsonl", String.join("\n", lines).replace('\'', '"'), Map.of());
-  }
-
-  private static String outcome(Row row) {
-    return row.drop() == null ? row.problem().answer() : row.drop().reason();
+    return Reading.jsonl(folder, Map.of(), lines);
   }
 
   @ParameterizedTest
@@ -73,7 +60,7 @@ class SourceReaderTest {
             .map(answer -> "{'question': 'q', 'answer': " + answer + "}")
             .toArray(String[]::new);
     assertThat(jsonl(lines))
-        .map(SourceReaderTest::outcome)
+        .map(Reading::outcome)
         .containsExactly(
             "no_answer", "no_answer", "7", "1/2", "[1,2]", "007", "2.50", "12345678901234567890.1");
   }
@@ -86,14 +73,14 @@ class SourceReaderTest {
             "",
             "{'question': 'b', 'ans",
             "{'question': 'c', 'answer': 3}");
-    assertThat(rows).map(SourceReaderTest::outcome).containsExactly("1", "broken_row", "3");
+    assertThat(rows).map(Reading::outcome).containsExactly("1", "broken_row", "3");
     assertThat(rows.get(1).drop().evidence()).contains("rows.jsonl", "\"line\":3", "ans");
   }
 
   @Test
   void anUnquotedSeparatorBreaksItsRowAndNeverShiftsTheAnswer() throws IOException {
     assertThat(read("a.csv", "question,answer\nAdd 1, 2,3\nOne?,1\nTwo?,2", Map.of()))
-        .map(SourceReaderTest::outcome)
+        .map(Reading::outcome)
         .containsExactly("broken_row", "1", "2");
   }
 
@@ -104,7 +91,7 @@ class SourceReaderTest {
     assertThat(List.of(gsm8k.answer(), gsm8k.solution(), gsm8k.metadata()))
         .containsExactly("2", "So 1+1=2.\n#### 2", "{\"extra\":{}}");
     assertThat(
-            outcome(
+            Reading.outcome(
                 jsonl("{'problem': 'q', 'solution': 'It is $\\\\boxed{\\\\frac{1}{2}}$.'}").get(0)))
         .isEqualTo("\\frac{1}{2}");
   }
@@ -134,18 +121,16 @@ class SourceReaderTest {
   }
 
   @Test
-  void filterAndSampleAccountForEveryRow() throws IOException {
+  void aFilterAccountsForEveryRow() throws IOException {
     String table =
         "question,answer,level\n"
             + IntStream.range(0, 30)
                 .mapToObj(row -> "q" + row + ",1," + row % 3)
                 .collect(Collectors.joining("\n"));
-    List<Row> rows =
-        read("a.csv", table, Map.of("where", Map.of("level", List.of(0, 1)), "sample", 5));
+    List<Row> rows = read("a.csv", table, Map.of("where", Map.of("level", List.of(0, 1))));
     assertThat(
-            rows.stream()
-                .collect(Collectors.groupingBy(SourceReaderTest::outcome, Collectors.counting())))
-        .isEqualTo(Map.of("1", 5L, "filtered", 10L, "not_sampled", 15L));
+            rows.stream().collect(Collectors.groupingBy(Reading::outcome, Collectors.counting())))
+        .isEqualTo(Map.of("1", 20L, "filtered", 10L));
   }
 
   @ParameterizedTest
@@ -158,7 +143,7 @@ class SourceReaderTest {
         "{'question': 'a', 'prompt': 'b', 'answer': 1} | several fields that could be the prompt",
         "question,answer | mostly broken",
         "{'question': 'a', 'choices': ['4', '3', '2'], 'answer': 1} | count from 0 or from 1",
-        "{'question': 'a', 'choices': {'text': ['x']}, 'answer': 'A'} | choices is not a list",
+        "{'question': 'a', 'choices': 'x or y', 'answer': 'A'} | choices is not a list",
         "§ § | has no rows"
       })
   void aFileThatCannotBeMappedIsRefused(String line, String message) {
@@ -179,7 +164,7 @@ class SourceReaderTest {
         Files.write(
             folder.resolve("a.csv"),
             "question,answer\ncafé,1".getBytes(java.nio.charset.StandardCharsets.ISO_8859_1));
-    assertThatThrownBy(() -> read(file, Map.of()))
+    assertThatThrownBy(() -> Reading.rows(file, Map.of()))
         .isInstanceOf(InputException.class)
         .hasMessageContaining("not UTF-8");
   }
@@ -187,7 +172,7 @@ class SourceReaderTest {
   @Test
   void nestingPastTheLimitBreaksOnlyItsRow() throws IOException {
     assertThat(jsonl("{'question': 'a', 'answer': 1}", "[".repeat(100_000)))
-        .map(SourceReaderTest::outcome)
+        .map(Reading::outcome)
         .containsExactly("1", "broken_row");
   }
 }

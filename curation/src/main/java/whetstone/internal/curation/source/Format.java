@@ -1,0 +1,60 @@
+package whetstone.internal.curation.source;
+
+import com.github.luben.zstd.ZstdInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.Arrays;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.zip.GZIPInputStream;
+import whetstone.internal.curation.InputException;
+import whetstone.internal.curation.dataset.Location;
+
+/** How a file is stored, by the ending of its name. */
+enum Format {
+  JSON_LINES("(jsonl|ndjson)" + Format.COMPRESSION + "?"),
+  JSON("json" + Format.COMPRESSION + "?"),
+  TABLE("[ct]sv" + Format.COMPRESSION + "?"),
+  PARQUET("parquet"),
+  ARROW("(arrow|feather|ipc)");
+
+  private static final String COMPRESSION = "(\\.(gz|zstd?))";
+
+  private final Pattern ending;
+
+  Format(String ending) {
+    this.ending = Pattern.compile("(?i)\\." + ending + "$");
+  }
+
+  static Optional<Format> find(Location file) {
+    return Arrays.stream(values()).filter(format -> format.ending.matcher(file.name()).find()).findFirst();
+  }
+
+  static Format of(Location file) {
+    return find(file)
+        .orElseThrow(
+            () ->
+                new InputException(
+                    file
+                        + " has no known ending. Use .jsonl, .json, .csv or .tsv, each with or without .gz or .zst, or .parquet or .arrow."));
+  }
+
+  static String stem(Location file) {
+    return of(file).ending.matcher(file.name()).replaceFirst("");
+  }
+
+  static boolean isCompressed(Location file) {
+    return file.name().matches("(?i).*" + COMPRESSION);
+  }
+
+  static InputStream decompress(Location file, InputStream bytes) throws IOException {
+    if (!isCompressed(file)) {
+      return bytes;
+    }
+    return file.name().toLowerCase(Locale.ROOT).endsWith(".gz")
+        ? new GZIPInputStream(bytes, 1 << 16)
+        : new ZstdInputStream(bytes).setLongMax(31);
+  }
+}

@@ -1,0 +1,210 @@
+package whetstone.internal.curation.source;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.common.collect.ImmutableList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import whetstone.internal.curation.Json;
+
+/** The layouts whose answer is a set of tests or constraints. docs/code.md gives their JSON. */
+enum TestFields {
+  MBPP("code", "code") {
+    @Override
+    boolean isIn(Survey survey) {
+      return survey.holds("test_list");
+    }
+
+    @Override
+    Optional<ObjectNode> take(ObjectNode rest, Consumer<String> prompt) {
+      Optional<ObjectNode> tests = tests(Fields.get(rest, "test_list"));
+      tests.ifPresent(
+          found -> {
+            Fields.take(rest, "test_list");
+            // Nothing else names the function. The other tests stay unseen.
+            prompt.accept(
+                "Your code should pass this test:\n" + found.path("assertions").path(0).asText());
+            String setup =
+                (lines(Fields.take(rest, "test_imports"))
+                        + "\n"
+                        + lines(Fields.take(rest, "test_setup_code")))
+                    .strip();
+            if (!setup.isEmpty()) {
+              found.put("setup", setup);
+            }
+          });
+      return tests;
+    }
+  },
+
+  HUMANEVAL("code", "canonical_solution") {
+    @Override
+    boolean isIn(Survey survey) {
+      return survey.holds("test") && survey.holds("entry_point");
+    }
+
+    @Override
+    Optional<ObjectNode> take(ObjectNode rest, Consumer<String> prompt) {
+      if (Stream.of("test", "entry_point")
+          .anyMatch(field -> Fields.isEmpty(Fields.get(rest, field)))) {
+        return Optional.empty();
+      }
+      String function = Json.text(Fields.take(rest, "entry_point")).strip();
+      ObjectNode tests = Json.object();
+      tests
+          .putArray("assertions")
+          .add("%s\ncheck(%s)".formatted(Json.text(Fields.take(rest, "test")), function));
+      return Optional.of(
+          tests.put("starter", Json.text(Fields.get(rest, "prompt"))).put("entry_point", function));
+    }
+  },
+
+  IFEVAL("constraints") {
+    @Override
+    boolean isIn(Survey survey) {
+      return survey.holds("instruction_id_list");
+    }
+
+    @Override
+    Optional<ObjectNode> take(ObjectNode rest, Consumer<String> prompt) {
+      if (Fields.isEmpty(Fields.get(rest, "instruction_id_list"))) {
+        return Optional.empty();
+      }
+      ObjectNode constraints = Json.object();
+      for (String field : List.of("instruction_id_list", "kwargs")) {
+        JsonNode value = Fields.decoded(Fields.take(rest, field));
+        constraints.set(field, value.isMissingNode() ? null : value);
+      }
+      return Optional.of(constraints);
+    }
+  },
+
+  /** Inputs and outputs, as APPS, TACO and CodeContests keep them. */
+  CASES("code") {
+    @Override
+    boolean isIn(Survey survey) {
+      return CASE_LISTS.stream().flatMap(survey::values).anyMatch(value -> tests(value).isPresent())
+          || (!survey.holds("answer")
+              && survey.sample().stream()
+                  .anyMatch(
+                      record ->
+                          record.path("inputs").isArray() && record.path("outputs").isArray()));
+    }
+
+    @Override
+    Optional<ObjectNode> take(ObjectNode rest, Consumer<String> prompt) {
+      ObjectNode all = Json.object();
+      if (rest.path("inputs").isArray() && rest.path("outputs").isArray()) {
+        all.set("inputs", rest.remove("inputs"));
+        all.set("outputs", rest.remove("outputs"));
+      }
+      for (String field : CASE_LISTS) {
+        for (ObjectNode more : tests(Fields.get(rest, field)).stream().toList()) {
+          Fields.take(rest, field);
+          for (Map.Entry<String, JsonNode> part : more.properties()) {
+            if (part.getValue() instanceof ArrayNode cases) {
+              all.withArrayProperty(part.getKey()).addAll(cases);
+            } else {
+              all.set(part.getKey(), part.getValue());
+            }
+          }
+        }
+      }
+      if (!Fields.isEmpty(Fields.get(rest, "starter_code"))) {
+        prompt.accept(
+            "```python\n" + Json.text(Fields.take(rest, "starter_code")).stripTrailing() + "\n```");
+      }
+      return all.path("inputs").isEmpty() && all.path("assertions").isEmpty()
+          ? Optional.empty()
+          : Optional.of(all);
+    }
+  };
+
+  private static final List<String> CASE_LISTS =
+      List.of(
+          "input_output",
+          "tests",
+          "test_cases",
+          "verification_info.test_cases",
+          "public_tests",
+          "private_tests",
+          "generated_tests");
+
+  private final String verifier;
+  private final ImmutableList<String> solutions;
+
+  TestFields(String verifier, String... solutions) {
+    this.verifier = verifier;
+    this.solutions = ImmutableList.copyOf(solutions);
+  }
+
+  abstract boolean isIn(Survey survey);
+
+  /**
+   * Takes the answer out of {@code rest}, and gives {@code prompt} what the problem needs added.
+   */
+  abstract Optional<ObjectNode> take(ObjectNode rest, Consumer<String> prompt);
+
+  String verifier() {
+    return verifier;
+  }
+
+  /** Where this layout keeps its reference solution. */
+  List<String> solutions() {
+    return solutions;
+  }
+
+  /** The file's layout, if it has one of these that suits the verifier that the user named. */
+  static @Nullable TestFields find(Survey survey, @Nullable String verifier) {
+    return Arrays.stream(values())
+        .filter(
+            layout -> (verifier == null || verifier.equals(layout.verifier)) && layout.isIn(survey))
+        .findFirst()
+        .orElse(null);
+  }
+
+  /** Whether an answer is constraints, as Tülu 3 writes them. */
+  static boolean isConstraint(String answer) {
+    return (answer.startsWith("{")
+            && (answer.contains("\"func_name\"") || answer.contains("\"instruction_id_list\"")))
+        || answer.startsWith("[{'instruction_id'")
+        || answer.startsWith("[{\"instruction_id\"");
+  }
+
+  /** Tests in the form that the code verifier reads, if the value has them in any usual form. */
+  static Optional<ObjectNode> tests(JsonNode field) {
+    JsonNode value = Fields.decoded(field);
+    ObjectNode tests = Json.object();
+    if (value.path("assertions").isArray()
+        || (value.path("inputs").isArray() && value.path("outputs").isArray())) {
+      tests.setAll((ObjectNode) value);
+    } else if (value.path("input").isArray() && value.path("output").isArray()) {
+      tests.set("inputs", value.get("input"));
+      tests.set("outputs", value.get("output"));
+    } else if (value.path(0).has("input") && value.path(0).has("output")) {
+      for (JsonNode each : value) {
+        tests.withArrayProperty("inputs").add(each.get("input"));
+        tests.withArrayProperty("outputs").add(each.get("output"));
+      }
+      if (value.path(0).hasNonNull("fn_name")) {
+        tests.set("fn_name", value.path(0).get("fn_name"));
+      }
+    } else if (value.path(0).asText().stripLeading().startsWith("assert")) {
+      tests.set("assertions", value);
+    }
+    return tests.isEmpty() ? Optional.empty() : Optional.of(tests);
+  }
+
+  private static String lines(JsonNode value) {
+    return value.isArray()
+        ? value.valueStream().map(Json::text).collect(Collectors.joining("\n"))
+        : Json.text(value);
+  }
+}

@@ -1,0 +1,41 @@
+package whetstone.internal.curation.text;
+
+import java.math.BigDecimal;
+import whetstone.internal.curation.Choices;
+import whetstone.internal.curation.Hashes;
+
+/** A hash that is equal for the usual spellings of one answer. */
+public final class AnswerKey {
+  /** Longer answers are tests, which are compared as they are written. */
+  private static final int LONGEST_FOLDED = 2000;
+
+  private static final long MINUS = Vocabulary.hash("-");
+  private static final long SLASH = Vocabulary.hash("/");
+
+  private AnswerKey() {}
+
+  /** An option is known by its text, and a fraction by its value. */
+  public static long of(String answer) {
+    if (answer.length() > LONGEST_FOLDED) {
+      return Hashes.seed(answer);
+    }
+    Tokens tokens = Tokens.of(Choices.parse(answer).map(Choices::text).orElse(answer));
+    int first = tokens.size() > 0 && tokens.hash(0) == MINUS ? 1 : 0;
+    if (tokens.size() == first + 3
+        && tokens.kind(first) == Kind.NUMBER
+        && tokens.hash(first + 1) == SLASH
+        && tokens.kind(first + 2) == Kind.NUMBER) {
+      double value = (first == 1 ? -1 : 1) * tokens.value(first) / tokens.value(first + 2);
+      // Only where a double holds both parts exactly, and the decimal ends.
+      if (tokens.text().length() < 24
+          && Double.isFinite(value)
+          && Math.max(tokens.value(first), tokens.value(first + 2)) < 1e6) {
+        BigDecimal decimal = BigDecimal.valueOf(value);
+        return decimal.precision() < 13
+            ? Tokens.of(decimal.toPlainString()).folded(0)
+            : tokens.folded(0);
+      }
+    }
+    return tokens.folded(0);
+  }
+}

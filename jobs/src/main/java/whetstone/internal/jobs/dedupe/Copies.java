@@ -1,0 +1,133 @@
+package whetstone.internal.jobs.dedupe;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.cache.CacheBuilder;
+import com.google.common.cache.CacheLoader;
+import com.google.common.cache.LoadingCache;
+import com.google.common.collect.Iterators;
+import com.google.common.collect.PeekingIterator;
+import com.google.common.primitives.Longs;
+import java.io.Serializable;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
+import whetstone.internal.curation.Drop;
+import whetstone.internal.curation.Row;
+import whetstone.internal.curation.dataset.Slice;
+import whetstone.internal.curation.text.Signature;
+
+/**
+ * A slice's confirmed copies.
+ *
+ * @param exact the drop for each value of {@link Claims#originals}
+ * @param near for each row, the earlier rows that it is a near copy of, in order
+ */
+record Copies(Claims claims, Map<Long, Drop> exact, Map<Integer, List<Near>> near)
+    implements Serializable {
+  /** One is enough unless it is a copy itself. */
+  private static final int MOST_MATCHES = 3;
+
+  record Near(long earlier, Drop drop) implements Serializable {}
+
+  static Copies confirm(Slice slice, Claims claims, Map<Long, Card> cards, double threshold) {
+    Map<Long, Drop> exact = new HashMap<>();
+    for (int row = 0; row < claims.originals().length; row++) {
+      if (claims.isExactCopy(row)) {
+        Card card = requireNonNull(cards.get(claims.original(row)));
+        exact.computeIfAbsent(
+            claims.originals()[row],
+            original ->
+                original >= 0
+                    ? new Drop("exact_copy", card.evidence())
+                    : new Drop(
+                        "conflicting_answer", card.evidence().put("kept_answer", card.answer())));
+      }
+    }
+    return new Copies(
+        new Claims(claims.slice(), claims.originals(), new long[0]),
+        exact,
+        near(slice, claims.pairs(), cards, threshold));
+  }
+
+  private static Map<Integer, List<Near>> near(
+      Slice slice, long[] pairs, Map<Long, Card> cards, double threshold) {
+    LoadingCache<Long, Signature> signatures =
+        CacheBuilder.newBuilder()
+            .concurrencyLevel(1)
+            .maximumSize(1000)
+            .build(CacheLoader.from(place -> requireNonNull(cards.get(place)).signature()));
+    BitSet rows = new BitSet();
+    Arrays.stream(pairs).forEach(pair -> rows.set(Claims.row(pair)));
+    PeekingIterator<Long> next = Iterators.peekingIterator(Longs.asList(pairs).iterator());
+    Map<Integer, List<Near>> near = new HashMap<>();
+    slice.visit(
+        rows,
+        (problem, row) -> {
+          Signature own = Signature.of(problem);
+          List<Near> matches = new ArrayList<>();
+          while (next.hasNext() && Claims.row(next.peek()) == row) {
+            long earlier = Claims.earlier(next.next());
+            double similarity =
+                matches.size() < MOST_MATCHES
+                    ? signatures.getUnchecked(earlier).similarity(own)
+                    : 0;
+            if (similarity >= threshold) {
+              matches.add(
+                  new Near(
+                      earlier,
+                      new Drop(
+                          "near_copy",
+                          requireNonNull(cards.get(earlier))
+                              .evidence()
+                              .put("similarity", similarity))));
+              near.put(row, matches);
+            }
+          }
+        });
+    return near;
+  }
+
+  /** A match counts only if its earlier row has none of its own, and so is sure to survive. */
+  Copies against(Set<Long> doubtful) {
+    Map<Integer, List<Near>> sure = new HashMap<>();
+    near.forEach(
+        (row, matches) ->
+            matches.stream()
+                .filter(match -> !doubtful.contains(match.earlier()))
+                .findFirst()
+                .ifPresent(match -> sure.put(row, List.of(match))));
+    return new Copies(claims, exact, sure);
+  }
+
+  /** The drop of a row that is a near copy. */
+  @Nullable Drop nearDrop(int row) {
+    List<Near> matches = near.get(row);
+    return matches == null ? null : matches.get(0).drop();
+  }
+
+  /**
+   * The slice's rows. An exact copy of a row that is {@code gone} as a near copy goes as it did.
+   */
+  Iterator<Row> rows(Slice slice, Map<Long, Drop> gone) {
+    AtomicInteger next = new AtomicInteger();
+    return Iterators.transform(
+        slice.rows(),
+        stored -> {
+          int row = next.getAndIncrement();
+          long original = claims.originals()[row];
+          return new Row(
+              stored.problem(),
+              claims.isExactCopy(row)
+                  ? gone.getOrDefault(original, exact.get(original))
+                  : nearDrop(row));
+        });
+  }
+}

@@ -1,0 +1,30 @@
+package whetstone.internal.jobs.decontam;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import whetstone.internal.model.Policy;
+import whetstone.internal.model.Rollout;
+
+class JudgeTest {
+  @ParameterizedTest
+  @CsvSource({
+    "Yes., true",
+    "**No** they differ, false",
+    "<think>yes?</think> Answer: no, false",
+    "Nothing alike,",
+    "<think>yes,"
+  })
+  void onlyAClearReplyRules(String reply, Boolean ruling) {
+    Policy model =
+        (requests, sampling) ->
+            List.of(
+                CompletableFuture.completedFuture(
+                    List.of(new Rollout(new int[0], new int[0], reply, false))));
+    assertThat(Judge.same(model, "a", "b")).isEqualTo(Optional.ofNullable(ruling));
+  }
+}
