@@ -1,43 +1,68 @@
 package whetstone.internal.training;
 
+import com.google.common.collect.Streams;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Random;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import whetstone.internal.curation.Problem;
 import whetstone.internal.model.Example;
 import whetstone.internal.model.Rollout;
 import whetstone.internal.sampling.Posterior;
-import whetstone.internal.verify.Verifiers;
+import whetstone.internal.verify.FormatReward;
+import whetstone.internal.verify.Scoring;
 import whetstone.verify.Verdict;
 
 /**
  * The rollouts of one problem in one step, with their rewards. Those with no verdict are left out.
  *
  * <pre>advantage = (reward − group mean) / (group sample standard deviation + 1e-6)</pre>
+ *
+ * @param passes how many were correct, which a partial or shaped reward does not tell
  */
-record Group(List<Rollout> rollouts, List<Double> rewards) {
-  static Group score(Problem problem, List<Rollout> sampled) {
+record Group(List<Rollout> rollouts, List<Double> rewards, int passes) {
+  /** A group for each problem. The whole batch is scored at once, on all cores. */
+  static List<Group> score(
+      List<Problem> problems, List<List<Rollout>> sampled, Scoring scoring, FormatReward format) {
+    List<List<CompletableFuture<Verdict>>> verdicts =
+        Streams.zip(
+                problems.stream(),
+                sampled.stream(),
+                (problem, rollouts) ->
+                    rollouts.stream()
+                        .map(rollout -> scoring.score(problem, rollout.text(), rollout.truncated()))
+                        .toList())
+            .toList();
+    return IntStream.range(0, problems.size())
+        .mapToObj(draw -> of(sampled.get(draw), verdicts.get(draw), format))
+        .toList();
+  }
+
+  private static Group of(
+      List<Rollout> sampled, List<CompletableFuture<Verdict>> verdicts, FormatReward format) {
     List<Rollout> rollouts = new ArrayList<>();
     List<Double> rewards = new ArrayList<>();
-    for (Rollout rollout : sampled) {
-      Verdict verdict = Verifiers.score(problem, rollout.text(), rollout.truncated());
+    int passes = 0;
+    for (int index = 0; index < sampled.size(); index++) {
+      Verdict verdict = format.shape(verdicts.get(index).join());
       if (verdict.correct() != null) {
-        rollouts.add(rollout);
+        rollouts.add(sampled.get(index));
         rewards.add(verdict.reward());
+        passes += verdict.correct() ? 1 : 0;
       }
     }
-    return new Group(rollouts, rewards);
+    return new Group(rollouts, rewards, passes);
   }
 
   /** NaN if no rollout had a verdict. */
-  double meanReward() {
-    return rewards.stream().mapToDouble(Double::doubleValue).average().orElse(Double.NaN);
+  double passRate() {
+    return (double) passes / rewards.size();
   }
 
   Posterior posterior() {
-    return new Posterior(Collections.frequency(rewards, 1.0), rewards.size());
+    return new Posterior(passes, rewards.size());
   }
 
   /** Equal rewards have advantages of 0, so such a group needs no forward or backward pass. */
@@ -46,7 +71,7 @@ record Group(List<Rollout> rollouts, List<Double> rewards) {
   }
 
   double[] advantages() {
-    double mean = meanReward();
+    double mean = rewards.stream().mapToDouble(Double::doubleValue).average().orElse(0);
     double squares = rewards.stream().mapToDouble(reward -> Math.pow(reward - mean, 2)).sum();
     double deviation = Math.sqrt(squares / Math.max(1, rewards.size() - 1));
     return rewards.stream().mapToDouble(reward -> (reward - mean) / (deviation + 1e-6)).toArray();
@@ -56,7 +81,7 @@ record Group(List<Rollout> rollouts, List<Double> rewards) {
   Group shuffled(long seed) {
     List<Double> shuffled = new ArrayList<>(rewards);
     Collections.shuffle(shuffled, new Random(seed));
-    return new Group(rollouts, shuffled);
+    return new Group(rollouts, shuffled, passes);
   }
 
   /** Each token's weight is its rollout's advantage over {@code batchTokens}. */

@@ -3,6 +3,7 @@ package whetstone.internal.training;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.DoubleSummaryStatistics;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -75,9 +76,10 @@ public final class Grpo {
         IntStream.range(0, drawn.length).mapToObj(draw -> request(batch.get(draw), draw)).toList();
     List<List<Rollout>> sampled = decoder.generate(requests, settings.sampling());
 
+    List<Group> scored = Group.score(batch, sampled, settings.scoring(), settings.formatReward());
     List<Group> groups = new ArrayList<>();
     for (int draw = 0; draw < drawn.length; draw++) {
-      Group group = Group.score(batch.get(draw), sampled.get(draw));
+      Group group = scored.get(draw);
       groups.add(
           settings.shuffleRewards()
               ? group.shuffled(Hashes.seed(seed, "shuffle", step, draw))
@@ -86,10 +88,10 @@ public final class Grpo {
       if (!group.rollouts().isEmpty()) {
         // An epoch is as many draws as the stage has problems, whichever the sampler favours.
         long epoch = 1 + ((long) (step - 1) * drawn.length + draw) / problems.size();
-        journal.reward(new RewardHistory.Entry(batch.get(draw).id(), epoch, group.meanReward()));
+        journal.reward(new RewardHistory.Entry(batch.get(draw).id(), epoch, group.passRate()));
       }
     }
-    sampler.observe(drawn, groups.stream().mapToDouble(Group::meanReward).toArray());
+    sampler.observe(drawn, groups.stream().mapToDouble(Group::passRate).toArray());
 
     long tokens =
         groups.stream()
@@ -106,27 +108,36 @@ public final class Grpo {
       updates++;
     }
 
-    List<Rollout> rollouts = sampled.stream().flatMap(List::stream).toList();
-    double reward =
-        groups.stream()
-            .flatMap(group -> group.rewards().stream())
-            .mapToDouble(Double::doubleValue)
-            .average()
-            .orElse(0);
     ObjectNode metrics =
-        Json.object()
-            .put("reward", reward)
-            .put(
-                "length",
-                rollouts.stream().mapToInt(rollout -> rollout.tokens().length).average().orElse(0))
-            .put(
-                "truncated",
-                (double) rollouts.stream().filter(Rollout::truncated).count() / rollouts.size())
+        describe(sampled, groups)
             .put("no_signal", 1 - (double) examples.size() / groups.size())
             .put("learning_rate", rate)
             .put("gradient_norm", norm)
             .set("domain_weights", Json.tree(weights));
-    journal.step(step, metrics, String.format(Locale.ROOT, "reward %.2f", reward));
+    journal.step(
+        step,
+        metrics,
+        String.format(Locale.ROOT, "reward %.2f", metrics.path("reward").asDouble()));
+  }
+
+  private static ObjectNode describe(List<List<Rollout>> sampled, List<Group> groups) {
+    List<Rollout> rollouts = sampled.stream().flatMap(List::stream).toList();
+    DoubleSummaryStatistics rewards =
+        groups.stream()
+            .flatMap(group -> group.rewards().stream())
+            .mapToDouble(Double::doubleValue)
+            .summaryStatistics();
+    double passes = groups.stream().mapToInt(Group::passes).sum();
+    return Json.object()
+        .put("reward", rewards.getAverage())
+        .put("pass_rate", rewards.getCount() == 0 ? null : passes / rewards.getCount())
+        .put(
+            "length",
+            rollouts.stream().mapToInt(rollout -> rollout.tokens().length).average().orElse(0))
+        .put(
+            "truncated",
+            (double) rollouts.stream().filter(Rollout::truncated).count() / rollouts.size())
+        .put("undecided", 1 - (double) rewards.getCount() / rollouts.size());
   }
 
   private Request request(Problem problem, int draw) {

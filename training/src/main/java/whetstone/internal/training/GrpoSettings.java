@@ -9,6 +9,8 @@ import java.util.stream.Stream;
 import whetstone.internal.curation.Settings;
 import whetstone.internal.model.Sampling;
 import whetstone.internal.sampling.Sampler;
+import whetstone.internal.verify.FormatReward;
+import whetstone.internal.verify.Scoring;
 
 /**
  * One stage's training.
@@ -24,6 +26,8 @@ public record GrpoSettings(
     Sampling sampling,
     Sampler.Plan sampler,
     Optimiser optimiser,
+    Scoring scoring,
+    FormatReward formatReward,
     boolean shuffleRewards) {
 
   public static final List<String> KEYS =
@@ -36,6 +40,7 @@ public record GrpoSettings(
                   "max-tokens",
                   "temperature",
                   "sampler",
+                  FormatReward.KEY,
                   "shuffle-rewards"),
               Optimiser.KEYS.stream())
           .toList();
@@ -44,7 +49,7 @@ public record GrpoSettings(
   public record Phase(int hardest, int steps) {}
 
   /** Reads {@link #KEYS}; {@code sampling} has the token limit and temperature among them. */
-  public static GrpoSettings of(Settings settings, Sampling sampling) {
+  public static GrpoSettings of(Settings settings, Sampling sampling, Scoring scoring) {
     if (sampling.temperature() == 0) {
       throw settings.wrong(
           "temperature", "must be above 0: greedy rollouts are all alike, so they teach nothing.");
@@ -69,6 +74,8 @@ public record GrpoSettings(
         new Sampling(sampling.maxTokens(), sampling.temperature(), 1),
         kind.configure(options.allow(kind.options(), "method")),
         Optimiser.of(settings, 1e-6),
+        scoring,
+        FormatReward.of(settings),
         settings.flag("shuffle-rewards"));
   }
 

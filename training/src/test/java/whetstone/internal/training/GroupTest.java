@@ -9,26 +9,44 @@ import org.junit.jupiter.api.Test;
 import whetstone.internal.curation.Origin;
 import whetstone.internal.curation.Problem;
 import whetstone.internal.model.Rollout;
+import whetstone.internal.sampling.Posterior;
+import whetstone.internal.verify.FormatReward;
+import whetstone.internal.verify.Scoring;
 
 class GroupTest {
   private static Group group(String answer, String... responses) {
+    return shaped(0, answer, responses);
+  }
+
+  private static Group shaped(double formatReward, String answer, String... responses) {
     Problem problem =
         new Problem(
             "", new Origin(0, 1), "", "", List.of(), null, "math", answer, null, "{}", null, null);
-    return Group.score(
-        problem,
+    List<Rollout> rollouts =
         Stream.of(responses)
             .map(
                 text ->
                     new Rollout(
                         new int[] {1}, new int[] {2}, text.replace("…", ""), text.endsWith("…")))
-            .toList());
+            .toList();
+    return Group.score(
+            List.of(problem), List.of(rollouts), Scoring.DEFAULT, new FormatReward(formatReward))
+        .get(0);
   }
 
   @Test
   void advantagesUseTheSampleDeviation() {
     assertThat(group("1", "1", "2", "3", "x").advantages())
         .containsExactly(new double[] {1.5, -0.5, -0.5, -0.5}, within(1e-5));
+  }
+
+  @Test
+  void advantagesFollowRewardsAndPassRatesFollowVerdicts() {
+    Group group = shaped(0.25, "1", "\\boxed{1}", "\\boxed{2}", "I do not know.", "\\boxed{1}…");
+    assertThat(group.rewards()).containsExactly(1.0, 0.25, 0.0, 0.0);
+    assertThat(group.advantages()[1]).isGreaterThan(group.advantages()[2]);
+    assertThat(group.passRate()).isEqualTo(0.25);
+    assertThat(group.shuffled(1).posterior()).isEqualTo(new Posterior(1, 4));
   }
 
   @Test

@@ -1,7 +1,9 @@
 package whetstone.internal.training;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.within;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -30,6 +32,8 @@ import whetstone.internal.model.Request;
 import whetstone.internal.model.Sampling;
 import whetstone.internal.model.ScratchModel;
 import whetstone.internal.sampling.Posterior;
+import whetstone.internal.verify.FormatReward;
+import whetstone.internal.verify.Scoring;
 import whetstone.internal.verify.Verifiers;
 
 /** A real model, small enough to learn one sum from rewards in seconds. */
@@ -71,14 +75,19 @@ class GrpoTest {
   private static double passRate(Decoder decoder) {
     Request request =
         new Request(Verifiers.pose(problem(0)), LongStream.range(0, 400).boxed().toList());
-    return Group.score(problem(0), decoder.generate(List.of(request), SAMPLING).get(0))
-        .meanReward();
+    return Group.score(
+            List.of(problem(0)),
+            decoder.generate(List.of(request), SAMPLING),
+            Scoring.DEFAULT,
+            new FormatReward(0))
+        .get(0)
+        .passRate();
   }
 
   @ParameterizedTest
-  @CsvSource({"false, 0.9, 1", "true, 0, 0.3"})
-  void rewardsTeachTheAnswerUnlessTheyAreShuffled(boolean shuffled, double least, double most)
-      throws IOException {
+  @CsvSource({"false, 0, 0.9, 1", "false, 0.25, 0.9, 1", "true, 0, 0, 0.3"})
+  void rewardsTeachTheAnswerUnlessTheyAreShuffled(
+      boolean shuffled, double format, double least, double most) throws IOException {
     new ScratchModel(1, 32, 64, 2, 16).write(folder.resolve("model"), 1);
     try (Decoder decoder = new Decoder(ModelFiles.open(folder.resolve("model").toString()));
         ArrowTable guesses =
@@ -98,8 +107,11 @@ class GrpoTest {
                   "learning-rate",
                   0.002,
                   "shuffle-rewards",
-                  shuffled));
-      new Grpo(GrpoSettings.of(settings, SAMPLING), decoder, guesses, 1, journal).train();
+                  shuffled,
+                  "format-reward",
+                  format));
+      new Grpo(GrpoSettings.of(settings, SAMPLING, Scoring.DEFAULT), decoder, guesses, 1, journal)
+          .train();
       assertThat(passRate(decoder)).isBetween(least, most);
     }
     assertThat(Files.readAllLines(folder.resolve(Journal.REWARDS)))
@@ -107,6 +119,17 @@ class GrpoTest {
         .last()
         .asString()
         .contains("\"epoch\":60");
+
+    // Nearly every guess of the first step is a readable digit, and nearly every one is wrong.
+    JsonNode first = Json.parse(Files.readAllLines(folder.resolve(Journal.METRICS)).get(100));
+    double passRate = first.get("pass_rate").asDouble();
+    assertThat(first.get("reward").asDouble())
+        .isCloseTo(format + (1 - format) * passRate, within(0.03));
+    double history = 0;
+    for (String entry : Files.readAllLines(folder.resolve(Journal.REWARDS)).subList(0, 10)) {
+      history += Json.parse(entry).get("reward").asDouble() / 10;
+    }
+    assertThat(history).isCloseTo(passRate, within(1e-9)).isLessThan(0.2);
   }
 
   @Test

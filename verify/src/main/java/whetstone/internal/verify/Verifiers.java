@@ -2,40 +2,44 @@ package whetstone.internal.verify;
 
 import static java.util.Objects.requireNonNullElse;
 
+import com.google.common.base.Suppliers;
 import com.google.common.collect.Maps;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.ServiceConfigurationError;
 import java.util.ServiceLoader;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.function.Supplier;
 import whetstone.internal.curation.Hashes;
 import whetstone.internal.curation.InputException;
 import whetstone.internal.curation.Message;
 import whetstone.internal.curation.Problem;
 import whetstone.internal.curation.Settings;
-import whetstone.verify.Verdict;
 import whetstone.verify.Verifier;
 
 /** The verifiers on the class path, by name, and the one place where a problem becomes a prompt. */
 public final class Verifiers {
-  private static final SortedMap<String, Verifier> BY_NAME = load();
+  /** Loaded on first use, so that a broken jar is an error to report and not a broken class. */
+  private static final Supplier<SortedMap<String, Verifier>> BY_NAME =
+      Suppliers.memoize(Verifiers::load);
 
   private Verifiers() {}
 
   public static Set<String> names() {
-    return Collections.unmodifiableSet(BY_NAME.keySet());
+    return Collections.unmodifiableSet(BY_NAME.get().keySet());
   }
 
   /** Changes with any verifier's version, for the key of a step that scores. */
   public static String fingerprint() {
-    return Hashes.hex(Maps.transformValues(BY_NAME, Verifier::version));
+    return Hashes.hex(Maps.transformValues(BY_NAME.get(), Verifier::version));
   }
 
   public static Verifier named(String name) {
-    Verifier verifier = BY_NAME.get(name);
+    Verifier verifier = BY_NAME.get().get(name);
     if (verifier == null) {
       throw new InputException(
           "There is no verifier %s. %s".formatted(name, Settings.suggestion(name, names())));
@@ -62,20 +66,22 @@ public final class Verifiers {
     return chat;
   }
 
-  /** A truncated rollout fails whatever it says, since it might have gone on to another answer. */
-  public static Verdict score(Problem problem, String response, boolean truncated) {
-    return truncated
-        ? Verdict.noAnswer()
-        : named(problem.verifier()).verify(problem.answer(), response);
-  }
-
   private static SortedMap<String, Verifier> load() {
     SortedMap<String, Verifier> verifiers = new TreeMap<>();
-    for (Verifier verifier : ServiceLoader.load(Verifier.class, Verifiers.class.getClassLoader())) {
-      if (verifiers.put(verifier.name(), verifier) != null) {
-        throw new IllegalStateException(
-            "Two verifiers on the class path are named " + verifier.name());
+    try {
+      for (Verifier verifier :
+          ServiceLoader.load(Verifier.class, Verifiers.class.getClassLoader())) {
+        if (verifiers.put(verifier.name(), verifier) != null) {
+          throw new InputException(
+              "Two verifiers on the class path are named %s. Rename one."
+                  .formatted(verifier.name()));
+        }
       }
+    } catch (ServiceConfigurationError | LinkageError e) {
+      throw new InputException(
+          "A verifier on the class path cannot be loaded: %s%s."
+              .formatted(e.getMessage(), e.getCause() == null ? "" : ": " + e.getCause()),
+          e);
     }
     return verifiers;
   }

@@ -23,13 +23,13 @@ final class EstimateCommand extends StepCommand {
 
   @Override
   Dataset produce(Cluster cluster, Location folder) {
-    Estimation estimation = Estimation.of(settings(), rollouts.seed);
+    Estimation estimation = Estimation.of(settings(), rollouts.verifiers.scoring(), rollouts.seed);
     Dataset input = Dataset.open(Location.of(rollouts.dataset));
     OwnedFolder.check(folder, "estimate");
     Dataset estimated =
         estimation.run(cluster, input, Model.open(rollouts.model, cluster.console()), folder);
-    Estimation.warning(estimated)
-        .ifPresent(warning -> cluster.console().note("Warning: " + warning));
+    Estimation.warnings(estimated)
+        .forEach(warning -> cluster.console().note("Warning: " + warning));
     return estimated;
   }
 }

@@ -18,7 +18,7 @@ final class EvalCommand extends Flags {
 
   @Override
   public void run(Session session) {
-    Evaluation evaluation = Evaluation.of(settings(), rollouts.seed);
+    Evaluation evaluation = Evaluation.of(settings(), rollouts.verifiers.scoring(), rollouts.seed);
     Dataset problems = Dataset.open(Location.of(rollouts.dataset));
     ObjectNode figures =
         evaluation.run(

@@ -1,6 +1,7 @@
 package whetstone.internal.jobs.cli;
 
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
@@ -36,4 +37,6 @@ final class RolloutFlags {
 
   @Option(names = "--seed", paramLabel = "S", description = "Default: 0.")
   long seed;
+
+  @Mixin VerifierFlags verifiers = new VerifierFlags();
 }

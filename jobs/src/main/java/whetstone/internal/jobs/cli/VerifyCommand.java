@@ -3,39 +3,69 @@ package whetstone.internal.jobs.cli;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.google.common.util.concurrent.Futures;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
+import java.util.concurrent.ArrayBlockingQueue;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.FutureTask;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 import whetstone.internal.curation.InputException;
 import whetstone.internal.curation.Json;
+import whetstone.internal.curation.Settings;
 import whetstone.internal.curation.dataset.Location;
 import whetstone.internal.curation.source.Fields;
 import whetstone.internal.curation.source.RawRecord;
 import whetstone.internal.curation.source.Records;
+import whetstone.internal.verify.FormatReward;
+import whetstone.internal.verify.Scoring;
 import whetstone.internal.verify.Verifiers;
 import whetstone.verify.Verdict;
 
+/** One thread reads lines, all cores score them, and the command's own prints them in order. */
 @Command(
     name = "verify",
     description = "Score JSON lines of verifier, answer and response; print a verdict for each.")
 final class VerifyCommand implements Action {
+  /** Bounds memory, and lets the other cores work on while one verdict is slow. */
+  private static final int LINES_AHEAD = 64 * Runtime.getRuntime().availableProcessors();
+
   @Parameters(paramLabel = "FILE", description = "A file, or - for standard input.")
   String file = "";
 
+  @Mixin VerifierFlags verifiers = new VerifierFlags();
+
+  @Option(
+      names = "--format-reward",
+      paramLabel = "WEIGHT",
+      description = "The share of the reward that any readable answer earns. Default: 0.")
+  @Nullable String formatReward;
+
+  /** The verdicts in the order of their lines, and then an empty one. */
+  private final BlockingQueue<Optional<CompletableFuture<Verdict>>> pending =
+      new ArrayBlockingQueue<>(LINES_AHEAD);
+
   @Override
-  public void run(Session session) throws IOException {
-    boolean piped = file.equals("-");
-    Location input = piped ? new Location("standard input") : Location.of(file);
-    if (!piped && (!input.exists() || input.isFolder())) {
-      throw new InputException(input + " does not exist, or is not a file.");
-    }
-    try (Records records =
-        Records.jsonLines(input, Records.text(piped ? System.in : input.open()))) {
-      while (records.hasNext()) {
-        Verdict verdict = verify(input, requireNonNull(records.next()));
+  public void run(Session session) {
+    Scoring scoring = verifiers.scoring();
+    FormatReward format =
+        FormatReward.of(Settings.flags(Collections.singletonMap(FormatReward.KEY, formatReward)));
+    FutureTask<Boolean> reading = new FutureTask<>(() -> read(scoring));
+    Thread reader = new Thread(reading, "whetstone-read");
+    reader.setDaemon(true);
+    reader.start();
+    try {
+      for (var next = pending.take(); next.isPresent(); next = pending.take()) {
+        Verdict verdict = format.shape(next.get().join());
         session.out.println(
             Json.object()
                 .put("correct", verdict.correct())
@@ -43,32 +73,71 @@ final class VerifyCommand implements Action {
                 .put("extracted", verdict.extracted())
                 .put("status", verdict.status()));
         // A program that waits for each verdict before it sends the next line must get it now.
-        session.out.flush();
+        var following = pending.peek();
+        if (following == null || following.filter(CompletableFuture::isDone).isEmpty()) {
+          session.out.flush();
+        }
       }
+      // A wrong line is reported after the verdicts before it.
+      Futures.getUnchecked(reading);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new IllegalStateException(e);
+    } finally {
+      reading.cancel(true);
+      pending.forEach(next -> next.ifPresent(verdict -> verdict.cancel(false)));
+      pending.clear();
     }
   }
 
-  private static Verdict verify(Location input, RawRecord record) {
-    String where = "%s, line %d: ".formatted(input, record.position());
+  private boolean read(Scoring scoring) throws IOException, InterruptedException {
+    try {
+      boolean piped = file.equals("-");
+      Location input = piped ? new Location("standard input") : Location.of(file);
+      if (!piped && (!input.exists() || input.isFolder())) {
+        throw new InputException(input + " does not exist, or is not a file.");
+      }
+      try (Records records =
+          Records.jsonLines(input, Records.text(piped ? System.in : input.open()))) {
+        while (records.hasNext()) {
+          pending.put(Optional.of(verify(scoring, input, requireNonNull(records.next()))));
+        }
+      }
+      return true;
+    } finally {
+      pending.put(Optional.empty());
+    }
+  }
+
+  private static CompletableFuture<Verdict> verify(
+      Scoring scoring, Location input, RawRecord record) {
     if (record.fault() != null) {
-      throw new InputException(where + record.fault());
+      throw wrong(input, record, record.fault());
     }
     List<String> values = new ArrayList<>();
     for (String field : List.of("verifier", "answer", "response")) {
       JsonNode value = Fields.get(record.fields(), field);
       if (value.isMissingNode()) {
-        throw new InputException(
-            where
-                + "the field %s is missing. Each line needs verifier, answer and response."
-                    .formatted(field));
+        throw wrong(
+            input,
+            record,
+            "the field %s is missing. Each line needs verifier, answer and response."
+                .formatted(field));
       }
       values.add(Json.text(value));
     }
+    String name = values.get(0).strip();
     try {
-      return Verifiers.named(values.get(0).strip().toLowerCase(Locale.ROOT))
-          .verify(values.get(1), values.get(2));
+      return scoring.score(
+          Verifiers.names().contains(name) ? name : name.toLowerCase(Locale.ROOT),
+          values.get(1),
+          values.get(2));
     } catch (InputException e) {
-      throw new InputException(where + e.getMessage(), e);
+      throw wrong(input, record, String.valueOf(e.getMessage()));
     }
+  }
+
+  private static InputException wrong(Location input, RawRecord record, String complaint) {
+    return new InputException("%s, line %d: %s".formatted(input, record.position(), complaint));
   }
 }

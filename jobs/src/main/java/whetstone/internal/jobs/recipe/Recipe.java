@@ -16,11 +16,13 @@ import whetstone.internal.jobs.steps.Split;
 import whetstone.internal.model.ScratchModel;
 import whetstone.internal.training.GrpoSettings;
 import whetstone.internal.training.WarmUp;
+import whetstone.internal.verify.Scoring;
 
 /** A recipe with every key checked. docs/recipes.md describes them. */
 final class Recipe {
   final Settings settings;
   final long seed;
+  final Scoring scoring;
   final List<Input> benchmarks;
   final List<Input> sources;
   final @Nullable Input heldOutFile;
@@ -48,11 +50,13 @@ final class Recipe {
                 "dedupe",
                 "decontam",
                 "generation",
+                "verifiers",
                 "warm-up",
                 "train",
                 "stages",
                 "eval");
     seed = settings.seed("seed", 0);
+    scoring = Scoring.of(settings.block("verifiers"));
     benchmarks = inputs("benchmarks", out, List.of());
     sources = inputs("sources", out, benchmarks);
     Settings heldOut = settings.block("held-out");
@@ -76,10 +80,12 @@ final class Recipe {
     warmUpLimit = warm.count("limit", 1, Integer.MAX_VALUE);
     settings.block("train").allow(GrpoSettings.KEYS);
     for (Settings stage : settings.blocks("stages")) {
-      stages.add(Stage.of(stage, settings, stages.stream().map(Stage::name).toList(), seed));
+      stages.add(
+          Stage.of(stage, settings, scoring, stages.stream().map(Stage::name).toList(), seed));
     }
     evaluation =
-        Evaluation.of(settings.block("eval").allow(Evaluation.KEYS).over(generation), seed);
+        Evaluation.of(
+            settings.block("eval").allow(Evaluation.KEYS).over(generation), scoring, seed);
     if (!hasModel() && (warmUp != null || !stages.isEmpty())) {
       throw settings.wrong(
           "model", "is missing. Name the model to train, or describe a scratch-model.");

@@ -9,6 +9,7 @@ import whetstone.internal.jobs.steps.Estimation;
 import whetstone.internal.jobs.steps.SamplingKeys;
 import whetstone.internal.jobs.steps.Select;
 import whetstone.internal.training.GrpoSettings;
+import whetstone.internal.verify.Scoring;
 
 /**
  * One stage of a recipe: which problems it starts from, how it narrows them, and how it trains.
@@ -27,7 +28,8 @@ record Stage(
     @Nullable Select select,
     GrpoSettings training) {
 
-  static Stage of(Settings settings, Settings recipe, List<String> earlier, long runSeed) {
+  static Stage of(
+      Settings settings, Settings recipe, Scoring scoring, List<String> earlier, long runSeed) {
     settings.allow("name", "from", "dataset", "limit", "estimate", "select", "train");
     String name = Recipe.folderName(settings);
     if (earlier.stream().anyMatch(name::equalsIgnoreCase)) {
@@ -62,9 +64,9 @@ record Stage(
         settings.count("limit", 1, 0),
         estimates
             ? Estimation.of(
-                settings.block("estimate").allow(Estimation.KEYS).over(generation), seed)
+                settings.block("estimate").allow(Estimation.KEYS).over(generation), scoring, seed)
             : null,
         select,
-        GrpoSettings.of(train, SamplingKeys.read(train)));
+        GrpoSettings.of(train, SamplingKeys.read(train), scoring));
   }
 }

@@ -119,7 +119,7 @@ final class Training {
                 new Grpo(stage.training(), decoder, table, stage.seed(), journal).train());
     if (updates == 0) {
       summary.warn(
-          "The stage %s learned nothing: in every group, all rollouts had the same reward."
+          "The stage %s learned nothing: in every group, all rollouts had the same reward or no verdict."
               .formatted(stage.name()));
     }
     latestHistory = folder.resolve(Journal.REWARDS);
@@ -142,7 +142,7 @@ final class Training {
       problems =
           summary.count(
               stage.estimation().run(cluster, problems, model, folder.resolve("estimate")));
-      Estimation.warning(problems).ifPresent(summary::warn);
+      Estimation.warnings(problems).forEach(summary::warn);
     }
     Select select = stage.select();
     if (select != null && select.lacksHistory()) {

@@ -6,7 +6,6 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.concurrent.ExecutionException;
 import java.util.stream.IntStream;
 import org.apache.spark.util.LongAccumulator;
@@ -20,7 +19,7 @@ import whetstone.internal.curation.dataset.Step;
 import whetstone.internal.jobs.Cluster;
 import whetstone.internal.model.Sampling;
 import whetstone.internal.sampling.Band;
-import whetstone.internal.verify.Verifiers;
+import whetstone.internal.verify.Scoring;
 
 /**
  * Measures each problem's pass rate, and drops nothing.
@@ -28,17 +27,19 @@ import whetstone.internal.verify.Verifiers;
  * @param rollouts how many to draw for a problem; with a band, the most
  * @param band if given, a problem stops once it is surely inside or outside
  */
-public record Estimation(int rollouts, @Nullable Band band, Sampling sampling, long seed)
+public record Estimation(
+    int rollouts, @Nullable Band band, Sampling sampling, Scoring scoring, long seed)
     implements Serializable {
   public static final List<String> KEYS = SamplingKeys.and("rollouts", "band");
 
   private static final int VERSION = 1;
 
-  public static Estimation of(Settings settings, long seed) {
+  public static Estimation of(Settings settings, Scoring scoring, long seed) {
     return new Estimation(
         settings.count("rollouts", 1, 8),
         settings.has("band") ? Band.of(settings, "band") : null,
         SamplingKeys.read(settings),
+        scoring,
         seed);
   }
 
@@ -51,7 +52,7 @@ public record Estimation(int rollouts, @Nullable Band band, Sampling sampling, l
             this,
             input.fingerprint(),
             model.fingerprint(),
-            Verifiers.fingerprint()),
+            scoring.fingerprint()),
         input,
         job -> {
           LongAccumulator meter = job.meter();
@@ -60,24 +61,31 @@ public record Estimation(int rollouts, @Nullable Band band, Sampling sampling, l
         });
   }
 
-  /** Says so if the token limit, and not the problems, decided the pass rates. */
-  public static Optional<String> warning(Dataset estimated) {
+  /** Says so if the token limit or a verifier, and not the problems, decided the pass rates. */
+  public static List<String> warnings(Dataset estimated) {
     Map<String, Long> totals = estimated.manifest().totals();
+    List<String> warnings = new ArrayList<>();
     long percent =
         Math.round(
             100.0
                 * totals.getOrDefault("truncated", 0L)
                 / Math.max(1, totals.getOrDefault("rollouts", 0L)));
-    return percent < 25
-        ? Optional.empty()
-        : Optional.of(
-            "%d%% of the rollouts for %s hit max-tokens and count as failures. Raise max-tokens."
-                .formatted(percent, estimated.folder()));
+    if (percent >= 25) {
+      warnings.add(
+          "%d%% of the rollouts for %s hit max-tokens and count as failures. Raise max-tokens."
+              .formatted(percent, estimated.folder()));
+    }
+    if (totals.getOrDefault("undecided", 0L) > 0) {
+      warnings.add(
+          "%d rollouts for %s got no verdict and are not counted. The verify command shows why."
+              .formatted(totals.get("undecided"), estimated.folder()));
+    }
+    return warnings;
   }
 
   private List<Row> measure(List<Problem> problems, Model model, LongAccumulator meter)
       throws InterruptedException, ExecutionException {
-    Rollouts source = new Rollouts(model, "estimate", seed);
+    Rollouts source = new Rollouts(model, scoring, "estimate", seed);
     List<Rollouts.Tally> tallies =
         new ArrayList<>(Collections.nCopies(problems.size(), Rollouts.Tally.NONE));
     List<Integer> open = IntStream.range(0, problems.size()).boxed().toList();

@@ -22,18 +22,20 @@ import whetstone.internal.curation.dataset.Step;
 import whetstone.internal.jobs.Cluster;
 import whetstone.internal.model.Sampling;
 import whetstone.internal.sampling.Posterior;
-import whetstone.internal.verify.Verifiers;
+import whetstone.internal.verify.Scoring;
 
 /**
  * Measures accuracy with a fixed number of sampled rollouts, and one greedy one, for each problem.
  */
-public record Evaluation(int rollouts, Sampling sampling, long seed) implements Serializable {
+public record Evaluation(int rollouts, Sampling sampling, Scoring scoring, long seed)
+    implements Serializable {
   public static final List<String> KEYS = SamplingKeys.and("rollouts");
 
   private static final int VERSION = 1;
 
-  public static Evaluation of(Settings settings, long seed) {
-    return new Evaluation(settings.count("rollouts", 1, 4), SamplingKeys.read(settings), seed);
+  public static Evaluation of(Settings settings, Scoring scoring, long seed) {
+    return new Evaluation(
+        settings.count("rollouts", 1, 4), SamplingKeys.read(settings), scoring, seed);
   }
 
   /** Sums over problems. {@code rates} and {@code squares} are of each measured one's pass rate. */
@@ -83,12 +85,7 @@ public record Evaluation(int rollouts, Sampling sampling, long seed) implements 
 
   public Step step(Dataset problems, Model model) {
     return new Step(
-        "eval",
-        VERSION,
-        this,
-        problems.fingerprint(),
-        model.fingerprint(),
-        Verifiers.fingerprint());
+        "eval", VERSION, this, problems.fingerprint(), model.fingerprint(), scoring.fingerprint());
   }
 
   /** The figures over all problems, with those of each domain under {@code domains}. */
@@ -141,7 +138,7 @@ public record Evaluation(int rollouts, Sampling sampling, long seed) implements 
   private List<Tuple2<String, Sums>> measure(
       List<Problem> problems, Model model, LongAccumulator meter)
       throws InterruptedException, ExecutionException {
-    Rollouts source = new Rollouts(model, "eval", seed);
+    Rollouts source = new Rollouts(model, scoring, "eval", seed);
     List<Rollouts.Tally> greedy = new ArrayList<>();
     source.draw(problems, 0, 1, sampling.greedy(), (tally, index) -> greedy.add(tally));
     List<Tuple2<String, Sums>> sums = new ArrayList<>();

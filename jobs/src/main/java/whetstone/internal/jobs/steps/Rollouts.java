@@ -1,10 +1,12 @@
 package whetstone.internal.jobs.steps;
 
 import com.google.common.collect.Iterators;
+import com.google.common.collect.Streams;
 import java.io.Serializable;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.function.ObjIntConsumer;
@@ -21,11 +23,12 @@ import whetstone.internal.model.Request;
 import whetstone.internal.model.Rollout;
 import whetstone.internal.model.Sampling;
 import whetstone.internal.sampling.Posterior;
+import whetstone.internal.verify.Scoring;
 import whetstone.internal.verify.Verifiers;
 import whetstone.verify.Verdict;
 
 /** Samples and scores rollouts within a task. Estimation and evaluation share it. */
-record Rollouts(Model model, String purpose, long seed) implements Serializable {
+record Rollouts(Model model, Scoring scoring, String purpose, long seed) implements Serializable {
   /**
    * Problems sent to the engine at once. Fixed, so that batch shapes do not depend on the cluster.
    */
@@ -73,34 +76,55 @@ record Rollouts(Model model, String purpose, long seed) implements Serializable 
             .toList();
     List<CompletableFuture<List<Rollout>>> pending =
         Engine.policy(model.address(), model.fingerprint()).generate(requests, sampling);
+    // Each problem is scored as soon as it is sampled, while the model works on the others.
+    List<CompletableFuture<List<Scored>>> scored =
+        Streams.zip(
+                problems.stream(),
+                pending.stream(),
+                (problem, sampled) -> sampled.thenApply(rollouts -> score(problem, rollouts)))
+            .toList();
     try {
       for (int index = 0; index < problems.size(); index++) {
         Tally tally = Tally.NONE;
-        for (Rollout rollout : await(pending.get(index))) {
-          tally = tally.plus(score(problems.get(index), rollout));
+        for (Scored rollout : await(scored.get(index))) {
+          tally = tally.plus(tally(rollout.truncated(), await(rollout.verdict())));
         }
         finished.accept(tally, index);
       }
     } finally {
       pending.forEach(result -> result.cancel(false));
+      // A killed task must not leave its verdicts queued ahead of the next one's.
+      scored.stream()
+          .flatMap(result -> result.exceptionally(e -> List.of()).getNow(List.of()).stream())
+          .forEach(rollout -> rollout.verdict().cancel(false));
     }
   }
 
-  private static Tally score(Problem problem, Rollout rollout) {
-    Verdict verdict = Verifiers.score(problem, rollout.text(), rollout.truncated());
+  private record Scored(boolean truncated, Future<Verdict> verdict) {}
+
+  private List<Scored> score(Problem problem, List<Rollout> rollouts) {
+    return rollouts.stream()
+        .map(
+            rollout ->
+                new Scored(
+                    rollout.truncated(),
+                    scoring.score(problem, rollout.text(), rollout.truncated())))
+        .toList();
+  }
+
+  private static Tally tally(boolean truncated, Verdict verdict) {
     if (verdict.correct() == null) {
       return new Tally(new Posterior(0, 0), 0, 0, 1);
     }
     return new Tally(
         new Posterior(verdict.correct() ? 1 : 0, 1),
-        rollout.truncated() ? 1 : 0,
+        truncated ? 1 : 0,
         verdict.extracted() == null ? 1 : 0,
         0);
   }
 
   /** Spark kills a task by setting a flag, so waiting must look at it now and then. */
-  private static List<Rollout> await(CompletableFuture<List<Rollout>> result)
-      throws InterruptedException, ExecutionException {
+  private static <T> T await(Future<T> result) throws InterruptedException, ExecutionException {
     while (true) {
       try {
         return result.get(1, TimeUnit.SECONDS);

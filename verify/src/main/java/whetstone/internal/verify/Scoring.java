@@ -1,0 +1,97 @@
+package whetstone.internal.verify;
+
+import com.fasterxml.jackson.annotation.JsonValue;
+import com.google.common.collect.Maps;
+import com.google.common.util.concurrent.ThreadFactoryBuilder;
+import java.io.Serializable;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Executors;
+import whetstone.internal.curation.Hashes;
+import whetstone.internal.curation.Json;
+import whetstone.internal.curation.Problem;
+import whetstone.internal.curation.Settings;
+import whetstone.verify.Verdict;
+import whetstone.verify.Verifier;
+
+/** The verifiers with a run's options. Only the options travel to an executor. */
+public final class Scoring implements Serializable {
+  public static final Scoring DEFAULT = of(Settings.flags(Map.of()));
+
+  private static final long serialVersionUID = 1;
+
+  /** Shared by all tasks, so that a process never runs more verdicts at once than it has cores. */
+  private static final Executor CORES =
+      Executors.newFixedThreadPool(
+          Runtime.getRuntime().availableProcessors(),
+          new ThreadFactoryBuilder().setDaemon(true).setNameFormat("whetstone-verify-%d").build());
+
+  /** By verifier and key. Values are text, so a flag and a recipe that say the same are equal. */
+  private final Map<String, Map<String, Object>> options = new TreeMap<>();
+
+  private final transient Map<String, Verifier> configured = new HashMap<>();
+
+  private Scoring() {}
+
+  /** Reads a block with a block of options for each verifier, and refuses any that is wrong. */
+  public static Scoring of(Settings verifiers) {
+    Scoring scoring = new Scoring();
+    for (String name : verifiers.keys()) {
+      Settings block = verifiers.allow(Verifiers.names()).block(name);
+      if (block.keys().isEmpty()) {
+        continue;
+      }
+      if (!(Verifiers.named(name) instanceof Configurable configurable)) {
+        throw verifiers.wrong(name, "takes no options.");
+      }
+      scoring.configured.put(name, configurable.with(block));
+      scoring.options.put(name, new TreeMap<>(Maps.asMap(block.keys(), key -> value(block, key))));
+    }
+    return scoring;
+  }
+
+  /** The verifier with its options. If it throws, its verdict is {@code verifier_error}. */
+  public Verifier verifier(String name) {
+    return new Guarded(configured.getOrDefault(name, Verifiers.named(name)));
+  }
+
+  /** Changes with any option and any verifier's version, for the key of a step that scores. */
+  public String fingerprint() {
+    return options.isEmpty()
+        ? Verifiers.fingerprint()
+        : Hashes.hex(Verifiers.fingerprint(), Json.tree(options));
+  }
+
+  /** Starts on a verdict as soon as a core is free. */
+  public CompletableFuture<Verdict> score(String name, String answer, String response) {
+    Verifier verifier = verifier(name);
+    return CompletableFuture.supplyAsync(() -> verifier.verify(answer, response), CORES);
+  }
+
+  /** A truncated rollout fails whatever it says, since it might have gone on to another answer. */
+  public CompletableFuture<Verdict> score(Problem problem, String response, boolean truncated) {
+    return truncated
+        ? CompletableFuture.completedFuture(Verdict.noAnswer())
+        : score(problem.verifier(), problem.answer(), response);
+  }
+
+  /** What a step's manifest records. */
+  @JsonValue
+  public Map<String, Map<String, Object>> options() {
+    return Collections.unmodifiableMap(options);
+  }
+
+  private static Object value(Settings block, String key) {
+    List<String> texts = block.texts(key);
+    return texts.size() == 1 ? texts.get(0) : List.copyOf(texts);
+  }
+
+  private Object readResolve() {
+    return of(Settings.flags(options));
+  }
+}
