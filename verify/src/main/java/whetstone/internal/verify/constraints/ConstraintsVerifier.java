@@ -1,0 +1,70 @@
+package whetstone.internal.verify.constraints;
+
+import java.util.List;
+import whetstone.internal.curation.Settings;
+import whetstone.internal.verify.Configurable;
+import whetstone.verify.Verdict;
+import whetstone.verify.Verifier;
+
+/** A response is correct if it follows every instruction of the reference. */
+public final class ConstraintsVerifier implements Verifier, Configurable {
+  private static final String THOUGHT_END = "</think>";
+
+  private final boolean fraction;
+
+  public ConstraintsVerifier() {
+    this(false);
+  }
+
+  private ConstraintsVerifier(boolean fraction) {
+    this.fraction = fraction;
+  }
+
+  @Override
+  public String name() {
+    return "constraints";
+  }
+
+  /** The prompt holds its own instructions, and one more could contradict them. */
+  @Override
+  public String instruction() {
+    return "";
+  }
+
+  @Override
+  public Verifier with(Settings options) {
+    return new ConstraintsVerifier(
+        options.allow("reward").has("reward")
+            && options.choice("reward", List.of("all", "fraction")).equals("fraction"));
+  }
+
+  @Override
+  public Verdict verify(String answer, String response) {
+    List<Reference.Instruction> instructions = Reference.read(answer);
+    if (instructions.isEmpty()) {
+      return Verdict.undecided("bad_reference");
+    }
+    int thought = response.lastIndexOf(THOUGHT_END);
+    String text =
+        response
+            .substring(thought < 0 ? 0 : thought + THOUGHT_END.length())
+            .replace("\r\n", "\n")
+            .strip();
+    // Saying nothing would obey every prohibition.
+    if (!Prose.saysSomething(text) || text.contains("<think>")) {
+      return Verdict.noAnswer();
+    }
+    List<String> broken =
+        instructions.stream()
+            .filter(instruction -> !instruction.check().test(text))
+            .map(Reference.Instruction::kind)
+            .toList();
+    int followed = instructions.size() - broken.size();
+    Verdict verdict =
+        Verdict.of(
+            broken.isEmpty(),
+            "followed %d of %d".formatted(followed, instructions.size())
+                + (broken.isEmpty() ? "" : "; broke " + String.join(", ", broken)));
+    return fraction ? verdict.withReward((double) followed / instructions.size()) : verdict;
+  }
+}
