@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import whetstone.internal.curation.Choices;
 import whetstone.internal.curation.Json;
@@ -19,16 +20,16 @@ public final class LabelVerifier implements Verifier {
   private static final Pattern PHRASE =
       Pattern.compile(
           "(?iU)\\b(?:answer(?: to th\\w++ \\w++)?|(?:correct|right|best|final) (?:option|choice|label))"
-              + "[*\"]{0,2}(?: (?:is|(?:would|should|must|will) be)\\b\\*{0,2}:?|:)");
+              + "[*\"]{0,2}(?: (?:is|(?:would|should|must|will) be)(?: therefore| thus)?\\b\\*{0,2}:?|:)");
   private static final Pattern DENIAL =
       Pattern.compile(
           "(?iU)(?:\\b(?:not|never|doubt|whether|if|unless|suppose|wrong|incorrect)|n['’]t)\\b[\\w ]*+\\z");
   private static final Pattern CONCLUSION =
       Pattern.compile(
-          "(?i)(?:(?:so|thus|therefore|hence),? )?(?:(?:the|this) (?:\\w++ )?"
+          "(?i)(?:(?:so|thus|therefore|hence|that),? )?(?:(?:the|this) (?:\\w++ )?"
               + "(?:statement|claim|conclusion|hypothesis)(?:,? [\"“'].*[\"”'],?)? is:? (?<truth>.++)"
               + "|(?<option>(?:option|choice) \\(?[a-z]\\)?) is (?:correct|the (?:correct )?answer)\\.?"
-              + "|(?<alone>.++))");
+              + "|(?:conclusion: |I (?:choose|pick) )?(?<alone>.++))");
   private static final Pattern SENTENCE_END = Pattern.compile("(?<=[.!]) (?=\\p{Lu})");
   private static final Pattern DECORATION =
       Pattern.compile("\\*\\*|__|\\\\(?:text(?:bf|it)?|math(?:rm|bf))(?=\\{)|[{}]|^[\\s>#]++");
@@ -87,14 +88,17 @@ public final class LabelVerifier implements Verifier {
   private static Verdict marked(Labels labels, List<String> answers) {
     String given = String.join(", ", answers);
     List<Optional<String>> stated = answers.stream().map(one -> stated(labels, one)).toList();
-    long offered =
-        stated.stream()
-            .filter(label -> label.isPresent() || labels.options().isEmpty())
-            .distinct()
-            .count();
-    return offered > 1
-        ? Verdict.of(false, given)
-        : judge(labels, given, stated.get(stated.size() - 1), true);
+    Optional<String> last = stated.get(stated.size() - 1);
+    boolean hedged =
+        last.isPresent()
+            && IntStream.range(0, answers.size())
+                .filter(index -> !stated.get(index).equals(last))
+                .anyMatch(
+                    index ->
+                        labels.options().isEmpty()
+                            || stated.get(index).isPresent()
+                            || labels.mentionsOther(last.get(), answers.get(index)));
+    return hedged ? Verdict.of(false, given) : judge(labels, given, last, true);
   }
 
   /** Without options, whatever is offered as the answer is one, and wrong if it names no label. */
@@ -107,7 +111,10 @@ public final class LabelVerifier implements Verifier {
 
   /** A label may itself hold what looks like decoration, as {@code __init__} does. */
   private static Optional<String> stated(Labels labels, String line) {
-    return labels.named(line).or(() -> labels.stated(plain(line)));
+    return labels
+        .named(line)
+        .or(() -> labels.stated(plain(line)))
+        .or(() -> concluded(labels, plain(line)));
   }
 
   /** What the first line states, unless the next goes on to another label, as a list would. */
@@ -187,7 +194,9 @@ public final class LabelVerifier implements Verifier {
     try {
       JsonNode json = Json.parse(answer);
       List<String> options = json.path("options").valueStream().map(Json::text).toList();
-      return new Labels(Choices.named(json.path("choice").asText(), options).orElse(""), options);
+      return options.size() > Choices.MOST_OPTIONS
+          ? Labels.word("")
+          : new Labels(Choices.named(json.path("choice").asText(), options).orElse(""), options);
     } catch (JsonProcessingException e) {
       return Labels.word("");
     }

@@ -1,5 +1,6 @@
 package whetstone.internal.verify;
 
+import com.google.common.base.CharMatcher;
 import com.google.common.collect.Lists;
 import java.util.List;
 import java.util.Locale;
@@ -16,18 +17,22 @@ import whetstone.internal.curation.Choices;
  * @param options empty unless the problem is multiple choice
  */
 record Labels(String right, List<String> options) {
-  /** A reference among these implies the others, so that they can be told from an explanation. */
-  private static final List<String> TRUTHS = List.of("true", "false", "unknown", "yes", "no");
+  /** A reference in one of these sets implies the others in it. */
+  private static final List<List<String>> SETS =
+      List.of(List.of("true", "false", "unknown"), List.of("yes", "no", "unknown", "maybe"));
 
   private static final Pattern UNKNOWN =
       Pattern.compile(
           "(?i)unknown|uncertain|undetermined|(?:it )?(?:cannot|can['’]t) be determined");
   private static final Pattern NOUN = Pattern.compile("(?i)^(?:option|choice) ");
-  private static final Pattern BRACKETED = Pattern.compile("[(\\['‘“]([^()\\[\\]]*?)\\.?[)\\]'’”]");
+
+  /** With a comma in them, brackets may be an interval's, and mean something. */
+  private static final Pattern BRACKETED = Pattern.compile("[(\\['‘“][^()\\[\\],]*[)\\]'’”]");
 
   /** Where a label may end and more begin. */
   private static final Pattern BREAK =
-      Pattern.compile("(?i)[.,;:!](?=\\s|$)|\\)| (?=[(\\[]|[-–—] |(?:because|since|as) )|[—\\n]");
+      Pattern.compile(
+          "(?i)[.,;:!](?=\\s|$)|\\)| (?=[(\\[\\p{So}]|[-–—] |(?:because|since|as) )|[—\\n]");
 
   private static final Pattern LISTED =
       Pattern.compile("(?iU)[.,;:!?()\\[\\]/&–—\\n]| - |\\b(?:or|and|but|also|actually)\\b");
@@ -37,7 +42,14 @@ record Labels(String right, List<String> options) {
       Pattern.compile(
           "(?iU)\\b(?:or|either|maybe|perhaps|possibly|probably|might|may|could|unless|otherwise|alternatively|also|wait|actually)\\b");
   private static final Pattern RETRACTION =
-      Pattern.compile("(?i)\\W*+(?:or|maybe|perhaps|possibly|if|unless|wait|no, wait)\\b");
+      Pattern.compile(
+          "(?i)\\W*+(?:or|maybe|perhaps|possibly|if|unless|wait|no, wait|actually|correction)\\b");
+  private static final Pattern SENTENCE_END = Pattern.compile("(?<=[.!?])\\s");
+
+  /** What follows these may name another label without offering it. */
+  private static final Pattern REASON =
+      Pattern.compile("(?iU)\\b(?:because|since|as|not|rather than)\\b.*+");
+
   private static final Pattern EXPLANATION =
       Pattern.compile("(?i),? (?:because|since|as) \\S|(?:[.!]| [-–—]) (?:[^\\s,]++ ){2}\\S");
 
@@ -47,16 +59,16 @@ record Labels(String right, List<String> options) {
 
   /** Whether the wrong labels are known too. */
   boolean closed() {
-    return !options.isEmpty() || TRUTHS.contains(right);
+    return !options.isEmpty() || all().size() > 1;
   }
 
   /** The label that the whole of {@code text} names. */
   Optional<String> named(String text) {
     String bare = Extraction.bare(text);
-    String word = canonical(NOUN.matcher(bare).replaceFirst(""));
-    if (options.isEmpty()) {
+    if (bare.isEmpty() || options.isEmpty()) {
       return Optional.of(canonical(bare)).filter(all()::contains);
     }
+    String word = canonical(NOUN.matcher(bare).replaceFirst(""));
     return Choices.named(bare, options)
         .or(() -> Choices.named(word, Lists.transform(options, Labels::canonical)));
   }
@@ -94,47 +106,59 @@ record Labels(String right, List<String> options) {
         .filter(label -> !mentionsOther(label, text));
   }
 
-  private boolean mentionsOther(String chosen, String text) {
+  /** Whether any label but {@code chosen} occurs in {@code text}. */
+  boolean mentionsOther(String chosen, String text) {
     return IntStream.range(0, all().size())
         .filter(index -> !all().get(index).equals(chosen))
         .anyMatch(index -> mention(index).matcher(text).find());
   }
 
-  /** Whether {@code line} offers a label other than {@code chosen}, and says nothing more. */
+  /** Whether {@code line} is just another label than {@code chosen}, or a turn to one. */
   boolean rivals(String chosen, String line) {
     return named(JOINER.matcher(line).replaceFirst(""))
-        .filter(label -> !label.equals(chosen))
-        .isPresent();
+            .filter(label -> !label.equals(chosen))
+            .isPresent()
+        || (RETRACTION.matcher(line).lookingAt() && mentionsOther(chosen, line));
   }
 
   private boolean stands(String chosen, String rest) {
-    boolean doubted = DOUBT.matcher(rest).find();
     if (!closed()) {
       // Any word might be another label, so only what is plainly an explanation may follow.
-      return !doubted && EXPLANATION.matcher(rest).lookingAt();
+      return !DOUBT.matcher(rest).find() && EXPLANATION.matcher(rest).lookingAt();
     }
     return !RETRACTION.matcher(rest).lookingAt()
+        && !blurts(chosen, rest)
         && !rivals(chosen, rest)
         && LISTED.splitAsStream(rest).noneMatch(piece -> rivals(chosen, piece))
-        && !(doubted && mentionsOther(chosen, rest));
+        && SENTENCE_END
+            .splitAsStream(rest)
+            .noneMatch(
+                sentence -> DOUBT.matcher(sentence).find() && mentionsOther(chosen, sentence));
+  }
+
+  /** Whether the answer's own sentence, or one too short to explain, brings in another label. */
+  private boolean blurts(String chosen, String rest) {
+    List<String> sentences = SENTENCE_END.splitAsStream(rest).toList();
+    return IntStream.range(0, sentences.size())
+        .filter(index -> index == 0 || CharMatcher.is(' ').countIn(sentences.get(index)) < 4)
+        .mapToObj(index -> REASON.matcher(sentences.get(index)).replaceFirst(""))
+        .anyMatch(sentence -> mentionsOther(chosen, sentence));
   }
 
   private List<String> all() {
     if (options.isEmpty()) {
-      return closed() ? TRUTHS : List.of(right);
+      return SETS.stream().filter(set -> set.contains(right)).findFirst().orElse(List.of(right));
     }
     return IntStream.range(0, options.size()).mapToObj(Choices::letter).toList();
   }
 
   private Pattern mention(int index) {
     String text = options.isEmpty() ? all().get(index) : Extraction.bare(options.get(index));
-    // "A cat" and "I think" name no option.
-    String letter =
-        options.isEmpty()
-            ? ""
-            : "|(?![AI] (?!(?:or|and|is|could|might|may)\\b)\\p{Ll})" + Choices.letter(index);
+    String letter = options.isEmpty() ? "" : "|" + Choices.letter(index);
+    // "A cat", "I think" and "no doubt" name nothing.
     return Pattern.compile(
-        "(?<![\\p{L}\\p{N}])(?:(?iu:%s)%s)(?![\\p{L}\\p{N}])"
+        ("(?<![\\p{L}\\p{N}])(?!(?:A|I|[Nn]o) (?!(?:or|and|is|could|might|may)\\b)\\p{Ll})"
+                + "(?:(?iu:%s)%s)(?![\\p{L}\\p{N}])")
             .formatted(Pattern.quote(text), letter));
   }
 

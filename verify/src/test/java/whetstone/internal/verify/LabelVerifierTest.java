@@ -43,6 +43,11 @@ class LabelVerifierTest {
         "Answer: True, if Bob is red | wrong",
         "Answer:¶- True¶- False | wrong",
         "Answer: True? | wrong",
+        "Answer: True; it is false. | wrong",
+        "Answer: True. I mean false. | wrong",
+        "Answer: True¶¶Actually, it is false. | wrong",
+        "<answer>The statement is true.</answer> | correct",
+        "Answer: True ✅ | correct",
         "Answer: truest | wrong",
         "False¶True | no_answer",
         "False. True. | no_answer",
@@ -94,6 +99,10 @@ class LabelVerifierTest {
         "I doubt that the correct option is B | no_answer",
         "(b) First, take the distance. | no_answer",
         "B) False. Bob is not red. | correct",
+        "Answer: B, C are both right | no_answer",
+        "\\boxed{A or C} or \\boxed{B} | wrong",
+        "Answer: B. Bob may be big. Option C fails on the second rule. | correct",
+        "Answer: B. On the other hand it may well be C. | no_answer",
         "Answer: D | no_answer"
       })
   void judgesAnOptionByLetterOrText(String response, String status) {
@@ -123,6 +132,8 @@ class LabelVerifierTest {
         "positive | Answer: positive, negative, neutral, mixed | wrong",
         "positive | Answer: Positive. It may be negative too. | wrong",
         "yes | Answer: true | wrong",
+        "yes | Yes, there is no doubt. | correct",
+        "[0, 1] | Answer: (0, 1) | wrong",
         "no | No idea. | no_answer"
       })
   void judgesOtherWords(String answer, String response, String status) {
