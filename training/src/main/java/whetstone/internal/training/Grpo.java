@@ -19,7 +19,6 @@ import whetstone.internal.model.Request;
 import whetstone.internal.model.Rollout;
 import whetstone.internal.sampling.RewardHistory;
 import whetstone.internal.sampling.Sampler;
-import whetstone.internal.verify.Verifiers;
 
 /**
  * One stage of group relative policy optimisation (DeepSeekMath, arXiv 2402.03300).
@@ -53,6 +52,9 @@ public final class Grpo {
    * Runs every phase, and returns how many steps had a group with unequal rewards to learn from.
    */
   public int train() {
+    settings
+        .scoring()
+        .require(IntStream.range(0, problems.size()).mapToObj(row -> problems.get(row).verifier()));
     Pool pool = new Pool(problems);
     try (Learner learner = new Learner(decoder, settings.optimiser().microBatchTokens())) {
       for (GrpoSettings.Phase phase : settings.phases()) {
@@ -142,7 +144,7 @@ public final class Grpo {
 
   private Request request(Problem problem, int draw) {
     return new Request(
-        Verifiers.pose(problem),
+        settings.scoring().pose(problem),
         IntStream.range(0, settings.rollouts())
             .mapToObj(number -> Hashes.seed(seed, "train", step, draw, problem.id(), number))
             .toList());

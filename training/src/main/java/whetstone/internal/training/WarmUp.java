@@ -19,7 +19,7 @@ import whetstone.internal.model.Example;
 import whetstone.internal.model.Learner;
 import whetstone.internal.sampling.Sampler;
 import whetstone.internal.sampling.UniformSampler;
-import whetstone.internal.verify.Verifiers;
+import whetstone.internal.verify.Scoring;
 
 /** Supervised training on reference solutions: the mean loss of their tokens, EOS included. */
 public record WarmUp(int steps, int problemsPerStep, Optimiser optimiser) {
@@ -34,10 +34,11 @@ public record WarmUp(int steps, int problemsPerStep, Optimiser optimiser) {
   }
 
   /** Trains on the problems that have a solution which fits the model's context. */
-  public void train(Decoder decoder, ArrowTable problems, long seed, Journal journal) {
+  public void train(
+      Decoder decoder, ArrowTable problems, Scoring scoring, long seed, Journal journal) {
     List<Integer> usable =
         IntStream.range(0, problems.size())
-            .filter(index -> fits(decoder, problems.get(index)))
+            .filter(index -> fits(decoder, scoring, problems.get(index)))
             .boxed()
             .toList();
     if (usable.isEmpty()) {
@@ -57,7 +58,7 @@ public record WarmUp(int steps, int problemsPerStep, Optimiser optimiser) {
                 .mapToObj(
                     index ->
                         new Example(
-                            prompt(decoder, batch.get(index)),
+                            prompt(decoder, scoring, batch.get(index)),
                             List.of(new Example.Response(solutions.get(index), weight))))
                 .toList();
         double loss = learner.accumulate(examples, 1);
@@ -72,13 +73,14 @@ public record WarmUp(int steps, int problemsPerStep, Optimiser optimiser) {
     }
   }
 
-  private static boolean fits(Decoder decoder, Problem problem) {
+  private static boolean fits(Decoder decoder, Scoring scoring, Problem problem) {
     return problem.solution() != null
-        && prompt(decoder, problem).length + solution(decoder, problem).length <= decoder.context();
+        && prompt(decoder, scoring, problem).length + solution(decoder, problem).length
+            <= decoder.context();
   }
 
-  private static int[] prompt(Decoder decoder, Problem problem) {
-    return decoder.tokenizer().prompt(Verifiers.pose(problem));
+  private static int[] prompt(Decoder decoder, Scoring scoring, Problem problem) {
+    return decoder.tokenizer().prompt(scoring.pose(problem));
   }
 
   private static int[] solution(Decoder decoder, Problem problem) {

@@ -34,7 +34,6 @@ import whetstone.internal.model.ScratchModel;
 import whetstone.internal.sampling.Posterior;
 import whetstone.internal.verify.FormatReward;
 import whetstone.internal.verify.Scoring;
-import whetstone.internal.verify.Verifiers;
 
 /** A real model, small enough to learn one sum from rewards in seconds. */
 class GrpoTest {
@@ -74,7 +73,7 @@ class GrpoTest {
 
   private static double passRate(Decoder decoder) {
     Request request =
-        new Request(Verifiers.pose(problem(0)), LongStream.range(0, 400).boxed().toList());
+        new Request(Scoring.DEFAULT.pose(problem(0)), LongStream.range(0, 400).boxed().toList());
     return Group.score(
             List.of(problem(0)),
             decoder.generate(List.of(request), SAMPLING),
@@ -95,7 +94,7 @@ class GrpoTest {
         Journal journal = new Journal(folder, "test", (done, detail) -> {})) {
       WarmUp.of(
               Settings.flags(Map.of("steps", 100, "problems-per-step", 10, "learning-rate", 0.01)))
-          .train(decoder, guesses, 1, journal);
+          .train(decoder, guesses, Scoring.DEFAULT, 1, journal);
       assertThat(passRate(decoder)).isBetween(0.04, 0.16);
       Settings settings =
           Settings.flags(

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import com.google.common.base.Throwables;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import whetstone.internal.curation.InputException;
 import whetstone.verify.Verdict;
 import whetstone.verify.Verifier;
 
@@ -32,9 +31,6 @@ record Guarded(Verifier verifier) implements Verifier {
   public Verdict verify(String answer, String response) {
     try {
       return requireNonNull(verifier.verify(answer, response), "verify returned null");
-    } catch (InputException refusal) {
-      // No verdict can be had until the user changes something.
-      throw refusal;
     } catch (Throwable fault) {
       // Errors too: a response can overflow a parser's stack, or ask for too large an array.
       if (REPORTED.add(name())) {

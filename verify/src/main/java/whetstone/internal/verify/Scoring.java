@@ -1,9 +1,12 @@
 package whetstone.internal.verify;
 
+import static java.util.Objects.requireNonNullElse;
+
 import com.fasterxml.jackson.annotation.JsonValue;
 import com.google.common.collect.Maps;
 import com.google.common.util.concurrent.ThreadFactoryBuilder;
 import java.io.Serializable;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
@@ -12,14 +15,19 @@ import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Executors;
+import java.util.stream.Stream;
 import whetstone.internal.curation.Hashes;
 import whetstone.internal.curation.Json;
+import whetstone.internal.curation.Message;
 import whetstone.internal.curation.Problem;
 import whetstone.internal.curation.Settings;
 import whetstone.verify.Verdict;
 import whetstone.verify.Verifier;
 
-/** The verifiers with a run's options. Only the options travel to an executor. */
+/**
+ * The verifiers with a run's options, which decide how problems are posed and scored. Only the
+ * options travel to an executor.
+ */
 public final class Scoring implements Serializable {
   public static final Scoring DEFAULT = of(Settings.flags(Map.of()));
 
@@ -65,6 +73,39 @@ public final class Scoring implements Serializable {
     return options.isEmpty()
         ? Verifiers.fingerprint()
         : Hashes.hex(Verifiers.fingerprint(), Json.tree(options));
+  }
+
+  /** Changes with how any verifier asks for its answer, for the key of a step that only poses. */
+  public String instructionsFingerprint() {
+    return Hashes.hex(Maps.asMap(Verifiers.names(), name -> verifier(name).instruction()));
+  }
+
+  /** Refuses, and says what to install, if this machine cannot run one of these verifiers. */
+  public void require(Stream<String> names) {
+    for (String name : names.distinct().toList()) {
+      if (configured.getOrDefault(name, Verifiers.named(name)) instanceof Prerequisites needs) {
+        needs.check();
+      }
+    }
+  }
+
+  /**
+   * The problem's messages as maps of role and content, with its instruction after the question.
+   */
+  public List<Map<String, String>> pose(Problem problem) {
+    String instruction =
+        requireNonNullElse(problem.instruction(), verifier(problem.verifier()).instruction());
+    List<Map<String, String>> chat = new ArrayList<>();
+    for (Message message : problem.prompt()) {
+      boolean instructed = chat.size() == problem.prompt().size() - 1 && !instruction.isEmpty();
+      chat.add(
+          Map.of(
+              "role",
+              message.role(),
+              "content",
+              message.content() + (instructed ? "\n\n" + instruction : "")));
+    }
+    return chat;
   }
 
   /** Starts on a verdict as soon as a core is free. */

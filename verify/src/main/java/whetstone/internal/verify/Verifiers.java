@@ -1,13 +1,8 @@
 package whetstone.internal.verify;
 
-import static java.util.Objects.requireNonNullElse;
-
 import com.google.common.base.Suppliers;
 import com.google.common.collect.Maps;
-import java.util.ArrayList;
 import java.util.Collections;
-import java.util.List;
-import java.util.Map;
 import java.util.ServiceConfigurationError;
 import java.util.ServiceLoader;
 import java.util.Set;
@@ -16,12 +11,10 @@ import java.util.TreeMap;
 import java.util.function.Supplier;
 import whetstone.internal.curation.Hashes;
 import whetstone.internal.curation.InputException;
-import whetstone.internal.curation.Message;
-import whetstone.internal.curation.Problem;
 import whetstone.internal.curation.Settings;
 import whetstone.verify.Verifier;
 
-/** The verifiers on the class path, by name, and the one place where a problem becomes a prompt. */
+/** The verifiers on the class path, by name. */
 public final class Verifiers {
   /** Loaded on first use, so that a broken jar is an error to report and not a broken class. */
   private static final Supplier<SortedMap<String, Verifier>> BY_NAME =
@@ -45,25 +38,6 @@ public final class Verifiers {
           "There is no verifier %s. %s".formatted(name, Settings.suggestion(name, names())));
     }
     return verifier;
-  }
-
-  /**
-   * The problem's messages as maps of role and content, with its instruction after the question.
-   */
-  public static List<Map<String, String>> pose(Problem problem) {
-    String instruction =
-        requireNonNullElse(problem.instruction(), named(problem.verifier()).instruction());
-    List<Map<String, String>> chat = new ArrayList<>();
-    for (Message message : problem.prompt()) {
-      boolean instructed = chat.size() == problem.prompt().size() - 1 && !instruction.isEmpty();
-      chat.add(
-          Map.of(
-              "role",
-              message.role(),
-              "content",
-              message.content() + (instructed ? "\n\n" + instruction : "")));
-    }
-    return chat;
   }
 
   private static SortedMap<String, Verifier> load() {

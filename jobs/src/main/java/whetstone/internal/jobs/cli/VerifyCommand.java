@@ -7,13 +7,16 @@ import com.google.common.util.concurrent.Futures;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.FutureTask;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -26,6 +29,7 @@ import whetstone.internal.curation.dataset.Location;
 import whetstone.internal.curation.source.Fields;
 import whetstone.internal.curation.source.RawRecord;
 import whetstone.internal.curation.source.Records;
+import whetstone.internal.jobs.Console;
 import whetstone.internal.verify.FormatReward;
 import whetstone.internal.verify.Scoring;
 import whetstone.internal.verify.Verifiers;
@@ -54,12 +58,14 @@ final class VerifyCommand implements Action {
   private final BlockingQueue<Optional<CompletableFuture<Verdict>>> pending =
       new ArrayBlockingQueue<>(LINES_AHEAD);
 
+  private final Set<String> checked = new HashSet<>();
+
   @Override
   public void run(Session session) {
     Scoring scoring = verifiers.scoring();
     FormatReward format =
         FormatReward.of(Settings.flags(Collections.singletonMap(FormatReward.KEY, formatReward)));
-    FutureTask<Boolean> reading = new FutureTask<>(() -> read(scoring));
+    FutureTask<Boolean> reading = new FutureTask<>(() -> read(scoring, session.console));
     Thread reader = new Thread(reading, "whetstone-read");
     reader.setDaemon(true);
     reader.start();
@@ -90,7 +96,7 @@ final class VerifyCommand implements Action {
     }
   }
 
-  private boolean read(Scoring scoring) throws IOException, InterruptedException {
+  private boolean read(Scoring scoring, Console console) throws IOException, InterruptedException {
     try {
       boolean piped = file.equals("-");
       Location input = piped ? new Location("standard input") : Location.of(file);
@@ -100,7 +106,7 @@ final class VerifyCommand implements Action {
       try (Records records =
           Records.jsonLines(input, Records.text(piped ? System.in : input.open()))) {
         while (records.hasNext()) {
-          pending.put(Optional.of(verify(scoring, input, requireNonNull(records.next()))));
+          pending.put(Optional.of(verify(scoring, console, input, requireNonNull(records.next()))));
         }
       }
       return true;
@@ -109,8 +115,8 @@ final class VerifyCommand implements Action {
     }
   }
 
-  private static CompletableFuture<Verdict> verify(
-      Scoring scoring, Location input, RawRecord record) {
+  private CompletableFuture<Verdict> verify(
+      Scoring scoring, Console console, Location input, RawRecord record) {
     if (record.fault() != null) {
       throw wrong(input, record, record.fault());
     }
@@ -127,13 +133,23 @@ final class VerifyCommand implements Action {
       values.add(Json.text(value));
     }
     String name = values.get(0).strip();
+    name = Verifiers.names().contains(name) ? name : name.toLowerCase(Locale.ROOT);
     try {
-      return scoring.score(
-          Verifiers.names().contains(name) ? name : name.toLowerCase(Locale.ROOT),
-          values.get(1),
-          values.get(2));
+      if (Verifiers.names().contains(name) && checked.add(name)) {
+        warnIfUnable(scoring, console, name);
+      }
+      return scoring.score(name, values.get(1), values.get(2));
     } catch (InputException e) {
       throw wrong(input, record, String.valueOf(e.getMessage()));
+    }
+  }
+
+  /** Its lines will get null verdicts, and the other verifiers' lines can still be scored. */
+  private static void warnIfUnable(Scoring scoring, Console console, String name) {
+    try {
+      scoring.require(Stream.of(name));
+    } catch (InputException e) {
+      console.note("Warning: " + e.getMessage());
     }
   }
 

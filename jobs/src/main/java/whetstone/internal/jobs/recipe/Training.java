@@ -29,7 +29,6 @@ import whetstone.internal.model.ScratchModel;
 import whetstone.internal.training.Grpo;
 import whetstone.internal.training.Journal;
 import whetstone.internal.training.WarmUp;
-import whetstone.internal.verify.Verifiers;
 
 /** A recipe's warm-up and stages. Each stage is measured with the checkpoint of the one before. */
 final class Training {
@@ -84,12 +83,12 @@ final class Training {
                 .run(cluster, pools.of(recipe.warmUpDataset, folder), folder.resolve("dataset")));
     train(
         folder,
-        step("warm-up", warmUp, seed, problems, model),
+        step("warm-up", warmUp, seed, problems, model, recipe.scoring.instructionsFingerprint()),
         warmUp.steps(),
         problems,
         model,
         (decoder, table, journal) -> {
-          warmUp.train(decoder, table, seed, journal);
+          warmUp.train(decoder, table, recipe.scoring, seed, journal);
           return warmUp.steps();
         });
     return saved(folder);
@@ -111,7 +110,13 @@ final class Training {
     int updates =
         train(
             folder,
-            step("stage", stage.training(), stage.seed(), problems, model),
+            step(
+                "stage",
+                stage.training(),
+                stage.seed(),
+                problems,
+                model,
+                recipe.scoring.fingerprint()),
             stage.training().steps(),
             problems,
             model,
@@ -188,14 +193,15 @@ final class Training {
     return results.path("updates").asInt();
   }
 
-  private static Step step(String name, Object settings, long seed, Dataset problems, Model model) {
+  private static Step step(
+      String name, Object settings, long seed, Dataset problems, Model model, String verifiers) {
     return new Step(
         name,
         VERSION,
         ((ObjectNode) Json.tree(settings)).put("seed", seed),
         problems.fingerprint(),
         model.fingerprint(),
-        Verifiers.fingerprint());
+        verifiers);
   }
 
   private Model saved(Location folder) {

@@ -24,7 +24,6 @@ import whetstone.internal.model.Rollout;
 import whetstone.internal.model.Sampling;
 import whetstone.internal.sampling.Posterior;
 import whetstone.internal.verify.Scoring;
-import whetstone.internal.verify.Verifiers;
 import whetstone.verify.Verdict;
 
 /** Samples and scores rollouts within a task. Estimation and evaluation share it. */
@@ -64,12 +63,13 @@ record Rollouts(Model model, Scoring scoring, String purpose, long seed) impleme
   void draw(
       List<Problem> problems, int from, int to, Sampling sampling, ObjIntConsumer<Tally> finished)
       throws InterruptedException, ExecutionException {
+    scoring.require(problems.stream().map(Problem::verifier));
     List<Request> requests =
         problems.stream()
             .map(
                 problem ->
                     new Request(
-                        Verifiers.pose(problem),
+                        scoring.pose(problem),
                         IntStream.range(from, to)
                             .mapToObj(number -> Hashes.seed(seed, purpose, problem.id(), number))
                             .toList()))
