@@ -154,7 +154,10 @@ public final class LabelVerifier implements Verifier {
     String last = closing.get(closing.size() - 1);
     // A label right before the closing one makes that the end of a list.
     String before = closing.size() > 1 ? closing.get(closing.size() - 2) : "";
+    Optional<String> above =
+        lines.size() > 1 ? labels.stated(plain(lines.get(lines.size() - 2))) : Optional.empty();
     return concluded(labels, last)
+        .filter(label -> labels.named(last).isEmpty() || above.orElse(label).equals(label))
         .filter(label -> !labels.rivals(label, before) && !before.matches("(?i)(?:.* )?or\\W*+"))
         .or(() -> labels.opening(plain(lines.get(0)), text));
   }

@@ -103,6 +103,7 @@ class LabelVerifierTest {
         "\\boxed{A or C} or \\boxed{B} | wrong",
         "Answer: B. Bob may be big. Option C fails on the second rule. | correct",
         "Answer: B. On the other hand it may well be C. | no_answer",
+        "A. means that Bob is red.¶B. | no_answer",
         "Answer: D | no_answer"
       })
   void judgesAnOptionByLetterOrText(String response, String status) {

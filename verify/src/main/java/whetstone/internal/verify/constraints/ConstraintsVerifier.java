@@ -1,6 +1,7 @@
 package whetstone.internal.verify.constraints;
 
 import java.util.List;
+import java.util.regex.Pattern;
 import whetstone.internal.curation.Settings;
 import whetstone.internal.verify.Configurable;
 import whetstone.verify.Verdict;
@@ -9,6 +10,7 @@ import whetstone.verify.Verifier;
 /** A response is correct if it follows every instruction of the reference. */
 public final class ConstraintsVerifier implements Verifier, Configurable {
   private static final String THOUGHT_END = "</think>";
+  private static final Pattern CONTENT = Pattern.compile("[\\p{L}\\p{N}\\p{So}]");
 
   private final boolean fraction;
 
@@ -51,7 +53,7 @@ public final class ConstraintsVerifier implements Verifier, Configurable {
             .replace("\r\n", "\n")
             .strip();
     // Saying nothing would obey every prohibition.
-    if (!Prose.saysSomething(text) || text.contains("<think>")) {
+    if (!CONTENT.matcher(text).find() || text.contains("<think>")) {
       return Verdict.noAnswer();
     }
     List<String> broken =
