@@ -88,11 +88,9 @@ class LabelVerifierTest {
         "Bob is not red.¶B) False | correct",
         "Answer: cannot be determined | wrong",
         "Answer: B. True | no_answer",
-        "Answer: B. Or maybe C. | no_answer",
         "Answer: B, C | no_answer",
         "Answer: (B) and (C) | no_answer",
         "Answer: B) False C) Unknown | no_answer",
-        "Answer: B¶or C | no_answer",
         "A) True¶B) False | no_answer",
         "Answer: A cat is not red | no_answer",
         "Option B is incorrect. | no_answer",
@@ -162,6 +160,13 @@ class LabelVerifierTest {
     String answer = "{\"choice\": \"A\", \"options\": [\"x\", \"y\"]}";
     assertThat(LABEL.verify(answer, piece.repeat(50_000)).correct()).isFalse();
     assertThat(LABEL.verify("true", "Answer: " + piece.repeat(100)).correct()).isFalse();
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"Answer: B. Or maybe C.", "Answer: B\nor C"})
+  void aHedgeAfterTheAnswersEndIsNotCorrect(String response) {
+    String answer = "{\"choice\": \"B\", \"options\": [\"x\", \"y\", \"z\"]}";
+    assertThat(LABEL.verify(answer, response).correct()).isFalse();
   }
 
   /** Otherwise some way of writing would earn more than a guess does. */
