@@ -94,12 +94,14 @@ final class IngestCommand extends StepCommand {
       description = "A longer prompt is too_long. Default: 32000.")
   @Nullable String maxPromptChars;
 
+  @Mixin VerifierFlags verifiers = new VerifierFlags();
+
   @Override
   Dataset produce(Cluster cluster, Location folder) {
     List<Source> sources =
         files.stream()
             .map(file -> Source.of(Location.of(file), settings(), Verifiers.names()))
             .toList();
-    return Ingest.run(cluster, sources, 0, folder);
+    return Ingest.run(cluster, sources, verifiers.scoring(), 0, folder);
   }
 }

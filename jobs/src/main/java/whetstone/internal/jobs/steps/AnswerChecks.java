@@ -19,7 +19,7 @@ final class AnswerChecks {
   private AnswerChecks() {}
 
   /** The row, dropped if it breaks one of them. */
-  static Row apply(Row row, SourceFile file) {
+  static Row apply(Row row, SourceFile file, Scoring scoring) {
     Problem problem = row.problem();
     Set<Rule> rules = file.source().quality().rules();
     boolean audited = rules.contains(Rule.FAILED_AUDIT) && problem.solution() != null;
@@ -28,7 +28,7 @@ final class AnswerChecks {
         || !(audited || rules.contains(Rule.UNREADABLE_ANSWER))) {
       return row;
     }
-    Verifier verifier = Verifiers.named(problem.verifier());
+    Verifier verifier = scoring.verifier(problem.verifier());
     Verdict empty = verifier.verify(problem.answer(), "");
     if (empty.status().equals("bad_reference")) {
       return rules.contains(Rule.UNREADABLE_ANSWER)
@@ -41,6 +41,7 @@ final class AnswerChecks {
     if (Boolean.TRUE.equals(empty.correct())) {
       return drop(row, file, Rule.FAILED_AUDIT, "an empty response passes");
     }
+    scoring.require(Stream.of(problem.verifier()));
     // A verifier that cannot decide proves nothing against the row.
     Verdict solved = verifier.verify(problem.answer(), requireNonNull(problem.solution()));
     return Boolean.FALSE.equals(solved.correct())

@@ -54,9 +54,9 @@ public final class Ingest {
       return new Piece(source, input, sibling, file, span.after(lines));
     }
 
-    Iterator<Row> rows(LongConsumer bytesRead, Consumer<Health> finished) {
+    Iterator<Row> rows(Scoring scoring, LongConsumer bytesRead, Consumer<Health> finished) {
       return Iterators.transform(
-          file.rows(input, span, bytesRead, finished), row -> AnswerChecks.apply(row, file));
+          file.rows(input, span, bytesRead, finished), row -> AnswerChecks.apply(row, file, scoring));
     }
 
     long rank(Row row, long seed) {
@@ -69,7 +69,10 @@ public final class Ingest {
   }
 
   /** Checks the sources, and then reads them. */
-  public static Dataset run(Cluster cluster, List<Source> sources, long seed, Location out) {
+  public static Dataset run(Cluster cluster, List<Source> sources, Scoring options, long seed, Location out) {
+    // Only an audit depends on the verifiers' options, so only then does a change of them redo this.
+    Scoring scoring =
+        sources.stream().anyMatch(source -> source.quality().rules().contains(Rule.FAILED_AUDIT)) ? options : Scoring.DEFAULT;
     List<List<SourceFile>> files =
         sources.stream().map(source -> SourceFile.of(source, cluster.console()::skipped)).toList();
     List<Location> places = files.stream().flatMap(List::stream).map(SourceFile::file).toList();
@@ -88,7 +91,7 @@ public final class Ingest {
     if (sources.stream().anyMatch(source -> source.sample() > 0)) {
       settings.put("seed", seed);
     }
-    settings.put("verifiers", Verifiers.fingerprint());
+    settings.put("verifiers", scoring.fingerprint());
     Step step =
         new Step(
             "ingest", VERSION, settings, places.parallelStream().map(Location::checksum).toList());
@@ -97,7 +100,7 @@ public final class Ingest {
         step,
         places.stream().mapToLong(Location::size).sum(),
         "bytes",
-        job -> rows(job, pieces(job, files), seed));
+        job -> rows(job, pieces(job, files), scoring, seed));
   }
 
   private static List<Piece> pieces(Job job, List<List<SourceFile>> files) {
@@ -135,12 +138,12 @@ public final class Ingest {
     return pieces;
   }
 
-  private static JavaRDD<Row> rows(Job job, List<Piece> pieces, long seed) {
+  private static JavaRDD<Row> rows(Job job, List<Piece> pieces, Scoring scoring, long seed) {
     Map<Integer, Long> cutoffs = new HashMap<>();
     pieces.stream()
         .filter(piece -> piece.file().source().sample() > 0)
         .collect(Collectors.groupingBy(Piece::source))
-        .forEach((source, own) -> cutoffs.put(source, cutoff(job, own, seed)));
+        .forEach((source, own) -> cutoffs.put(source, cutoff(job, own, scoring, seed)));
     LongAccumulator meter = job.meter();
     CollectionAccumulator<Tuple2<Integer, Health>> healths =
         job.spark().sc().collectionAccumulator();
@@ -153,8 +156,7 @@ public final class Ingest {
                   new Drop(
                       "not_sampled", Json.object().put("sample", piece.file().source().sample()));
               return Iterators.transform(
-                  piece.rows(
-                      meter::setValue,
+                  piece.rows(scoring, meter::setValue,
                       health -> healths.add(new Tuple2<>(TaskContext.getPartitionId(), health))),
                   row ->
                       cutoff != null && row.drop() == null && piece.rank(row, seed) > cutoff
@@ -164,14 +166,14 @@ public final class Ingest {
   }
 
   /** The highest rank in a source's sample, which takes a pass over its files. */
-  private static long cutoff(Job job, List<Piece> own, long seed) {
+  private static long cutoff(Job job, List<Piece> own, Scoring scoring, long seed) {
     return job
         .spread(own)
         .flatMap(
             piece ->
                 Iterators.transform(
                     Iterators.filter(
-                        piece.rows(bytes -> {}, health -> {}), row -> row.drop() == null),
+                        piece.rows(scoring, bytes -> {}, health -> {}), row -> row.drop() == null),
                     row -> piece.rank(row, seed)))
         .takeOrdered(own.get(0).file().source().sample())
         .stream()
