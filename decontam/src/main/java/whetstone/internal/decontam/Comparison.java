@@ -1,7 +1,6 @@
 package whetstone.internal.decontam;
 
 import com.google.common.base.CharMatcher;
-import com.google.common.collect.Iterables;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.IntSummaryStatistics;

@@ -6,7 +6,6 @@ import java.io.InputStream;
 import java.util.Arrays;
 import java.util.Locale;
 import java.util.Optional;
-import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.zip.GZIPInputStream;
 import whetstone.internal.curation.InputException;
@@ -29,7 +28,9 @@ enum Format {
   }
 
   static Optional<Format> find(Location file) {
-    return Arrays.stream(values()).filter(format -> format.ending.matcher(file.name()).find()).findFirst();
+    return Arrays.stream(values())
+        .filter(format -> format.ending.matcher(file.name()).find())
+        .findFirst();
   }
 
   static Format of(Location file) {

@@ -9,7 +9,6 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
-import java.util.SortedSet;
 import java.util.TreeSet;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
@@ -32,7 +31,8 @@ public record Quality(Set<Rule> rules, int maxPromptChars) implements Serializab
 
   /** Reads {@code keep}, {@code drop} and {@code max-prompt-chars}. */
   static Quality of(Settings settings) {
-    Set<Rule> rules = new TreeSet<>(Arrays.stream(Rule.values()).filter(rule -> rule.usual).toList());
+    Set<Rule> rules =
+        new TreeSet<>(Arrays.stream(Rule.values()).filter(rule -> rule.usual).toList());
     List<Rule> kept = named(settings, "keep");
     List<Rule> dropped = named(settings, "drop");
     if (!Collections.disjoint(kept, dropped)) {

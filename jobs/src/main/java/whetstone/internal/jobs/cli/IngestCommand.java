@@ -1,5 +1,7 @@
 package whetstone.internal.jobs.cli;
 
+import picocli.CommandLine.Mixin;
+
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;

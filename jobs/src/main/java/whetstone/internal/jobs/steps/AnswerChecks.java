@@ -1,5 +1,8 @@
 package whetstone.internal.jobs.steps;
 
+import whetstone.internal.verify.Scoring;
+import java.util.stream.Stream;
+
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;

@@ -1,5 +1,8 @@
 package whetstone.internal.jobs.steps;
 
+import whetstone.internal.curation.source.Rule;
+import whetstone.internal.verify.Scoring;
+
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.collect.Iterators;
 import java.io.Serializable;
