@@ -1,0 +1,22 @@
+package whetstone.internal.verify.code;
+
+/**
+ * What a sandbox may use.
+ *
+ * @param seconds of CPU time for each test, over all processes
+ * @param memory resident bytes, over all processes
+ * @param output bytes in stdout, in any file, or in a returned value
+ * @param processes how many at once, threads included
+ */
+record Limits(double seconds, long memory, int output, int processes) {
+  static final int MEGABYTE = 1 << 20;
+  static final int MOST_SECONDS = 600;
+  static final int MOST_MEGABYTES = 65_536;
+
+  /** For compilers and the judge, whose work a problem's limits are not about. */
+  static final Limits GENEROUS = new Limits(60, 2048L * MEGABYTE, 128 * MEGABYTE, 64);
+
+  Limits withMemory(long bytes) {
+    return new Limits(seconds, bytes, output, processes);
+  }
+}

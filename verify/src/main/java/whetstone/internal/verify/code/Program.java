@@ -1,0 +1,127 @@
+package whetstone.internal.verify.code;
+
+import com.google.common.base.CharMatcher;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.regex.MatchResult;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+
+/** The program that a response commits to. Only one is ever run, so offering several gains nothing. */
+record Program(String source, Language language) {
+  /** Characters after the reasoning. No real answer is longer. */
+  static final int LONGEST = 1_000_000;
+
+  private static final Pattern OPENING =
+      Pattern.compile("(?<![`~])(`{3,}+|~{3,}+)[ \\t]*+([\\w+#-]*+)(?:[: \\t][^`~]{0,200}+)?$");
+  private static final Pattern DEFINITION =
+      Pattern.compile("(?m)^[ \\t]*+(?:def|class)[ \\t]++(\\w++)");
+  private static final Pattern CALL = Pattern.compile("\\b(\\w++)\\s*+\\(");
+  private static final Pattern WHOLE =
+      Pattern.compile("\\binput\\s*+\\(|\\bstdin\\b|\\bopen\\(0|\\bmain\\s*+\\([^()]*+\\)[^\\n]");
+
+  private record Block(String tag, String code) {}
+
+  static Optional<Program> of(String response, Reference reference) {
+    int thought = response.lastIndexOf("</think>");
+    String text = thought < 0 ? response : response.substring(thought + "</think>".length());
+    if (text.length() > LONGEST || text.isBlank() || text.contains("<think>")) {
+      return Optional.empty();
+    }
+    Optional<Language> required = reference.language();
+    List<Block> blocks = blocks(text);
+    Predicate<String> solves = solves(reference);
+    // The last of the best: models follow a solution with how to call it, and what it prints.
+    return blocks.stream()
+        .filter(block -> block.tag().isEmpty() || fits(block.tag(), required))
+        .sorted(
+            Comparator.comparing((Block block) -> solves.test(block.code()))
+                .thenComparing(block -> !block.tag().isEmpty()))
+        .reduce((earlier, later) -> later)
+        .map(
+            block ->
+                new Program(
+                    block.code(),
+                    required.or(() -> Language.named(block.tag())).orElse(Language.PYTHON)));
+  }
+
+  private static boolean fits(String tag, Optional<Language> required) {
+    Optional<Language> language = Language.named(tag);
+    return language.isPresent() && (required.isEmpty() || required.equals(language));
+  }
+
+  /** Whether code defines a function that the tests call or, for stdin, looks like a whole program. */
+  private static Predicate<String> solves(Reference reference) {
+    if (reference.kind() == Reference.Kind.STREAMS) {
+      return WHOLE.asPredicate();
+    }
+    String named =
+        reference.string(reference.kind() == Reference.Kind.CALLS ? "fn_name" : "entry_point");
+    Set<String> wanted =
+        named.isEmpty()
+            ? reference
+                .json()
+                .path("assertions")
+                .valueStream()
+                .flatMap(test -> CALL.matcher(test.asText()).results())
+                .map(Program::name)
+                .collect(Collectors.toSet())
+            : Set.of(named);
+    return code -> DEFINITION.matcher(code).results().map(Program::name).anyMatch(wanted::contains);
+  }
+
+  private static String name(MatchResult match) {
+    return match.group(1);
+  }
+
+  /** The fenced blocks that hold anything; failing those, the text before any fence. */
+  private static List<Block> blocks(String text) {
+    List<Block> blocks = new ArrayList<>();
+    StringBuilder bare = new StringBuilder();
+    for (Iterator<String> lines = text.lines().iterator(); lines.hasNext(); ) {
+      String line = lines.next();
+      Matcher opening = OPENING.matcher(line.stripTrailing());
+      // Tildes within a line are more likely a drawing in a comment than a fence.
+      if (opening.find() && (opening.group(1).startsWith("`") || indent(line) == opening.start())) {
+        blocks.add(new Block(opening.group(2), body(lines, opening.group(1), indent(line))));
+      } else if (blocks.isEmpty()) {
+        bare.append(line).append('\n');
+      }
+    }
+    blocks.removeIf(block -> block.code().isBlank());
+    String code = untagged(bare.toString());
+    return blocks.isEmpty() && !code.isBlank() ? List.of(new Block("", code)) : blocks;
+  }
+
+  /** The lines up to the closing fence, less the indentation of the opening one. */
+  private static String body(Iterator<String> lines, String fence, int indent) {
+    StringBuilder code = new StringBuilder();
+    while (lines.hasNext()) {
+      String line = lines.next();
+      // As in CommonMark, a fence four columns further in is part of the code: a docstring's, say.
+      if (line.startsWith(fence, indent(line)) && indent(line) < indent + 4) {
+        break;
+      }
+      code.append(line, Math.min(indent, indent(line)), line.length()).append('\n');
+    }
+    return code.toString();
+  }
+
+  private static String untagged(String text) {
+    int start = text.lastIndexOf("<answer>");
+    return start >= 0 && text.stripTrailing().endsWith("</answer>")
+        ? text.substring(start + "<answer>".length(), text.lastIndexOf("</answer>"))
+        : text;
+  }
+
+  private static int indent(String line) {
+    int first = CharMatcher.noneOf(" \t").indexIn(line);
+    return first < 0 ? line.length() : first;
+  }
+}

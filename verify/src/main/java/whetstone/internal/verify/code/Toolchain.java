@@ -1,0 +1,178 @@
+package whetstone.internal.verify.code;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import whetstone.internal.curation.Json;
+
+/**
+ * How one language's programs are built and run.
+ *
+ * @param compiler g++ or javac; for Python, the interpreter
+ * @param visible what they need to see, beyond the system's libraries
+ */
+record Toolchain(Host host, Language language, Path compiler, List<Path> visible) {
+  private static final Map<List<Object>, Toolchain> PROVEN = new ConcurrentHashMap<>();
+  private static final Pattern PUBLIC_CLASS =
+      Pattern.compile("(?m)(?:^|;)([ \\t]*+)public\\s++(?:final\\s++)?class\\s++(\\w++)");
+  private static final List<String> SMALL_JVM =
+      List.of(
+          "-XX:+UseSerialGC",
+          "-XX:-UsePerfData",
+          "-XX:ActiveProcessorCount=1",
+          "-XX:CompressedClassSpaceSize=64m",
+          "-Xms16m",
+          "-Xss128m",
+          "-Dfile.encoding=UTF-8");
+
+  /**
+   * A toolchain that has built and run a program of ours. Without that, a compiler that is broken
+   * or cannot see its headers would make every response wrong.
+   */
+  static Toolchain proven(Host host, Language language, String cppCompiler) throws Undecidable {
+    List<Object> key = List.of(host, language, cppCompiler);
+    Toolchain toolchain = PROVEN.get(key);
+    if (toolchain == null) {
+      try {
+        toolchain = find(host, language, cppCompiler);
+        toolchain.prove();
+      } catch (IOException e) {
+        throw language == Language.PYTHON
+            ? Sandbox.failed("Python does not run in it")
+            : new Undecidable("no_compiler", "There is no working compiler for " + language);
+      }
+      PROVEN.put(key, toolchain);
+    }
+    return toolchain;
+  }
+
+  private static Toolchain find(Host host, Language language, String cppCompiler)
+      throws IOException {
+    if (language == Language.PYTHON) {
+      return new Toolchain(host, language, host.python(), List.of());
+    }
+    if (language == Language.CPP) {
+      Path compiler = Host.program(cppCompiler).orElseThrow(IOException::new).toRealPath();
+      Stream<Path> own =
+          Stream.of("bin", "lib", "lib64", "libexec", "include")
+              .map(name -> compiler.resolve("../../" + name).normalize());
+      List<Path> visible = Stream.concat(own, Stream.of(Path.of("/usr/include"))).toList();
+      return new Toolchain(host, language, compiler, visible);
+    }
+    Path home = Path.of(System.getProperty("java.home")).toRealPath();
+    List<Path> visible = new ArrayList<>(List.of(home));
+    // Distributions keep a JDK's configuration in /etc, behind links.
+    try (Stream<Path> files = Files.walk(home)) {
+      for (Path link : files.filter(Files::isSymbolicLink).filter(Files::exists).toList()) {
+        if (Stream.of(".cfg", ".security", ".dat").anyMatch(link.toString()::endsWith)) {
+          visible.add(link.toRealPath());
+        }
+      }
+    }
+    return new Toolchain(host, language, home.resolve("bin/javac"), visible);
+  }
+
+  private void prove() throws IOException, Undecidable {
+    String source =
+        switch (language) {
+          case PYTHON -> "import threading\nthreading.Thread(target=print, args=[1]).start()";
+          case CPP -> "#include <cstdio>\nint main() { std::puts(\"1\"); }";
+          case JAVA -> "class Main { public static void main(String[] a) { System.out.println(1); } }";
+        };
+    byte[] built = build(source).orElseThrow(IOException::new);
+    try (Sandbox sandbox = onStreams(built, Limits.GENEROUS)) {
+      if (!new String(sandbox.exchange(new byte[0]), UTF_8).equals("+1\n")) {
+        throw new IOException("The output is wrong");
+      }
+    }
+  }
+
+  /** The program in the form that the runner takes; empty if it does not compile. */
+  Optional<byte[]> build(String source) throws Undecidable {
+    if (language == Language.PYTHON) {
+      return Optional.of(source.getBytes(UTF_8));
+    }
+    String file = language == Language.CPP ? "main.cpp" : publicClass(source) + ".java";
+    List<String> command = new ArrayList<>(List.of(compiler.toString(), file));
+    if (language == Language.CPP) {
+      command.addAll(List.of("-std=gnu++20", "-O2", "-pthread", "-DONLINE_JUDGE", "-o", "built/main"));
+    } else {
+      SMALL_JVM.forEach(option -> command.add("-J" + option));
+      command.addAll(List.of("-J-Xmx1g", "-J-XX:TieredStopAtLevel=1", "-proc:none", "-d", "built"));
+    }
+    try (Sandbox sandbox = Sandbox.start(host, "runner", visible, Limits.GENEROUS)) {
+      byte[] task = bytes(task("build", command).put("file", file));
+      return Optional.of(sandbox.exchange(task, source.getBytes(UTF_8)))
+          .filter(built -> built.length > 0);
+    } catch (IOException e) {
+      return Optional.empty();
+    }
+  }
+
+  /** The file must have the name of the outermost one. */
+  private static String publicClass(String source) {
+    return PUBLIC_CLASS
+        .matcher(source)
+        .results()
+        .min(Comparator.comparing((MatchResult match) -> match.group(1).length()))
+        .map(match -> match.group(2))
+        .orElse("Main");
+  }
+
+  /** A sandbox that answers each frame by running the program with it on stdin. */
+  Sandbox onStreams(byte[] built, Limits limits) throws IOException, Undecidable {
+    List<String> command = new ArrayList<>();
+    if (language == Language.CPP) {
+      command.add("built/main");
+    } else if (language == Language.JAVA) {
+      command.add(compiler.resolveSibling("java").toString());
+      command.addAll(SMALL_JVM);
+      command.addAll(List.of("-Xmx" + limits.memory() / 1024 + "k", "-cp", "built"));
+    }
+    // The limit is the heap's, and the JVM has memory of its own.
+    long extra = language == Language.JAVA ? 256L * Limits.MEGABYTE : 0;
+    return load(task("streams", command), built, limits.withMemory(limits.memory() + extra));
+  }
+
+  /** A sandbox that has run a Python program, and serves calls to it. */
+  Sandbox onCalls(byte[] built, Reference reference, Limits limits)
+      throws IOException, Undecidable {
+    ObjectNode task =
+        task("calls", List.of())
+            .put("starter", reference.string("starter"))
+            .put("prelude", reference.kind() == Reference.Kind.CALLS);
+    return load(task, built, limits);
+  }
+
+  private Sandbox load(ObjectNode task, byte[] built, Limits limits)
+      throws IOException, Undecidable {
+    Sandbox sandbox = Sandbox.start(host, "runner", visible, limits);
+    try {
+      sandbox.exchange(bytes(task), built);
+      return sandbox;
+    } catch (IOException e) {
+      sandbox.close();
+      throw e;
+    }
+  }
+
+  private static ObjectNode task(String name, List<String> command) {
+    return Json.object().put("task", name).set("command", Json.tree(command));
+  }
+
+  private static byte[] bytes(ObjectNode task) {
+    return task.toString().getBytes(UTF_8);
+  }
+}
