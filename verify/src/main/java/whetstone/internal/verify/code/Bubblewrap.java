@@ -37,7 +37,8 @@ final class Bubblewrap {
     String filter = host.support().resolve(Host.FILTER).toString();
     Collections.addAll(command, "/bin/sh", "-c", SHELL, filter, bubblewrap.toString());
     add(command, "--unshare-ipc --unshare-pid --unshare-net --unshare-uts --unshare-cgroup-try");
-    add(command, "--hostname sandbox --die-with-parent --new-session --seccomp 3 --cap-drop ALL");
+    add(command, "--hostname sandbox --as-pid-1 --die-with-parent --new-session");
+    add(command, "--seccomp 3 --cap-drop ALL");
     // In a user namespace root would still be root to the cap on processes. So it keeps the right
     // to become another user, which the scripts do first of all.
     add(command, host.root() ? "--cap-add CAP_SETUID --cap-add CAP_SETGID" : "--unshare-user");

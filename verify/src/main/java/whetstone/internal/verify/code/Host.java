@@ -107,7 +107,8 @@ record Host(
       }
       Files.write(support.resolve(FILTER), SystemCalls.filter().orElse(new byte[0]));
       share(support);
-      JsonNode facts = Json.parse(lastLine(python.toString(), "-I", "-c", SURVEY, support.toString()));
+      JsonNode facts =
+          Json.parse(lastLine(python.toString(), "-I", "-c", SURVEY, support.toString()));
       Path executable = Path.of(facts.path(0).asText());
       List<String> packages = facts.path(2).valueStream().map(JsonNode::asText).toList();
       // Not the whole prefix, which may be a home folder.

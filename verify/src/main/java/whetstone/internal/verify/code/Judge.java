@@ -38,7 +38,8 @@ final class Judge implements AutoCloseable {
     }
     Limits generous = Limits.GENEROUS;
     Judge judge =
-        new Judge(sandbox == null ? Sandbox.start(host, "judge", List.of(), generous) : sandbox, idle);
+        new Judge(
+            sandbox == null ? Sandbox.start(host, "judge", List.of(), generous) : sandbox, idle);
     try {
       judge.sandbox.watch(generous);
       judge.passed(

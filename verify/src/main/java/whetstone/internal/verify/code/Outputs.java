@@ -13,11 +13,14 @@ final class Outputs {
   private static final Pattern INTEGER = Pattern.compile("[-+]?\\d++");
   // Bounded, so that no word is costly as a BigDecimal.
   private static final Pattern NUMBER =
-      Pattern.compile("[-+]?(?:\\d{1,400}+(?:\\.\\d{0,400}+)?|\\.\\d{1,400}+)(?:[eE][-+]?\\d{1,3}+)?");
+      Pattern.compile(
+          "[-+]?(?:\\d{1,400}+(?:\\.\\d{0,400}+)?|\\.\\d{1,400}+)(?:[eE][-+]?\\d{1,3}+)?");
 
   private Outputs() {}
 
-  /** Line by line, but for trailing spaces and outer blank lines; word by word under a tolerance. */
+  /**
+   * Line by line, but for trailing spaces and outer blank lines; word by word under a tolerance.
+   */
   static boolean match(String expected, String printed, double tolerance) {
     return pairwise(
         lines(expected),

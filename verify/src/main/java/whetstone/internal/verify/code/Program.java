@@ -13,7 +13,9 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
-/** The program that a response commits to. Only one is ever run, so offering several gains nothing. */
+/**
+ * The program that a response commits to. Only one is ever run, so offering several gains nothing.
+ */
 record Program(String source, Language language) {
   /** Characters after the reasoning. No real answer is longer. */
   static final int LONGEST = 1_000_000;
@@ -24,7 +26,8 @@ record Program(String source, Language language) {
       Pattern.compile("(?m)^[ \\t]*+(?:def|class)[ \\t]++(\\w++)");
   private static final Pattern CALL = Pattern.compile("\\b(\\w++)\\s*+\\(");
   private static final Pattern WHOLE =
-      Pattern.compile("\\binput\\s*+\\(|\\bstdin\\b|\\bopen\\(0|\\bmain\\s*+\\([^()]*+\\)[^\\n]");
+      Pattern.compile(
+          "\\binput\\s*+\\(|\\bstdin\\b|\\bopen\\(0|\\b(?:int|signed|void|int32_t) main\\b");
 
   private record Block(String tag, String code) {}
 
@@ -56,7 +59,9 @@ record Program(String source, Language language) {
     return language.isPresent() && (required.isEmpty() || required.equals(language));
   }
 
-  /** Whether code defines a function that the tests call or, for stdin, looks like a whole program. */
+  /**
+   * Whether code defines a function that the tests call or, for stdin, looks like a whole program.
+   */
   private static Predicate<String> solves(Reference reference) {
     if (reference.kind() == Reference.Kind.STREAMS) {
       return WHOLE.asPredicate();
@@ -87,8 +92,7 @@ record Program(String source, Language language) {
     for (Iterator<String> lines = text.lines().iterator(); lines.hasNext(); ) {
       String line = lines.next();
       Matcher opening = OPENING.matcher(line.stripTrailing());
-      // Tildes within a line are more likely a drawing in a comment than a fence.
-      if (opening.find() && (opening.group(1).startsWith("`") || indent(line) == opening.start())) {
+      if (opening.find() && opens(line, opening)) {
         blocks.add(new Block(opening.group(2), body(lines, opening.group(1), indent(line))));
       } else if (blocks.isEmpty()) {
         bare.append(line).append('\n');
@@ -97,6 +101,15 @@ record Program(String source, Language language) {
     blocks.removeIf(block -> block.code().isBlank());
     String code = untagged(bare.toString());
     return blocks.isEmpty() && !code.isBlank() ? List.of(new Block("", code)) : blocks;
+  }
+
+  /**
+   * A fence that is indented, or follows other text, must name a language. Otherwise it is more
+   * likely in a docstring or a comment of code that has no fences.
+   */
+  private static boolean opens(String line, MatchResult fence) {
+    return (fence.start() == indent(line) && fence.start() < 4)
+        || Language.named(fence.group(2)).isPresent();
   }
 
   /** The lines up to the closing fence, less the indentation of the opening one. */
@@ -108,7 +121,12 @@ record Program(String source, Language language) {
       if (line.startsWith(fence, indent(line)) && indent(line) < indent + 4) {
         break;
       }
-      code.append(line, Math.min(indent, indent(line)), line.length()).append('\n');
+      int end = line.stripTrailing().length() - fence.length();
+      boolean closes = end > indent(line) && line.indexOf(fence) == end;
+      code.append(line, Math.min(indent, indent(line)), closes ? end : line.length()).append('\n');
+      if (closes) {
+        break;
+      }
     }
     return code.toString();
   }

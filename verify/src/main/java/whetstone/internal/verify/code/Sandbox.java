@@ -1,6 +1,7 @@
 package whetstone.internal.verify.code;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.io.MoreFiles;
@@ -100,7 +101,7 @@ final class Sandbox implements AutoCloseable {
       Path folder = host.bubblewrap().isEmpty() ? Files.createTempDirectory("whetstone-run") : null;
       builder.directory((folder == null ? host.support() : folder).toFile());
       Process process = Uninterruptibles.getUninterruptibly(STARTER.submit(builder::start));
-      return new Sandbox(process, limits, folder);
+      return new Sandbox(requireNonNull(process), limits, folder);
     } catch (IOException | ExecutionException e) {
       throw failed(e.toString());
     }
@@ -109,7 +110,8 @@ final class Sandbox implements AutoCloseable {
   static Undecidable failed(String complaint) {
     return new Undecidable(
         "sandbox_failed",
-        "The code verifier's sandbox does not work here (%s). %s".formatted(complaint, Host.INSTALL));
+        "The code verifier's sandbox does not work here (%s). %s"
+            .formatted(complaint, Host.INSTALL));
   }
 
   /** Holds it to {@code limits} from now on. */
@@ -182,15 +184,32 @@ final class Sandbox implements AutoCloseable {
   @Override
   public void close() {
     watchdog.close();
-    end();
-    try {
-      process.waitFor(10, TimeUnit.SECONDS);
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
+    // Finding the processes means reading all of /proc, so a sandbox may first end by itself.
+    if (folder != null || !hangUp() || !endsWithin(50)) {
+      end();
+      endsWithin(10_000);
     }
     process.destroyForcibly();
     if (folder != null) {
       delete(folder);
+    }
+  }
+
+  private boolean hangUp() {
+    try {
+      to.close();
+      return true;
+    } catch (IOException e) {
+      return false;
+    }
+  }
+
+  private boolean endsWithin(long milliseconds) {
+    try {
+      return process.waitFor(milliseconds, TimeUnit.MILLISECONDS);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      return false;
     }
   }
 

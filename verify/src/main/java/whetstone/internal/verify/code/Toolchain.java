@@ -89,7 +89,8 @@ record Toolchain(Host host, Language language, Path compiler, List<Path> visible
         switch (language) {
           case PYTHON -> "import threading\nthreading.Thread(target=print, args=[1]).start()";
           case CPP -> "#include <cstdio>\nint main() { std::puts(\"1\"); }";
-          case JAVA -> "class Main { public static void main(String[] a) { System.out.println(1); } }";
+          case JAVA ->
+              "class Main { public static void main(String[] a) { System.out.println(1); } }";
         };
     byte[] built = build(source).orElseThrow(IOException::new);
     try (Sandbox sandbox = onStreams(built, Limits.GENEROUS)) {
@@ -107,7 +108,8 @@ record Toolchain(Host host, Language language, Path compiler, List<Path> visible
     String file = language == Language.CPP ? "main.cpp" : publicClass(source) + ".java";
     List<String> command = new ArrayList<>(List.of(compiler.toString(), file));
     if (language == Language.CPP) {
-      command.addAll(List.of("-std=gnu++20", "-O2", "-pthread", "-DONLINE_JUDGE", "-o", "built/main"));
+      command.addAll(
+          List.of("-std=gnu++20", "-O2", "-pthread", "-DONLINE_JUDGE", "-o", "built/main"));
     } else {
       SMALL_JVM.forEach(option -> command.add("-J" + option));
       command.addAll(List.of("-J-Xmx1g", "-J-XX:TieredStopAtLevel=1", "-proc:none", "-d", "built"));

@@ -47,7 +47,7 @@ final class Trial {
           int test = next++;
           program.nextTest();
           boolean passes =
-              judge != null && !streams
+              (judge != null && !streams)
                   ? judge.passes(test, program)
                   : printsRightly(test, program, judge);
           passed += passes ? 1 : 0;

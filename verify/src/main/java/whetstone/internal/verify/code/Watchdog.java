@@ -127,7 +127,9 @@ final class Watchdog implements AutoCloseable {
       int at = status.indexOf("\n" + key + ":");
       return at < 0
           ? 0
-          : 1024 * Long.parseLong(status.substring(at + key.length() + 2, status.indexOf("kB", at)).strip());
+          : 1024
+              * Long.parseLong(
+                  status.substring(at + key.length() + 2, status.indexOf("kB", at)).strip());
     }
 
     /** Empty if the process or thread has just ended. */

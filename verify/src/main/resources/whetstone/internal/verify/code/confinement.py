@@ -2,18 +2,36 @@
 
 from __future__ import annotations
 
-import json
+import _json
 import os
 import resource
 import sys
 
-# Importing typing would add a fifth to the cost of a verdict.
+# Each response pays for these imports. So typing is left out, and json is used without its wrapper, which needs re.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
 # A linked list of some thousand nodes must be able to cross between processes.
 DEEPEST_RECURSION = 100_000
+
+
+class JsonOptions:
+    strict = True
+    object_hook = object_pairs_hook = None
+    parse_float = parse_constant = float
+    parse_int = int
+
+
+def loads(frame: bytes) -> Any:
+    options: Any = JsonOptions
+    return _json.make_scanner(options)(frame.decode(), 0)[0]
+
+
+def dumps(value: Any) -> bytes:
+    make_encoder: Any = _json.make_encoder
+    encoder = make_encoder(None, None, _json.encode_basestring_ascii, None, ":", ",", False, False, True)
+    return "".join(encoder(value, 0)).encode()
 
 
 class Channel:
@@ -48,8 +66,9 @@ class Channel:
 
 def enter() -> tuple[Channel, dict[str, Any]]:
     """Gives up root, sets the limits and says so. Only then does the JVM send anything untrusted."""
+    _stay_as_init()
     channel = Channel()
-    settings = json.loads(channel.read())
+    settings = loads(channel.read())
     if settings["sandboxed"]:
         if os.getuid() == 0:
             _leave_root(settings["pid"])
@@ -66,8 +85,19 @@ def enter() -> tuple[Channel, dict[str, Any]]:
     nothing = os.open(os.devnull, os.O_RDWR)
     for descriptor in range(3):
         os.dup2(nothing, descriptor)
-    channel.write(b"ready")
+    channel.write(dumps("ready"))
     return channel, settings
+
+
+def _stay_as_init() -> None:
+    """Returns in a child. The parent collects orphans, and takes the whole sandbox with it when that child ends.
+
+    Bubblewrap's own init is never waited for, so it would stay as a zombie in a container that collects none.
+    """
+    child = os.fork()
+    while child:
+        if os.wait()[0] == child:
+            os._exit(0)
 
 
 def _leave_root(pid: int) -> None:

@@ -89,7 +89,9 @@ class Assertions:
         self.setup = [setup]
         nodes = [node for tree in trees for node in ast.walk(tree)]
         # MBPP's tests say math.isclose and rely on the program to have imported math.
-        modules = {node.value.id for node in nodes if isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name)}
+        modules = {
+            node.value.id for node in nodes if isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name)
+        }
         called = [node.func.id for node in nodes if isinstance(node, ast.Call) and isinstance(node.func, ast.Name)]
         names = Names(program, modules - set(called))
         sys.modules["__main__"] = type(sys)("__main__")
@@ -148,7 +150,9 @@ class Cases:
 
     def passes(self, number: int, output: bytes) -> bool:
         if not self.name:
-            return self.accepts(lines(self.inputs[number]), lines(self.outputs[number]), output.decode(errors="replace"))
+            return self.accepts(
+                lines(self.inputs[number]), lines(self.outputs[number]), output.decode(errors="replace")
+            )
         arguments = [with_integer_keys(argument) for argument in self.inputs[number]]
         result = as_json(self.program.ask("apply", self.program.ask("function", self.name), arguments))
         fitting = [reading for reading in self.readings if self.accepts(arguments, reading[number], result)]
@@ -179,7 +183,9 @@ class Cases:
             return bool(expected != expected and result != result)
         if type(expected) is int and type(result) is int:
             return False
-        return bool(abs(expected - result) <= self.tolerance * (max(1, abs(expected)) if type(expected) is float else 1))
+        return bool(
+            abs(expected - result) <= self.tolerance * (max(1, abs(expected)) if type(expected) is float else 1)
+        )
 
 
 def lines(text: Any) -> str:

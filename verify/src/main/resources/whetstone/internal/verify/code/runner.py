@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import builtins
-import json
 import marshal
 import os
 import resource
@@ -25,7 +24,7 @@ SIGKILL = 9
 
 def main() -> None:
     channel, settings = confinement.enter()
-    task, program = json.loads(channel.read()), channel.read()
+    task, program = confinement.loads(channel.read()), channel.read()
     site.setquit()
     sys.argv = ["main.py"]
     if task["task"] == "build":
@@ -87,7 +86,7 @@ def run_on_inputs(channel: confinement.Channel, settings: dict[str, Any], comman
             exec(code, module("__main__"))
             return
         _, status, usage = os.wait4(child, 0)
-        # Process 2 under process 1 is bubblewrap's child, so "all processes" are this sandbox's alone.
+        # Process 2 under process 1 has a namespace of its own, so "all processes" are this sandbox's alone.
         if settings["sandboxed"] and (os.getpid(), os.getppid()) == (2, 1):
             try:
                 os.kill(-1, SIGKILL)
@@ -144,8 +143,7 @@ class Server(plain_values.Codec):
     def __init__(self, channel: confinement.Channel, settings: dict[str, Any]) -> None:
         self.channel = channel
         self.output = settings["output"]
-        # Outside a sandbox, the peak starts at that of the JVM which made this process.
-        self.memory = max(settings["memory"], peak_memory(resource.getrusage(resource.RUSAGE_SELF)))
+        self.memory = settings["memory"]
         self.stdout = scratch_file(b"")
         # Not __main__, so that a demonstration under `if __name__ == "__main__"` does not run.
         self.names = module("solution")
@@ -175,8 +173,8 @@ class Server(plain_values.Codec):
             usage = resource.getrusage(resource.RUSAGE_SELF)
             if peak_memory(usage) > self.memory or os.fstat(self.stdout).st_size >= self.output:
                 os._exit(1)
-            self.channel.write(json.dumps(message, separators=(",", ":")).encode())
-            operation, content = json.loads(self.channel.read())
+            self.channel.write(confinement.dumps(message))
+            operation, content = confinement.loads(self.channel.read())
             self.copies = {}
             if operation == "return":
                 return self.decode(content)
