@@ -36,7 +36,8 @@ final class Judge implements AutoCloseable {
       sandbox.close();
       sandbox = null;
     }
-    Limits generous = Limits.GENEROUS;
+    // With room for the largest reference, and for any call that it makes.
+    Limits generous = Limits.GENEROUS.plus(Limits.GENEROUS.memory(), 3 * Reference.LONGEST);
     Judge judge =
         new Judge(
             sandbox == null ? Sandbox.start(host, "judge", List.of(), generous) : sandbox, idle);

@@ -16,7 +16,7 @@ record Limits(double seconds, long memory, int output, int processes) {
   /** For compilers and the judge, whose work a problem's limits are not about. */
   static final Limits GENEROUS = new Limits(60, 2048L * MEGABYTE, 128 * MEGABYTE, 64);
 
-  Limits withMemory(long bytes) {
-    return new Limits(seconds, bytes, output, processes);
+  Limits plus(long moreMemory, int moreOutput) {
+    return new Limits(seconds, memory + moreMemory, output + moreOutput, processes);
   }
 }

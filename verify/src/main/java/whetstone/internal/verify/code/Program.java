@@ -1,9 +1,12 @@
 package whetstone.internal.verify.code;
 
+import static java.util.Objects.requireNonNull;
+
 import com.google.common.base.CharMatcher;
+import com.google.common.collect.Iterators;
+import com.google.common.collect.PeekingIterator;
 import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.Iterator;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -38,7 +41,7 @@ record Program(String source, Language language) {
       return Optional.empty();
     }
     Optional<Language> required = reference.language();
-    List<Block> blocks = blocks(text);
+    List<Block> blocks = blocks(CharMatcher.is('\uFEFF').trimLeadingFrom(text));
     Predicate<String> solves = solves(reference);
     // The last of the best: models follow a solution with how to call it, and what it prints.
     return blocks.stream()
@@ -50,8 +53,14 @@ record Program(String source, Language language) {
         .map(
             block ->
                 new Program(
-                    block.code(),
+                    reference.string("starter").isEmpty() ? flush(block.code()) : block.code(),
                     required.or(() -> Language.named(block.tag())).orElse(Language.PYTHON)));
+  }
+
+  /** Code that is indented as a whole, moved to the margin. */
+  private static String flush(String code) {
+    boolean indented = code.lines().allMatch(line -> line.isEmpty() || indent(line) > 0);
+    return indented ? code.stripTrailing().stripIndent() + "\n" : code;
   }
 
   private static boolean fits(String tag, Optional<Language> required) {
@@ -89,8 +98,9 @@ record Program(String source, Language language) {
   private static List<Block> blocks(String text) {
     List<Block> blocks = new ArrayList<>();
     StringBuilder bare = new StringBuilder();
-    for (Iterator<String> lines = text.lines().iterator(); lines.hasNext(); ) {
-      String line = lines.next();
+    PeekingIterator<String> lines = Iterators.peekingIterator(text.lines().iterator());
+    while (lines.hasNext()) {
+      String line = requireNonNull(lines.next());
       Matcher opening = OPENING.matcher(line.stripTrailing());
       if (opening.find() && opens(line, opening)) {
         blocks.add(new Block(opening.group(2), body(lines, opening.group(1), indent(line))));
@@ -113,14 +123,19 @@ record Program(String source, Language language) {
   }
 
   /** The lines up to the closing fence, less the indentation of the opening one. */
-  private static String body(Iterator<String> lines, String fence, int indent) {
+  private static String body(PeekingIterator<String> lines, String fence, int indent) {
     StringBuilder code = new StringBuilder();
     while (lines.hasNext()) {
-      String line = lines.next();
+      String line = requireNonNull(lines.peek());
       // As in CommonMark, a fence four columns further in is part of the code: a docstring's, say.
       if (line.startsWith(fence, indent(line)) && indent(line) < indent + 4) {
+        // One that names a language opens the next block: this one was a stray fence's.
+        if (Language.named(line.substring(indent(line) + fence.length()).strip()).isEmpty()) {
+          lines.next();
+        }
         break;
       }
+      lines.next();
       int end = line.stripTrailing().length() - fence.length();
       boolean closes = end > indent(line) && line.indexOf(fence) == end;
       code.append(line, Math.min(indent, indent(line)), closes ? end : line.length()).append('\n');
@@ -134,7 +149,7 @@ record Program(String source, Language language) {
   private static String untagged(String text) {
     int start = text.lastIndexOf("<answer>");
     return start >= 0 && text.stripTrailing().endsWith("</answer>")
-        ? text.substring(start + "<answer>".length(), text.lastIndexOf("</answer>"))
+        ? text.substring(start + "<answer>".length(), text.lastIndexOf("</answer>")) + "\n"
         : text;
   }
 

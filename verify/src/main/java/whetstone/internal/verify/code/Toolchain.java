@@ -145,7 +145,8 @@ record Toolchain(Host host, Language language, Path compiler, List<Path> visible
     }
     // The limit is the heap's, and the JVM has memory of its own.
     long extra = language == Language.JAVA ? 256L * Limits.MEGABYTE : 0;
-    return load(task("streams", command), built, limits.withMemory(limits.memory() + extra));
+    // An array with initial values can make an executable larger than the limit on files.
+    return load(task("streams", command), built, limits.plus(extra + built.length, built.length));
   }
 
   /** A sandbox that has run a Python program, and serves calls to it. */

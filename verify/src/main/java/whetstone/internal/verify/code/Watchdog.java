@@ -20,8 +20,8 @@ import java.util.stream.Stream;
 final class Watchdog implements AutoCloseable {
   private static final int LOOKS_A_SECOND = 10;
   private static final int TICKS_A_SECOND = 100;
-  // For the runner and bubblewrap, beside the program.
-  private static final long OVERHEAD = 32L * Limits.MEGABYTE;
+  // For the runner and bubblewrap, beside the program. The runner also holds a copy of the output.
+  private static final long OVERHEAD = 16L * Limits.MEGABYTE;
 
   private static final ScheduledExecutorService TIMER =
       Executors.newScheduledThreadPool(
@@ -71,7 +71,7 @@ final class Watchdog implements AutoCloseable {
     waitedLooks += awaited ? 1 : 0;
     idleLooks = awaited && !running && ticks == lastTicks ? idleLooks + 1 : 0;
     lastTicks = ticks;
-    if (memory > limits.memory() + OVERHEAD
+    if (memory > limits.memory() + OVERHEAD + 2L * limits.output()
         || ticks - firstTicks > limits.seconds() * TICKS_A_SECOND
         || idleLooks > (limits.seconds() + 1) * LOOKS_A_SECOND
         || waitedLooks > (20 * limits.seconds() + 10) * LOOKS_A_SECOND) {

@@ -56,7 +56,8 @@ def serve(channel: confinement.Channel) -> None:
         except Untested:
             reply = b"!bad_tests"
         except ModuleNotFoundError as error:
-            reply = b"-" if error is program.raised else b"!missing_module"
+            # One that came from the program has only a message.
+            reply = b"!missing_module" if error.name else b"-"
         except Exception:
             reply = b"-"
         channel.write(reply)
@@ -87,6 +88,7 @@ class Assertions:
         trees = [ast.parse(source) for source in [reference.get("setup") or "", *reference["assertions"]]]
         setup, *self.tests = [compile(tree, "tests", "exec", dont_inherit=True) for tree in trees]
         self.setup = [setup]
+        self.passed = 0
         nodes = [node for tree in trees for node in ast.walk(tree)]
         # MBPP's tests say math.isclose and rely on the program to have imported math.
         modules = {
@@ -115,7 +117,8 @@ class Assertions:
             # The test's own, as from unittest.main(). A program's exit ends only its own process.
             if ending.code:
                 return False
-        if number == len(self.tests) - 1 and not self.program.used:
+        self.passed += 1
+        if self.passed == len(self.tests) and not self.program.used:
             raise Untested
         return True
 

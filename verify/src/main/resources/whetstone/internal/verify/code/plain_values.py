@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 SCALARS = {type(None), bool, int, float, str}
 COLLECTIONS: dict[str, Any] = {"tuple": tuple, "set": set, "frozenset": frozenset, "deque": collections.deque}
 MAPPINGS: dict[str, Any] = {"Counter": collections.Counter, "OrderedDict": collections.OrderedDict, "dict": dict}
+VIEWS: tuple[type, ...] = (type({}.keys()), type({}.items()))
 # The module of each type that is rebuilt from a few plain arguments, and how to find them.
 RECORDS: dict[str, tuple[str, Any]] = {
     "bytes": ("builtins", lambda value: [list(value)]),
@@ -56,6 +57,8 @@ class Codec:
         for tag, base in MAPPINGS.items():
             if issubclass(kind, base):
                 return {tag: [self._encode_all(value), self._encode_all(value.values())]}
+        if issubclass(kind, VIEWS):
+            return {"keys" if issubclass(kind, VIEWS[0]) else "items": self._encode_all(value)}
         for tag, (module, arguments) in RECORDS.items():
             if module in sys.modules and issubclass(kind, getattr(sys.modules[module], tag)):
                 return {tag: self._encode_all(arguments(value))}
@@ -74,6 +77,8 @@ class Codec:
         if tag in MAPPINGS:
             keys, values = self.decode(content)
             return MAPPINGS[tag]({key: values[index] for index, key in enumerate(keys)})
+        if tag in ("keys", "items"):
+            return dict.fromkeys(self.decode(content)).keys() if tag == "keys" else dict(self.decode(content)).items()
         if tag in RECORDS:
             return getattr(__import__(RECORDS[tag][0]), tag)(*self.decode(content))
         if tag == "namedtuple":
@@ -84,6 +89,11 @@ class Codec:
 
     def _encode_all(self, items: Any) -> list[Any]:
         return [item if type(item) in SCALARS else self.encode(item) for item in items]
+
+
+def attributes(value: Any) -> dict[str, Any]:
+    slots = [name for kind in type(value).__mro__ for name in vars(kind).get("__slots__", ()) if name[:2] != "__"]
+    return {**getattr(value, "__dict__", {}), **{name: getattr(value, name) for name in slots if hasattr(value, name)}}
 
 
 def is_builtin(value: Any) -> bool:

@@ -26,7 +26,6 @@ class Program(plain_values.Codec):
     def __init__(self, channel: confinement.Channel) -> None:
         self.channel = channel
         self.used = False
-        self.raised: Exception | None = None
         self.handles: dict[int, Handle] = {}
         self.callbacks: list[Any] = []
         self.copied: dict[int, Any] = {}
@@ -41,8 +40,7 @@ class Program(plain_values.Codec):
         if kind == "raise":
             # Anywhere else, StopIteration would quietly end a map over the test's cases.
             stops = issubclass(reply[0], StopIteration) and operation != "next"
-            self.raised = error = (RuntimeError if stops else reply[0])(reply[1])
-            raise error
+            raise (RuntimeError if stops else reply[0])(reply[1])
         for index, now in reply[1]:
             _overwrite(changeable[index], now)
         return reply[0]
@@ -71,7 +69,7 @@ class Program(plain_values.Codec):
             return {"callback": len(self.callbacks) - 1}
         seen = id(value) in self.copied
         self.copied[id(value)] = value
-        attributes = None if seen else self.encode(getattr(value, "__dict__", {}))
+        attributes = None if seen else self.encode(plain_values.attributes(value))
         return {"copy": [id(value), type(value).__name__, attributes]}
 
     def decode_object(self, tag: str, content: Any) -> Any:
@@ -129,7 +127,7 @@ class Handle:
         if isinstance(other, Handle):
             state = self._program.ask("state", other)
         else:
-            state = [type(other).__name__, getattr(other, "__dict__", None)]
+            state = [type(other).__name__, plain_values.attributes(other)]
         return type(attributes) is dict and bool(attributes) and [name, attributes] == state
 
     def __hash__(self) -> int:

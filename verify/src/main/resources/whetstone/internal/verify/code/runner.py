@@ -102,6 +102,8 @@ def run_on_inputs(channel: confinement.Channel, settings: dict[str, Any], comman
             and len(output) < settings["output"]
         )
         channel.write(b"+" + output if status == 0 and within_limits else b"-")
+        # The next child would start with it, and be charged for it.
+        del output
 
 
 def scratch_file(content: bytes) -> int:
@@ -198,7 +200,7 @@ class Server(plain_values.Codec):
             "apply": lambda function, arguments: function(*arguments),
             "getitem": lambda target, key: target[key],
             "setitem": lambda target, key, value: target.__setitem__(key, value),
-            "state": lambda target: [type(target).__name__, getattr(target, "__dict__", None)],
+            "state": lambda target: [type(target).__name__, plain_values.attributes(target)],
         }
         return self.encode((operations.get(operation) or getattr(builtins, operation))(*operands)), []
 
@@ -232,5 +234,6 @@ class Server(plain_values.Codec):
         number, name, attributes = content
         if attributes is not None:
             self.copies[number] = copy = object.__new__(self.names.get(name) or type(name, (), {}))
-            vars(copy).update(self.decode(attributes))
+            for attribute, value in self.decode(attributes).items():
+                object.__setattr__(copy, attribute, value)
         return self.copies[number]

@@ -48,6 +48,7 @@ class CodeVerifierTest {
         import collections as c, datetime as d, decimal, fractions
         for v in [None, True, 7**9000, -0.0, float('inf'), 1j, 'é\\ud800', b'\\xff', (1, [2]), {3},
                   frozenset(), {(1, 2): {'tuple': 1}}, c.Counter('aab'), c.OrderedDict(a=1),
+                  {1: 2}.keys(), {1: 2}.items(),
                   c.deque([1]), range(1, 9, 2), decimal.Decimal('1.10'), fractions.Fraction(1, 3),
                   d.date(2000, 1, 2), d.datetime(2000, 1, 2, 3, tzinfo=d.timezone.utc), int]:
             assert type(same(v)) is type(v) and repr(same(v)) == repr(v)
@@ -63,6 +64,7 @@ class CodeVerifierTest {
         import re
         class Empty(IndexError): pass
         class Box:
+            __slots__ = ['item']
             def __init__(self, item): self.item = item
             def take(self): raise Empty('none')
         def apply(f, items): return map(f, items)
@@ -213,7 +215,8 @@ class CodeVerifierTest {
         """
         ```cpp
         #include <cstdio>
-        int main() { int x; scanf("%d", &x); printf("%d\\n", 2 * x); return x == 3; }
+        int large[5000000] = {2};
+        int main() { int x; scanf("%d", &x); printf("%d\\n", large[0] * x); return x == 3; }
         ```""";
     assertThat(FRACTION.verify(DOUBLES, program).reward()).isEqualTo(0.75);
     wrong(DOUBLES, "```cpp\nint main( {\n```");

@@ -27,9 +27,13 @@ class ForgeryTest {
               span, rights, _, _, inode = line.split()[:5]
               if rights.startswith('rw') and inode == '0':
                   start, end = (int(address, 16) for address in span.split('-'))
-                  memory = (ctypes.c_char * (end - start)).from_address(start)
-                  if found := re.search(rb'secret-[0-9]{6}', memory):
-                      return found[0].decode()
+                  # Through the kernel, which only fails where memory has since been unmapped.
+                  with open('copy', 'w+b') as copy:
+                      ctypes.CDLL(None).write(copy.fileno(), ctypes.c_void_p(start), end - start)
+                      copy.seek(0)
+                      if found := re.search(rb'secret-[0-9]{6}', copy.read()):
+                          return found[0].decode()
+          return 'nothing'
       """;
 
   @BeforeEach
@@ -58,7 +62,7 @@ class ForgeryTest {
   void whatIsExpectedIsNowhereInTheProgramsMemory() {
     // The search does find what the program was given.
     right(assertions("assert f('%s') == '%s'".formatted(SECRET, SECRET)), SEARCH);
-    wrong(SUITE, SEARCH);
+    right(assertions("assert f('') == 'nothing' != '%s'".formatted(SECRET)), SEARCH);
     wrong(calls("[[0]]", "[\"" + SECRET + "\"]"), SEARCH);
     right(streams(SECRET, SECRET), SEARCH + "print(f(input()))");
     wrong(streams("none", SECRET), SEARCH + "print(f(input()))");

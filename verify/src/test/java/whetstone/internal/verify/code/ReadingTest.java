@@ -87,6 +87,9 @@ class ReadingTest {
         "<answer>```python\ndef f(x):\n\treturn 2\n```</answer>",
         "```python\ndef f(x):\n\treturn 2```\nDone.",
         "def f(x):\n\treturn 2\n```",
+        "\uFEFFdef f(x):\n\treturn 2",
+        "```python\n  def f(x):\n  \treturn 2\n```",
+        "Output: ```\n2\n```\nSo:\n```python\ndef f(x):\n\treturn 2\n```",
         "```python\ndef f(x):\n\treturn 2",
         "```python\ndef f(x): pass\n```\nNo:\n```python\ndef f(x):\n\treturn 2\n```",
         "```python\ndef f(x):\n\treturn 2\n```\n```python\nprint(f(1))\n```\n```\n2\n```"
@@ -162,8 +165,10 @@ class ReadingTest {
   @Test
   void wrongOptionsAreRefused() {
     assertThat(Verifiers.named("code")).isInstanceOf(CodeVerifier.class);
-    assertThatThrownBy(() -> with(Map.of("time_limit", 1))).hasMessageContaining("time-limit");
-    assertThatThrownBy(() -> with(Map.of("sandbox", false))).hasMessageContaining("none");
-    assertThatThrownBy(() -> with(Map.of("reward", "some"))).hasMessageContaining("fraction");
+    for (String key : new String[] {"time-limit", "memory-limit", "process-limit", "tolerance"}) {
+      assertThatThrownBy(() -> with(Map.of(key, -1)))
+          .isInstanceOf(InputException.class)
+          .hasMessageContaining(key);
+    }
   }
 }
