@@ -98,7 +98,8 @@ final class Sandbox implements AutoCloseable {
     builder.environment().putAll(ENVIRONMENT);
     builder.environment().put("PYTHONPATH", host.support().toString());
     try {
-      Path folder = host.bubblewrap().isEmpty() ? Files.createTempDirectory("whetstone-run") : null;
+      Path folder =
+          host.bubblewrap().isEmpty() ? Files.createTempDirectory(host.support(), "run") : null;
       builder.directory((folder == null ? host.support() : folder).toFile());
       Process process = Uninterruptibles.getUninterruptibly(STARTER.submit(builder::start));
       return new Sandbox(requireNonNull(process), limits, folder);

@@ -155,7 +155,7 @@ record Toolchain(Host host, Language language, Path compiler, List<Path> visible
     ObjectNode task =
         task("calls", List.of())
             .put("starter", reference.string("starter"))
-            .put("prelude", reference.kind() == Reference.Kind.CALLS);
+            .put("function", reference.string("fn_name"));
     return load(task, built, limits);
   }
 

@@ -103,6 +103,8 @@ class Assertions:
         exec(compile(starter, "starter", "exec", dont_inherit=True), self.scope)
         defined = [node.name for node in starter.body if isinstance(node, (ast.FunctionDef, ast.ClassDef))]
         entry = reference.get("entry_point") or (defined[-1] if defined else shadowed_builtin(nodes))
+        # It may be written as Solution().method.
+        entry = re.split(r"\W", entry)[0]
         self.scope.pop(entry, None)
         names.pop(entry, None)
         names.modules.discard(entry)

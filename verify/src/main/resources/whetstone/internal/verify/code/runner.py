@@ -156,11 +156,13 @@ class Server(plain_values.Codec):
         os.dup2(self.stdout, 1)
         os.register_at_fork(after_in_child=self.channel.close)
         sys.setrecursionlimit(confinement.DEEPEST_RECURSION)
-        if task["prelude"]:
+        if task["function"]:
             for library in map(__import__, PRELUDE):
                 names = getattr(library, "__all__", dir(library))
                 self.names.update({name: getattr(library, name) for name in names if not hasattr(builtins, name)})
             self.names.update({name: __import__(name) for name in PRELUDE_MODULES})
+            # Else an empty program would solve a problem that asks for gcd.
+            self.names.pop(task["function"], None)
         try:
             for piece in pieces(task["starter"], source):
                 exec(piece, self.names)

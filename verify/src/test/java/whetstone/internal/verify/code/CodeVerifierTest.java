@@ -103,6 +103,11 @@ class CodeVerifierTest {
     right(suite, "```python\ny = math.sqrt(x)\nreturn y + one()\n```");
     right(suite, "from __future__ import annotations\ndef f(x): return math.sqrt(x) + one()");
     wrong(suite, "    pass");
+    right(
+        assertions("assert Solution().f() == 1")
+            .put("starter", "class Solution:\n    def f(self):\n        ")
+            .put("entry_point", "Solution().f"),
+        "        return 1");
   }
 
   @Test
@@ -136,6 +141,7 @@ class CodeVerifierTest {
 
   @Test
   void callsTakeTheShapesOfApps() {
+    wrong(calls("[[4, 6]]", "[2]").replace("\"f\"", "\"gcd\""), "pass");
     right(calls("[[1, 2], [3, 4]]", "[[3], [7]]"), "def f(a, b): return a + b");
     wrong(calls("[[1], [2]]", "[[1], [2]]"), "def f(a): return a if a == 1 else [a]");
     wrong(calls("[[1]]", "[[1, 2]]"), "def f(a): return 1");

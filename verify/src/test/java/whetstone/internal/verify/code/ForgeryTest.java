@@ -22,7 +22,7 @@ class ForgeryTest {
   private static final String SEARCH =
       """
       import ctypes, re
-      def f(_):
+      def f(given):
           for line in list(open('/proc/self/maps')):
               span, rights, _, _, inode = line.split()[:5]
               if rights.startswith('rw') and inode == '0':
