@@ -70,7 +70,12 @@ def run_on_inputs(channel: confinement.Channel, settings: dict[str, Any], comman
         code = None if command else compile(program.decode(), "main.py", "exec", dont_inherit=True)
     except Exception:
         return
-    command = command and install(command, program)
+    if command:
+        command = install(command, program)
+    else:
+        # Some ways in which multiprocessing starts a worker read the script again.
+        with open("main.py", "wb") as script:
+            script.write(program)
     channel.write(b"")
     while True:
         # Files, not pipes: fast readers ask for the size of their input, or map it.
