@@ -1,0 +1,103 @@
+package whetstone.internal.verify;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import whetstone.internal.verify.Marks.Mark;
+
+/** Finds the other answers that a response keeps open beside its last. */
+final class Hedges {
+  private static final int LONGEST_GAP = 200;
+  private static final int LONGEST_TAIL = 600;
+
+  private static final String LAYOUT = "[\\s$,;:.*/()?!-]|\\\\[()\\[\\],]|\\\\q?quad|\\\\text\\{|}";
+  private static final String DOUBT =
+      "(?:or|maybe|perhaps|possibly|alternatively|might|could|may|also|otherwise)\\b";
+  private static final String SECOND_THOUGHT = "(?:actually|wait|no|rather)\\b";
+  private static final String FILLER =
+      "(?:and|but|it's|it|that|is|be|the|final|correct|answer|another|possible|even|else|just|well"
+          + "|however|although|though|hmm|should|i|think|mean)\\b";
+  private static final String NAME = "[a-z](?:_\\w)? ?=";
+
+  /** What may stand between two answers that are offered together, after the first one's unit. */
+  private static final Pattern SIDE_BY_SIDE =
+      Pattern.compile(
+          "(?i)(?:[$ ]*+\\p{L}++(?=,? or\\b))?(?:%s|%s|%s|%s|\\d[.)])*+"
+              .formatted(LAYOUT, NAME, DOUBT, FILLER));
+
+  /** A value, its unit, and the end of its clause. */
+  private static final String VALUE =
+      "(?<value>(?:\\$[^$\\n]{1,60}+\\$|\\\\\\([^\\n]{1,60}?\\\\\\)"
+          + "|\\$?-?\\\\?[\\d\\\\](?:[^\\s.,;?!)]|[.,]\\d){0,60}+|(?-i:\\(?[A-H]\\b\\)?))"
+          + "(?<unit>(?: (?!if|when|depending|instead|too|as|or)\\p{L}++){0,2}+))"
+          + "(?=\\**+ *+(?:[.,;?!)\\n]|$|(?:if|when|depending|instead|too|as well|or)\\b))";
+
+  private static final String GAP = "[\\s,:*(]";
+
+  /** "Or maybe 6", "It could also be 6", "Actually, the answer is 6", "Or false". */
+  private static final Pattern RIVAL =
+      Pattern.compile(
+          ("(?i)(?:%1$s|%2$s)*+(?:%3$s|%4$s)(?:%1$s|%2$s|%3$s|%4$s)*+%5$s"
+                  + "|%1$s*+or\\b(?:%1$s|%2$s|%3$s)*+(?<word>\\p{L}++)\\**+(?=[.?!)\\n]|$)")
+              .formatted(GAP, FILLER, DOUBT, SECOND_THOUGHT, VALUE));
+
+  private static final Pattern RESTATED =
+      Pattern.compile("(?i)(?:%1$s|[.]|the|final)*+answer(?: is)?%1$s*+%2$s".formatted(GAP, VALUE));
+  private static final Pattern CLOSING =
+      Pattern.compile("(?:[$*]|\\s*+\\\\[)\\]])*+(?<unit>(?: (?!or\\b|but\\b)\\p{L}++){0,2}+)");
+  private static final Pattern SENTENCE_END = Pattern.compile("[.!?][$*]*+\\s|\\n");
+
+  private Hedges() {}
+
+  /** The last mark's answer, with those that stand right before it and its rivals after it. */
+  static List<String> answers(String text, List<Mark> marks) {
+    int first = marks.size() - 1;
+    while (first > 0 && standTogether(text, marks.get(first - 1), marks.get(first))) {
+      first--;
+    }
+    List<String> answers = new ArrayList<>();
+    marks.subList(first, marks.size()).forEach(mark -> answers.add(mark.content()));
+    int end = marks.get(marks.size() - 1).end();
+    if (text.length() - end > 3) {
+      answers.addAll(rivals(text.substring(end, Math.min(text.length(), end + LONGEST_TAIL))));
+    }
+    return answers;
+  }
+
+  private static boolean standTogether(String text, Mark earlier, Mark later) {
+    int gap = later.start() - earlier.end();
+    return gap >= 0
+        && gap <= LONGEST_GAP
+        && (text.charAt(earlier.start()) == '\\' || Marks.isShort(earlier.content()))
+        && SIDE_BY_SIDE.matcher(text).region(earlier.end(), later.start()).matches();
+  }
+
+  private static List<String> rivals(String tail) {
+    List<String> rivals = new ArrayList<>();
+    Matcher closing = CLOSING.matcher(tail);
+    int from = closing.lookingAt() ? closing.end() : 0;
+    Matcher restated = RESTATED.matcher(tail).region(from, tail.length());
+    if (restated.lookingAt()) {
+      rivals.add(restated.group("value"));
+    }
+    Matcher rival = RIVAL.matcher(tail);
+    Matcher sentence = SENTENCE_END.matcher(tail);
+    for (boolean same = true; same || sentence.find(from); same = false) {
+      from = same ? from : sentence.end();
+      if (rival.region(from, Math.min(tail.length(), from + LONGEST_GAP)).lookingAt()) {
+        // "2 hours, or 120 minutes" says one thing twice.
+        String unit = rival.group("unit");
+        if (unit == null) {
+          rivals.add(rival.group("word"));
+        } else if (!same
+            || unit.isEmpty()
+            || closing.group("unit").isEmpty()
+            || unit.equals(closing.group("unit"))) {
+          rivals.add(rival.group("value"));
+        }
+      }
+    }
+    return rivals;
+  }
+}

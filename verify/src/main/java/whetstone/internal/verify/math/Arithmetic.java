@@ -1,0 +1,164 @@
+package whetstone.internal.verify.math;
+
+import com.google.common.math.BigIntegerMath;
+import java.math.BigInteger;
+
+/** Operations that stay exact while they can, and pay for their work before they do it. */
+final class Arithmetic {
+  /** About 39,000 digits, which holds 10,000!. */
+  private static final int MOST_BITS = 1 << 17;
+
+  private static final int INEXACT_STEPS = 8;
+  private static final int SERIES_STEPS = 300;
+
+  private final Budget budget;
+
+  Arithmetic(Budget budget) {
+    this.budget = budget;
+  }
+
+  Value plus(Value left, Value right) {
+    if (left instanceof Rational first && right instanceof Rational second) {
+      pay(first.bits(), second.bits());
+      return first.plus(second);
+    }
+    Ball first = ball(left);
+    Ball second = ball(right);
+    NoValue.unless(!first.swallows(second) && !second.swallows(first));
+    return first.plus(second);
+  }
+
+  Value minus(Value left, Value right) {
+    return plus(left, right.negate());
+  }
+
+  Value times(Value left, Value right) {
+    if (left instanceof Rational first && right instanceof Rational second) {
+      pay(first.bits(), second.bits());
+      return first.times(second);
+    }
+    return ball(left).times(ball(right));
+  }
+
+  Value over(Value left, Value right) {
+    return times(left, right instanceof Rational exact ? exact.inverse() : ball(right).inverse());
+  }
+
+  boolean same(Value left, Value right) {
+    if (left instanceof Rational first && right instanceof Rational second) {
+      budget.spend(steps(first.bits(), second.bits()));
+      return first.plus(second.negate()).sign() == 0;
+    }
+    return ball(left).isSame(ball(right));
+  }
+
+  /** An odd root of a negative number is real; any other power is the principal one. */
+  Value power(Value base, Value exponent) {
+    if (same(base, Rational.ZERO)) {
+      NoValue.unless(exponent.sign() > 0 && (base instanceof Rational || isHalfOrMore(exponent)));
+      return Rational.ZERO;
+    }
+    if (exponent instanceof Rational given && given.bits() < 256) {
+      budget.spend(given.bits() / 8);
+      Rational exact = given.reduced();
+      if (exact.bottom().equals(BigInteger.ONE)) {
+        return wholePower(base, exact.top());
+      }
+      if (exact.bottom().equals(BigInteger.TWO)) {
+        Ball square = ball(base);
+        budget.spend(square.isReal() ? 3 * INEXACT_STEPS : 2 * SERIES_STEPS);
+        return wholePower(square.sqrt(), exact.top());
+      }
+      if (exact.bottom().testBit(0) && isNegative(base)) {
+        Ball positive = exp(times(exponent, log(base.negate())));
+        return exact.top().testBit(0) ? positive.negate() : positive;
+      }
+    }
+    return exp(times(exponent, log(base)));
+  }
+
+  /** A smaller power would blow up what little may lie between a ball and zero. */
+  private boolean isHalfOrMore(Value exponent) {
+    return minus(exponent, Rational.of(1, 2)).sign() >= 0;
+  }
+
+  private Value wholePower(Value base, BigInteger exponent) {
+    Value factor = exponent.signum() < 0 ? over(Rational.ONE, base) : base;
+    BigInteger count = exponent.abs();
+    Value result = Rational.ONE;
+    for (int bit = count.bitLength() - 1; bit >= 0; bit--) {
+      result = times(result, result);
+      result = count.testBit(bit) ? times(result, factor) : result;
+    }
+    return result;
+  }
+
+  Ball exp(Value value) {
+    budget.spend(SERIES_STEPS);
+    return ball(value).exp();
+  }
+
+  Ball log(Value value) {
+    budget.spend(SERIES_STEPS);
+    return ball(value).log();
+  }
+
+  Value abs(Value value) {
+    if (value instanceof Ball complex && !complex.isReal()) {
+      return power(times(complex, complex.conjugate()), Rational.of(1, 2));
+    }
+    return value.sign() < 0 ? value.negate() : value;
+  }
+
+  Rational floor(Value value) {
+    if (value instanceof Rational exact) {
+      budget.spend(2 * steps(exact.bits(), exact.bottom().bitLength()));
+      return exact.floor();
+    }
+    return ball(value).floor();
+  }
+
+  Rational factorial(Value value) {
+    int count = natural(value);
+    NoValue.unless(count <= 10_000);
+    budget.spend(count / 8 + steps(6 * count, 6 * count));
+    return Rational.of(BigIntegerMath.factorial(count));
+  }
+
+  Value binomial(Value from, Value chosen) {
+    int all = natural(from);
+    int some = natural(chosen);
+    if (some > all) {
+      return Rational.ZERO;
+    }
+    long factors = Math.min(some, all - some);
+    budget.spend(factors + factors * factors / 1000);
+    return Rational.of(BigIntegerMath.binomial(all, some));
+  }
+
+  private int natural(Value value) {
+    Rational whole = floor(value);
+    NoValue.unless(same(whole, value) && whole.sign() >= 0 && whole.bits() < 31);
+    return whole.top().intValue();
+  }
+
+  static boolean isNegative(Value value) {
+    return !(value instanceof Ball ball && !ball.isReal()) && value.sign() < 0;
+  }
+
+  private Ball ball(Value value) {
+    budget.spend(
+        INEXACT_STEPS + (value instanceof Rational exact ? 4 * steps(exact.bits(), exact.bits()) : 0));
+    return value.ball();
+  }
+
+  private void pay(int bits, int otherBits) {
+    NoValue.unless(bits + otherBits <= MOST_BITS);
+    budget.spend(steps(bits, otherBits));
+  }
+
+  /** Long multiplication, in words of 32 bits. */
+  private static long steps(long bits, long otherBits) {
+    return 1 + (bits / 32 + 1) * (otherBits / 32 + 1) / 300;
+  }
+}

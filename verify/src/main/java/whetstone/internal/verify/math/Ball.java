@@ -1,0 +1,195 @@
+package whetstone.internal.verify.math;
+
+import java.math.BigDecimal;
+import java.math.MathContext;
+import java.math.RoundingMode;
+
+/**
+ * A complex number with a bound on its error, which each operation carries forward.
+ *
+ * <p>A fixed tolerance would make all tiny numbers equal, and a relative one would part sin π from
+ * 0. With the bound, two numbers are the same if they differ by no more than rounding explains.
+ * Sizes and errors are held as base-10 logarithms.
+ */
+final class Ball implements Value {
+  static final MathContext DIGITS = new MathContext(64);
+
+  /** A number that is known to fewer digits equals nothing, or 10^99 sin π would equal anything. */
+  private static final int TRUSTED_DIGITS = 25;
+
+  private static final int LARGEST_SIZE = 1_000_000;
+  private static final double NONE = Double.NEGATIVE_INFINITY;
+
+  static final Ball ONE = of(BigDecimal.ONE);
+  static final Ball HALF = of(new BigDecimal("0.5"));
+  static final Ball I = new Ball(BigDecimal.ZERO, BigDecimal.ONE, NONE);
+  static final Ball PI =
+      of(new BigDecimal("3.141592653589793238462643383279502884197169399375105820974944592"));
+  static final Ball E =
+      of(new BigDecimal("2.718281828459045235360287471352662497757247093699959574966967628"));
+
+  private final BigDecimal real;
+  private final BigDecimal imaginary;
+  private final double size;
+  private final double error;
+
+  private Ball(BigDecimal real, BigDecimal imaginary, double inherited) {
+    double realSize = size(real);
+    double imaginarySize = size(imaginary);
+    double whole = sum(2 * realSize, 2 * imaginarySize) / 2;
+    NoValue.unless(whole == NONE || Math.abs(whole) < LARGEST_SIZE);
+    double bound = sum(inherited, whole + 2 - DIGITS.getPrecision());
+    // A part that is only noise becomes zero, so that noise never picks the side of a branch cut.
+    this.real = realSize > bound ? real : BigDecimal.ZERO;
+    this.imaginary = imaginarySize > bound ? imaginary : BigDecimal.ZERO;
+    this.size = Math.max(realSize, imaginarySize) > bound ? whole : NONE;
+    this.error =
+        sum(
+            bound,
+            sum(realSize > bound ? NONE : realSize, imaginarySize > bound ? NONE : imaginarySize));
+  }
+
+  static Ball of(BigDecimal real) {
+    return new Ball(real, BigDecimal.ZERO, NONE);
+  }
+
+  Ball plus(Ball other) {
+    return new Ball(
+        real.add(other.real, DIGITS),
+        imaginary.add(other.imaginary, DIGITS),
+        sum(error, other.error));
+  }
+
+  Ball times(Ball other) {
+    return new Ball(
+        real.multiply(other.real).subtract(imaginary.multiply(other.imaginary), DIGITS),
+        real.multiply(other.imaginary).add(imaginary.multiply(other.real), DIGITS),
+        sum(sum(error + other.size, other.error + size), error + other.error));
+  }
+
+  Ball inverse() {
+    NoValue.unless(size != NONE && isSharp());
+    BigDecimal norm = real.multiply(real).add(imaginary.multiply(imaginary), DIGITS);
+    return new Ball(
+        real.divide(norm, DIGITS), imaginary.negate().divide(norm, DIGITS), error - 2 * size + 0.1);
+  }
+
+  private Ball over(long divisor) {
+    BigDecimal by = BigDecimal.valueOf(divisor);
+    return new Ball(
+        real.divide(by, DIGITS), imaginary.divide(by, DIGITS), error - Math.log10((double) divisor));
+  }
+
+  /** Halves the argument until 20 terms of the series are enough, and squares back. */
+  Ball exp() {
+    NoValue.unless(size < 6 && error < -TRUSTED_DIGITS);
+    int halvings = size < -2.5 ? 0 : (int) Math.ceil((size + 2.5) / Math.log10(2));
+    Ball small = over(1L << halvings);
+    Ball result = ONE;
+    for (int term = 20; term > 0; term--) {
+      result = ONE.plus(result.times(small).over(term));
+    }
+    for (int step = 0; step < halvings; step++) {
+      result = result.times(result);
+    }
+    return result;
+  }
+
+  /** The principal value: a guess in doubles, and the series of log(1 + w) for what it missed. */
+  Ball log() {
+    NoValue.unless(size != NONE && isSharp());
+    int shift = (int) -size;
+    double angle =
+        Math.atan2(
+            imaginary.scaleByPowerOfTen(shift).doubleValue(),
+            real.scaleByPowerOfTen(shift).doubleValue());
+    Ball guess = new Ball(BigDecimal.valueOf(size * Math.log(10)), BigDecimal.valueOf(angle), NONE);
+    Ball missed = ONE.plus(times(guess.negate().exp()).negate());
+    Ball power = ONE;
+    for (int term = 1; term <= 6; term++) {
+      power = power.times(missed);
+      guess = guess.plus(power.over(term).negate());
+    }
+    return guess;
+  }
+
+  Ball sqrt() {
+    if (!isReal()) {
+      return log().over(2).exp();
+    }
+    if (size == NONE) {
+      return new Ball(real, real, error / 2);
+    }
+    // Newton's steps from a double, since BigDecimal.sqrt takes many times as long.
+    int half = (int) (size / 2);
+    BigDecimal root = BigDecimal.valueOf(Math.pow(10, size / 2 - half)).scaleByPowerOfTen(half);
+    for (int step = 0; step < 3; step++) {
+      root = root.add(real.abs().divide(root, DIGITS)).multiply(HALF.real, DIGITS);
+    }
+    Ball result = new Ball(root, BigDecimal.ZERO, error - size / 2);
+    return real.signum() < 0 ? result.times(I) : result;
+  }
+
+  Ball conjugate() {
+    return new Ball(real, imaginary.negate(), error);
+  }
+
+  Rational floor() {
+    NoValue.unless(isReal() && error < -TRUSTED_DIGITS);
+    if (size < -1) {
+      return Rational.of(Math.min(sign(), 0), 1);
+    }
+    BigDecimal nearest = real.setScale(0, RoundingMode.HALF_UP);
+    return Rational.of(
+        plus(of(nearest.negate())).sign() < 0 ? nearest.subtract(BigDecimal.ONE) : nearest);
+  }
+
+  boolean isReal() {
+    return imaginary.signum() == 0;
+  }
+
+  boolean isSame(Ball other) {
+    return isSharp()
+        && other.isSharp()
+        && (size == NONE) == (other.size == NONE)
+        && plus(other.negate()).size == NONE;
+  }
+
+  /** Whether adding {@code term} would leave no trace, as 10^-99 leaves none on π. */
+  boolean swallows(Ball term) {
+    return term.size != NONE && term.size < error + 5;
+  }
+
+  private boolean isSharp() {
+    return error < (size == NONE ? 0 : size) - TRUSTED_DIGITS;
+  }
+
+  @Override
+  public Ball ball() {
+    return this;
+  }
+
+  @Override
+  public Ball negate() {
+    return new Ball(real.negate(), imaginary.negate(), error);
+  }
+
+  @Override
+  public int sign() {
+    NoValue.unless(isReal());
+    return real.signum();
+  }
+
+  private static double size(BigDecimal number) {
+    return number.signum() == 0
+        ? NONE
+        : Math.log10(Math.abs(number.unscaledValue().doubleValue())) - number.scale();
+  }
+
+  /** The logarithm of the sum of two numbers, from theirs. */
+  private static double sum(double first, double second) {
+    double larger = Math.max(first, second);
+    double gap = Math.min(first, second) - larger;
+    return gap > -17 ? larger + Math.log10(1 + Math.pow(10, gap)) : larger;
+  }
+}

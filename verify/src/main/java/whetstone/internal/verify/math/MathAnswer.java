@@ -1,0 +1,154 @@
+package whetstone.internal.verify.math;
+
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import whetstone.internal.verify.math.Node.Kind;
+import whetstone.internal.verify.math.Token.Type;
+
+/** A written answer. The caller limits its length. */
+public final class MathAnswer {
+  /** "(B)", "B) 12", "Option B" and the like, in normal text. */
+  private static final Pattern CHOICE =
+      Pattern.compile("(?i:option|choice)?(?:\\(([A-Ha-h])\\)|([A-H])(?:[).:]|$))(.*)");
+
+  private static final Pattern SECOND_CHOICE = Pattern.compile("(?<![A-Za-z])[A-H](?![A-Za-z])");
+  private static final Pattern AMBIGUOUS_COMMA = Pattern.compile("\\d,[1-9]\\d\\d");
+  private static final Pattern WORDS = Pattern.compile("\\p{L}{2}[\\p{L}\\d ,.'-]*+|[\\d :]++[AaPp][Mm]");
+
+  private final String source;
+  private final List<Token> tokens;
+
+  private MathAnswer(String source, List<Token> tokens) {
+    this.source = source;
+    this.tokens = tokens;
+  }
+
+  public static MathAnswer of(String text) {
+    return new MathAnswer(text, Lexer.tokens(text, true));
+  }
+
+  /** Whether nothing is left once layout is taken away. */
+  public boolean isEmpty() {
+    return tokens.stream().allMatch(token -> "{}".contains(token.text()));
+  }
+
+  /** Whether it is an integer, a decimal or a fraction, with or without a unit. */
+  public boolean isNumber() {
+    return parsed()
+        .map(node -> node.is(Kind.QUANTITY) && Units.isKnown(node.text()) ? node.first() : node)
+        .filter(Node::isPlain)
+        .isPresent();
+  }
+
+  /** Whether each of {@code given} equals this reference, or all together list what it lists. */
+  public boolean accepts(List<String> given) {
+    Equivalence equivalence = new Equivalence();
+    return given.stream().allMatch(one -> accepts(of(one), equivalence))
+        || (given.size() > 1 && accepts(of(String.join(", ", given)), equivalence));
+  }
+
+  private boolean accepts(MathAnswer given, Equivalence equivalence) {
+    Matcher wanted = CHOICE.matcher(normalText());
+    Matcher offered = CHOICE.matcher(given.normalText());
+    boolean wantsChoice = isChoice(wanted);
+    boolean offersChoice = given.isChoice(offered);
+    if (wantsChoice && offersChoice && !wanted.group().equals(offered.group())) {
+      return letter(wanted).equals(letter(offered))
+          && (wanted.group(3).isEmpty()
+              || offered.group(3).isEmpty()
+              || afterChoice().sameAs(given.afterChoice(), equivalence));
+    }
+    return sameAs(given, equivalence)
+        || (wantsChoice && afterChoice().sameAs(given, equivalence))
+        || (offersChoice && sameAs(given.afterChoice(), equivalence));
+  }
+
+  private boolean isChoice(Matcher choice) {
+    if (!choice.matches()) {
+      return false;
+    }
+    // "(a)(b + 1)" is a product, and "(A) or (B)" a hedge.
+    List<Token> rest = afterChoice().tokens;
+    return rest.isEmpty()
+        || (Character.isUpperCase(choice.group(choice.group(1) == null ? 2 : 1).charAt(0))
+            && rest.stream()
+                .noneMatch(
+                    token ->
+                        token.text().matches("or|(?i:not|wrong|incorrect)")
+                            || SECOND_CHOICE.matcher(token.text()).matches()));
+  }
+
+  private static String letter(Matcher choice) {
+    return choice.group(choice.group(1) == null ? 2 : 1).toUpperCase(Locale.ROOT);
+  }
+
+  private MathAnswer afterChoice() {
+    int mark = 0;
+    while (mark < tokens.size() && !").:".contains(tokens.get(mark).text())) {
+      mark++;
+    }
+    return new MathAnswer("", tokens.subList(Math.min(mark + 1, tokens.size()), tokens.size()));
+  }
+
+  private boolean sameAs(MathAnswer given, Equivalence equivalence) {
+    if (tokens.isEmpty() || given.tokens.isEmpty()) {
+      return false;
+    }
+    String text = normalText();
+    String givenText = given.normalText();
+    if (text.equals(givenText) || (text.equalsIgnoreCase(givenText) && WORDS.matcher(text).matches())) {
+      return true;
+    }
+    Optional<Node> wanted = parsed();
+    Optional<Node> offered = given.parsed();
+    if (wanted.isEmpty() || offered.isEmpty()) {
+      return false;
+    }
+    // "45,135" is one number, unless the other answer shows that a list is meant.
+    if (wanted.get().is(Kind.LIST) != offered.get().is(Kind.LIST)) {
+      Optional<Node> wantedList = wanted.get().is(Kind.LIST) ? wanted : asList();
+      Optional<Node> offeredList = offered.get().is(Kind.LIST) ? offered : given.asList();
+      if (wantedList.isPresent()
+          && offeredList.isPresent()
+          && equivalence.holds(wantedList.get(), offeredList.get())) {
+        return true;
+      }
+    }
+    return equivalence.holds(wanted.get(), offered.get());
+  }
+
+  private Optional<Node> parsed() {
+    return AnswerParser.parse(tokens);
+  }
+
+  private Optional<Node> asList() {
+    return AMBIGUOUS_COMMA.matcher(source).find()
+        ? AnswerParser.parse(Lexer.tokens(source, false))
+        : Optional.empty();
+  }
+
+  /** The tokens without braces around single characters, and with a space only between numbers. */
+  private String normalText() {
+    StringBuilder text = new StringBuilder();
+    for (int at = 0; at < tokens.size(); at++) {
+      Token token = tokens.get(at);
+      boolean braced =
+          token.text().equals("{")
+              && at + 2 < tokens.size()
+              && tokens.get(at + 1).text().length() == 1
+              && tokens.get(at + 2).text().equals("}");
+      if (braced) {
+        token = tokens.get(at + 1);
+        at += 2;
+      }
+      if (token.is(Type.NUMBER) && !text.isEmpty() && Character.isDigit(text.charAt(text.length() - 1))) {
+        text.append(' ');
+      }
+      text.append(token.text());
+    }
+    return text.toString();
+  }
+}

@@ -1,0 +1,132 @@
+package whetstone.internal.verify.math;
+
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.Predicate;
+
+/**
+ * A parsed answer, or a part of one.
+ *
+ * @param size the nodes in this tree, which is limited because each ± doubles it
+ */
+record Node(Kind kind, String text, List<Node> parts, int size) {
+  private static final int MOST_NODES = 2000;
+
+  enum Kind {
+    /** The text is a decimal. */
+    NUMBER,
+    VARIABLE,
+    /** The text is pi, e, i or ∞. */
+    CONSTANT,
+    SUM,
+    PRODUCT,
+    QUOTIENT,
+    POWER,
+    NEGATIVE,
+    /** The text is ± or ∓. None is left once a list has been parsed. */
+    EITHER_SIGN,
+    /** The text names a function that we know. */
+    FUNCTION,
+    /** The text names a function that we do not, as in f(x). */
+    CALL,
+    /** The text is the unit's words. */
+    QUANTITY,
+    /** The text has one character for each of the relations between the parts. */
+    RELATION,
+    /** An exact value, and a decimal that is given for it after ≈. */
+    ROUNDED,
+    /** A point or an interval, whose text is its two brackets; or a ratio, whose text is a colon. */
+    TUPLE,
+    /** The parts are rows, as tuples. */
+    MATRIX,
+    /** Items in no order. The text is "or" if that word joins them. */
+    LIST,
+    UNION,
+    DIFFERENCE
+  }
+
+  static Node of(Kind kind, String text, List<Node> parts) {
+    int size = 1;
+    for (Node part : parts) {
+      size += part.size;
+    }
+    NoValue.unless(size <= MOST_NODES);
+    return new Node(kind, text, parts, size);
+  }
+
+  static Node of(Kind kind, String text, Node... parts) {
+    return of(kind, text, List.of(parts));
+  }
+
+  static Node of(Kind kind, Node... parts) {
+    return of(kind, "", parts);
+  }
+
+  static Node number(Object decimal) {
+    return of(Kind.NUMBER, decimal.toString());
+  }
+
+  Node first() {
+    return parts.get(0);
+  }
+
+  Node last() {
+    return parts.get(parts.size() - 1);
+  }
+
+  boolean is(Kind other) {
+    return kind == other;
+  }
+
+  boolean is(Kind other, String withText) {
+    return kind == other && text.equals(withText);
+  }
+
+  boolean has(Predicate<Node> test) {
+    if (test.test(this)) {
+      return true;
+    }
+    for (Node part : parts) {
+      if (part.has(test)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  boolean isConstant() {
+    return !has(node -> node.is(Kind.VARIABLE) || node.is(Kind.CALL));
+  }
+
+  /** An integer, a decimal or a fraction of them, with any sign. */
+  boolean isPlain() {
+    return switch (kind) {
+      case NUMBER -> true;
+      case NEGATIVE, QUOTIENT -> first().isPlain() && (parts.size() == 1 || last().isPlain());
+      default -> false;
+    };
+  }
+
+  /** What may stand before "=" to say what a value is the value of: x, f(x) or (x, y). */
+  boolean isName() {
+    return is(Kind.VARIABLE)
+        || is(Kind.CALL)
+        || (is(Kind.TUPLE) && parts.stream().allMatch(Node::isName));
+  }
+
+  Set<String> variables() {
+    Set<String> names = new TreeSet<>();
+    addVariables(names);
+    return names;
+  }
+
+  private void addVariables(Set<String> names) {
+    if (is(Kind.VARIABLE)) {
+      names.add(text);
+    }
+    for (Node part : parts) {
+      part.addVariables(names);
+    }
+  }
+}

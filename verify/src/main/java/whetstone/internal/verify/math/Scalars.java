@@ -1,0 +1,152 @@
+package whetstone.internal.verify.math;
+
+import java.math.BigDecimal;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.SplittableRandom;
+import whetstone.internal.verify.math.Node.Kind;
+
+/** Compares expressions by their values at seeded points. */
+final class Scalars {
+  /** How far from zero each point may lie. Small and large ones tell |x - 50| from 50 - x. */
+  private static final int[] REACH = {1, 4, 20, 1000, 1, 1000, 4, 4, 20};
+
+  /** The points before this have only positive values. */
+  private static final int FIRST_SIGNED = 4;
+
+  private static final int DENOMINATOR = 1009;
+  private static final int LEAST_POINTS = 3;
+
+  private final Budget budget;
+  private final Arithmetic arithmetic;
+
+  Scalars(Budget budget) {
+    this.budget = budget;
+    this.arithmetic = new Arithmetic(budget);
+  }
+
+  private record Pair(Value left, Value right) {}
+
+  boolean same(Node left, Node right) {
+    if (left.isConstant() && right.isConstant()) {
+      return arithmetic.same(constant(left), constant(right));
+    }
+    List<Pair> pairs = sample(left, right);
+    return pairs.stream().allMatch(pair -> arithmetic.same(pair.left(), pair.right()));
+  }
+
+  /** Whether one is the other times a constant, which must be positive unless {@code anySign}. */
+  boolean proportional(Node left, Node right, boolean anySign) {
+    List<Value> ratios = new ArrayList<>();
+    for (Pair pair : sample(left, right)) {
+      boolean zero = arithmetic.same(pair.left(), Rational.ZERO);
+      if (zero != arithmetic.same(pair.right(), Rational.ZERO)) {
+        return false;
+      }
+      if (!zero) {
+        ratios.add(arithmetic.over(pair.left(), pair.right()));
+      }
+    }
+    return ratios.size() >= LEAST_POINTS
+        && ratios.stream().allMatch(ratio -> arithmetic.same(ratio, ratios.get(0)))
+        && (anySign || ratios.get(0).sign() > 0);
+  }
+
+  /** Whether {@code exact} rounds to {@code decimal}, or would as a double. */
+  boolean roundsTo(Node exact, Node decimal) {
+    BigDecimal digits = digits(decimal);
+    BigDecimal slack =
+        digits.ulp().multiply(new BigDecimal("0.5")).max(digits.scaleByPowerOfTen(-15));
+    Value gap = arithmetic.abs(arithmetic.minus(constant(exact), constant(decimal)));
+    return arithmetic.minus(gap, Rational.of(slack)).sign() <= 0;
+  }
+
+  /** A data set's 0.6666666667 stands for 2/3: nobody means so long a decimal exactly. */
+  static boolean isLongDecimal(Node node) {
+    if (!isDecimal(node)) {
+      return false;
+    }
+    BigDecimal digits = digits(node).stripTrailingZeros();
+    return digits.scale() >= 8 && digits.precision() >= 9;
+  }
+
+  static boolean isDecimal(Node node) {
+    return (node.is(Kind.NEGATIVE) ? node.first() : node).is(Kind.NUMBER);
+  }
+
+  private static BigDecimal digits(Node decimal) {
+    return new BigDecimal((decimal.is(Kind.NEGATIVE) ? decimal.first() : decimal).text());
+  }
+
+  /** Orders two real constants, either of which may be infinite. */
+  int compare(Node left, Node right) {
+    return infinity(left) != 0 || infinity(right) != 0
+        ? Integer.compare(infinity(left), infinity(right))
+        : arithmetic.minus(constant(left), constant(right)).sign();
+  }
+
+  static int infinity(Node node) {
+    return node.is(Kind.NEGATIVE) ? -infinity(node.first()) : node.is(Kind.CONSTANT, "∞") ? 1 : 0;
+  }
+
+  private Value constant(Node node) {
+    return new Evaluation(budget, Map.of()).of(node);
+  }
+
+  /** Both values, at each point where both are defined. */
+  private List<Pair> sample(Node left, Node right) {
+    budget.spend(left.size() + right.size());
+    Set<String> names = left.variables();
+    names.addAll(right.variables());
+    boolean whole = left.has(Scalars::counts) || right.has(Scalars::counts);
+    boolean signMatters = left.has(Scalars::isAbsolute) || right.has(Scalars::isAbsolute);
+    List<Pair> pairs = new ArrayList<>();
+    for (int index = 0; index < REACH.length; index++) {
+      Evaluation evaluation = new Evaluation(budget, point(names, index, whole));
+      try {
+        Pair pair = new Pair(evaluation.of(left), evaluation.of(right));
+        // √x √y is √(xy) to anyone who writes it, though not for negative x and y.
+        if (index < FIRST_SIGNED || signMatters || !evaluation.leftTheReals()) {
+          pairs.add(pair);
+        }
+      } catch (NoValue undefined) {
+        budget.spend(10);
+      }
+    }
+    NoValue.unless(pairs.size() >= LEAST_POINTS);
+    return pairs;
+  }
+
+  private static boolean counts(Node node) {
+    return (node.is(Kind.FUNCTION, "!") || node.is(Kind.FUNCTION, "binom")) && !node.isConstant();
+  }
+
+  private static boolean isAbsolute(Node node) {
+    return node.is(Kind.FUNCTION, "abs");
+  }
+
+  private Map<String, Rational> point(Set<String> names, int index, boolean whole) {
+    budget.spend(names.size());
+    SplittableRandom random = new SplittableRandom(index);
+    Map<String, Rational> point = new HashMap<>();
+    for (String name : names) {
+      // Two points are wholly negative, and two more give neighbours opposite signs.
+      boolean negative =
+          switch (index - FIRST_SIGNED) {
+            case 0, 1 -> true;
+            case 2, 3 -> (index + point.size()) % 2 == 0;
+            case 4 -> random.nextBoolean();
+            default -> false;
+          };
+      int most = REACH[index] * DENOMINATOR;
+      int top = random.nextInt(most / 4, most);
+      point.put(
+          name,
+          whole ? Rational.of(2 + top % 40, 1) : Rational.of(negative ? -top : top, DENOMINATOR));
+    }
+    return point;
+  }
+}
