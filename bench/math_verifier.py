@@ -206,9 +206,10 @@ def compare(data: Path, half: int, classpath: str) -> None:
 def stress(data: Path, classpath: str) -> None:
     corpora, attacks = references(data), hostile()
     boxed = [[(answer, f"\\boxed{{{answer}}}") for answer in answers] for answers in corpora.values()]
-    warm = whetstone(classpath, boxed, attacks)
+    usual = [[(case.answer, case.response) for case in cases] for cases in labelled(data).values()]
+    warm = whetstone(classpath, boxed + usual, attacks)
     print("\nReferences that do not equal themselves in a box:")
-    for (name, answers), result in zip(corpora.items(), warm["cases"], strict=True):
+    for (name, answers), result in zip(corpora.items(), warm["cases"], strict=False):
         failed = [answer for answer, verdict in zip(answers, result["verdicts"], strict=True) if not verdict]
         print(f"  {name}: {len(failed)}/{len(answers)} {failed or ''}")
     print(f"\n{len(attacks)} hostile cases, of which {sum(one['correct'] for one in warm['hostile'][0])} are accepted")

@@ -3,6 +3,7 @@ package whetstone.internal.verify;
 import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.base.CharMatcher;
+import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -85,16 +86,18 @@ record Extraction(List<String> answers, boolean marked) {
 
   /** The distinct answers, or none if together they are too long. */
   private static List<String> cleaned(List<String> answers) {
-    Set<String> distinct = new LinkedHashSet<>();
+    List<String> distinct = new ArrayList<>();
     int length = 0;
-    for (String answer : new LinkedHashSet<>(answers)) {
+    for (String answer : answers.size() == 1 ? answers : new LinkedHashSet<>(answers)) {
       length += answer.strip().length();
       if (length > LONGEST_ANSWER) {
         return List.of();
       }
-      distinct.add(bare(answer));
+      String bare = bare(answer);
+      if (!bare.isEmpty() && !distinct.contains(bare)) {
+        distinct.add(bare);
+      }
     }
-    distinct.remove("");
     return List.copyOf(distinct);
   }
 

@@ -1,5 +1,6 @@
 package whetstone.internal.verify;
 
+import com.google.common.base.CharMatcher;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Matcher;
@@ -48,7 +49,9 @@ final class Hedges {
       Pattern.compile("(?:[$*]|\\s*+\\\\[)\\]])*+(?<unit>(?: (?!or\\b|but\\b)\\p{L}++){0,2}+)");
   private static final Pattern SENTENCE_END = Pattern.compile("[.!?][$*]*+\\s|\\n");
 
-  private Hedges() {}
+  private static final CharMatcher WORDY = CharMatcher.forPredicate(Character::isLetter);
+
+ private Hedges() {}
 
   /** The last mark's answer, with those that stand right before it and its rivals after it. */
   static List<String> answers(String text, List<Mark> marks) {
@@ -59,9 +62,7 @@ final class Hedges {
     List<String> answers = new ArrayList<>();
     marks.subList(first, marks.size()).forEach(mark -> answers.add(mark.content()));
     int end = marks.get(marks.size() - 1).end();
-    if (text.length() - end > 3) {
-      answers.addAll(rivals(text.substring(end, Math.min(text.length(), end + LONGEST_TAIL))));
-    }
+    answers.addAll(rivals(text.substring(end, Math.min(text.length(), end + LONGEST_TAIL))));
     return answers;
   }
 
@@ -75,6 +76,9 @@ final class Hedges {
 
   private static List<String> rivals(String tail) {
     List<String> rivals = new ArrayList<>();
+    if (WORDY.matchesNoneOf(tail)) {
+      return rivals;
+    }
     Matcher closing = CLOSING.matcher(tail);
     int from = closing.lookingAt() ? closing.end() : 0;
     Matcher restated = RESTATED.matcher(tail).region(from, tail.length());

@@ -41,8 +41,9 @@ final class Marks {
           "[\\r\\n。]|(?<!\\b[ap]\\.m|\\bsq)\\.\\**+\\s++(?=[\\p{Lu}*])|!\\**+(?=\\s*+$|\\s++\\p{Lu})"
               + "|,? (?:because|since)\\b|, (?:which|as)\\b");
   private static final Pattern WORD = Pattern.compile("(?<![\\\\\\p{L}])\\p{L}{2,}+");
-  private static final Pattern OPTION = Pattern.compile("\\n[ *(-]{0,6}+[A-E][:.)]");
-  private static final CharMatcher LEAD = CharMatcher.whitespace().or(CharMatcher.is('*'));
+  private static final Pattern OPTION = Pattern.compile("[ *(-]{0,6}+[A-E][:.)]");
+  private static final CharMatcher DIGIT = CharMatcher.inRange('0', '9');
+ private static final CharMatcher LEAD = CharMatcher.whitespace().or(CharMatcher.is('*'));
 
   private Marks() {}
 
@@ -61,7 +62,7 @@ final class Marks {
       others.removeIf(
           mark ->
               !isShort(mark.content())
-                  || CharMatcher.inRange('0', '9').matchesNoneOf(mark.content())
+                  || DIGIT.matchesNoneOf(mark.content())
                   || boxes.stream().anyMatch(box -> box.start() < mark.end() && mark.start() < box.end()));
     }
     others.addAll(boxes);
@@ -141,9 +142,13 @@ final class Marks {
     if (!text.startsWith("A:", start)) {
       return List.of();
     }
-    return OPTION.matcher("\n" + text.substring(0, start)).find() || text.indexOf("B:", start) >= 0
-        ? List.of()
-        : List.of(clause(text, start, start + 2));
+    Matcher option = OPTION.matcher(text);
+    for (int line = 0; line < start; line = text.indexOf('\n', line) + 1) {
+      if (option.region(line, start).lookingAt()) {
+        return List.of();
+      }
+    }
+    return text.indexOf("B:", start) >= 0 ? List.of() : List.of(clause(text, start, start + 2));
   }
 
   /** From a marker to the end of its sentence, or of the displayed formula that follows it. */
@@ -152,6 +157,9 @@ final class Marks {
     int from = after;
     while (from < limit && LEAD.matches(text.charAt(from))) {
       from++;
+    }
+    if (limit == text.length() && DIGIT.matchesAllOf(text.substring(from))) {
+      return new Mark(text.substring(from), start, limit);
     }
     Matcher display = DISPLAY.matcher(text).region(from, limit);
     Matcher stop = CLAUSE_END.matcher(text).region(display.lookingAt() ? display.end() : from, limit);
@@ -162,7 +170,8 @@ final class Marks {
 
   /** Whether it could be an answer with its unit, and is no sentence. */
   static boolean isShort(String content) {
-    return !content.isBlank() && WORD.matcher(content).results().limit(3).count() < 3;
+    // Three words take eight characters.
+    return !content.isBlank() && (content.length() < 8 || WORD.matcher(content).results().limit(3).count() < 3);
   }
 
   private static int reach(String text, int from) {

@@ -54,7 +54,7 @@ public final class MathVerifier implements Verifier, Configurable {
   public Verdict verify(String answer, String response) {
     MathAnswer reference =
         MathAnswer.of(answer.length() > Extraction.LONGEST_ANSWER ? "" : Extraction.bare(answer));
-    if (reference.isEmpty()) {
+    if (!reference.isUsable()) {
       return Verdict.undecided("bad_reference");
     }
     Extraction extraction =

@@ -5,11 +5,11 @@ import java.math.BigInteger;
 
 /** Operations that stay exact while they can, and pay for their work before they do it. */
 final class Arithmetic {
-  /** About 39,000 digits, which holds 10,000!. */
-  private static final int MOST_BITS = 1 << 17;
+  /** About 19,700 digits, which holds 5,000!. */
+  private static final int MOST_BITS = 1 << 16;
 
-  private static final int INEXACT_STEPS = 8;
-  private static final int SERIES_STEPS = 300;
+  private static final int INEXACT_STEPS = 5;
+  private static final int SERIES_STEPS = 100;
 
   private final Budget budget;
 
@@ -19,8 +19,8 @@ final class Arithmetic {
 
   Value plus(Value left, Value right) {
     if (left instanceof Rational first && right instanceof Rational second) {
-      pay(first.bits(), second.bits());
-      return first.plus(second);
+      payToCross(first, second);
+      return limited(first.plus(second));
     }
     Ball first = ball(left);
     Ball second = ball(right);
@@ -34,8 +34,8 @@ final class Arithmetic {
 
   Value times(Value left, Value right) {
     if (left instanceof Rational first && right instanceof Rational second) {
-      pay(first.bits(), second.bits());
-      return first.times(second);
+      budget.spend(steps(first.top(), second.top()) + steps(first.bottom(), second.bottom()) - 1);
+      return limited(first.times(second));
     }
     return ball(left).times(ball(right));
   }
@@ -46,8 +46,8 @@ final class Arithmetic {
 
   boolean same(Value left, Value right) {
     if (left instanceof Rational first && right instanceof Rational second) {
-      budget.spend(steps(first.bits(), second.bits()));
-      return first.plus(second.negate()).sign() == 0;
+      payToCross(first, second);
+ return first.plus(second.negate()).sign() == 0;
     }
     return ball(left).isSame(ball(right));
   }
@@ -94,13 +94,17 @@ final class Arithmetic {
   }
 
   Ball exp(Value value) {
-    budget.spend(SERIES_STEPS);
-    return ball(value).exp();
+    Ball exponent = ball(value);
+    NoValue.unless(!Ball.ONE.swallows(exponent) && exponent.halvings() < 24);
+    budget.spend(SERIES_STEPS + exponent.halvings() * INEXACT_STEPS);
+    return exponent.exp();
   }
 
   Ball log(Value value) {
-    budget.spend(SERIES_STEPS);
-    return ball(value).log();
+    budget.spend(2 * SERIES_STEPS);
+    Ball log = ball(value).log();
+    NoValue.unless(!log.isZero() || same(value, Rational.ONE));
+    return log;
   }
 
   Value abs(Value value) {
@@ -112,7 +116,7 @@ final class Arithmetic {
 
   Rational floor(Value value) {
     if (value instanceof Rational exact) {
-      budget.spend(2 * steps(exact.bits(), exact.bottom().bitLength()));
+      budget.spend(4 * steps(exact.top(), exact.bottom()));
       return exact.floor();
     }
     return ball(value).floor();
@@ -120,8 +124,8 @@ final class Arithmetic {
 
   Rational factorial(Value value) {
     int count = natural(value);
-    NoValue.unless(count <= 10_000);
-    budget.spend(count / 8 + steps(6 * count, 6 * count));
+    NoValue.unless(count <= 5_000);
+    budget.spend(count / 8 + count * count / 10_000);
     return Rational.of(BigIntegerMath.factorial(count));
   }
 
@@ -132,7 +136,7 @@ final class Arithmetic {
       return Rational.ZERO;
     }
     long factors = Math.min(some, all - some);
-    budget.spend(factors + factors * factors / 1000);
+    budget.spend(factors + factors * factors / 200);
     return Rational.of(BigIntegerMath.binomial(all, some));
   }
 
@@ -148,17 +152,27 @@ final class Arithmetic {
 
   private Ball ball(Value value) {
     budget.spend(
-        INEXACT_STEPS + (value instanceof Rational exact ? 4 * steps(exact.bits(), exact.bits()) : 0));
+        INEXACT_STEPS + (value instanceof Rational exact ? (long) exact.bits() / 20 : 0));
     return value.ball();
   }
 
-  private void pay(int bits, int otherBits) {
-    NoValue.unless(bits + otherBits <= MOST_BITS);
-    budget.spend(steps(bits, otherBits));
+  private void payToCross(Rational first, Rational second) {
+    budget.spend(
+        steps(first.top(), second.bottom())
+            + steps(first.bottom(), second.top())
+            + steps(first.bottom(), second.bottom())
+            - 2);
   }
 
-  /** Long multiplication, in words of 32 bits. */
-  private static long steps(long bits, long otherBits) {
-    return 1 + (bits / 32 + 1) * (otherBits / 32 + 1) / 300;
+  private static Rational limited(Rational value) {
+    NoValue.unless(value.bits() <= MOST_BITS);
+    return value;
+  }
+
+  /** The cost of a product. From 80 words on, BigInteger splits both factors as for the longer. */
+  private static long steps(BigInteger first, BigInteger second) {
+    long shorter = Math.min(first.bitLength(), second.bitLength()) / 32 + 1;
+    long longer = Math.max(first.bitLength(), second.bitLength()) / 32 + 1;
+    return 1 + (shorter < 80 ? (shorter + 4) * longer / 200 : (long) Math.pow((double) longer, 1.5) / 20);
   }
 }

@@ -1,8 +1,12 @@
 package whetstone.internal.verify.math;
 
+import com.google.common.math.BigIntegerMath;
 import java.math.BigDecimal;
+import java.math.BigInteger;
 import java.math.MathContext;
 import java.math.RoundingMode;
+import java.util.List;
+import java.util.stream.IntStream;
 
 /**
  * A complex number with a bound on its error, which each operation carries forward.
@@ -19,6 +23,16 @@ final class Ball implements Value {
 
   private static final int LARGEST_SIZE = 1_000_000;
   private static final double NONE = Double.NEGATIVE_INFINITY;
+
+  private static final int FIXED_BITS = 240;
+  private static final BigDecimal FIXED_ONE = new BigDecimal(BigInteger.ONE.shiftLeft(FIXED_BITS));
+  private static final BigDecimal FIXED_STEP = BigDecimal.ONE.divide(FIXED_ONE, DIGITS);
+
+  /** Enough terms for 68 digits of the exponential of a number under a tenth. */
+  private static final List<BigInteger> INVERSE_FACTORIALS =
+      IntStream.range(0, 32)
+          .mapToObj(term -> FIXED_ONE.toBigInteger().divide(BigIntegerMath.factorial(term)))
+          .toList();
 
   static final Ball ONE = of(BigDecimal.ONE);
   static final Ball HALF = of(new BigDecimal("0.5"));
@@ -80,19 +94,37 @@ final class Ball implements Value {
         real.divide(by, DIGITS), imaginary.divide(by, DIGITS), error - Math.log10((double) divisor));
   }
 
-  /** Halves the argument until 20 terms of the series are enough, and squares back. */
+  /** Halves the argument, sums the series in fixed point, and squares back. */
   Ball exp() {
     NoValue.unless(size < 6 && error < -TRUSTED_DIGITS);
-    int halvings = size < -2.5 ? 0 : (int) Math.ceil((size + 2.5) / Math.log10(2));
-    Ball small = over(1L << halvings);
-    Ball result = ONE;
-    for (int term = 20; term > 0; term--) {
-      result = ONE.plus(result.times(small).over(term));
+    int halvings = halvings();
+    BigInteger x = fixed(real).shiftRight(halvings);
+    BigInteger y = fixed(imaginary).shiftRight(halvings);
+    BigInteger sumX = BigInteger.ZERO;
+    BigInteger sumY = BigInteger.ZERO;
+    for (int term = INVERSE_FACTORIALS.size() - 1; term >= 0; term--) {
+      BigInteger nextX = sumX.multiply(x).subtract(sumY.multiply(y)).shiftRight(FIXED_BITS);
+      sumY = sumX.multiply(y).add(sumY.multiply(x)).shiftRight(FIXED_BITS);
+      sumX = nextX.add(INVERSE_FACTORIALS.get(term));
     }
+    Ball result =
+        new Ball(
+            new BigDecimal(sumX).multiply(FIXED_STEP, DIGITS),
+            new BigDecimal(sumY).multiply(FIXED_STEP, DIGITS),
+            error - halvings * Math.log10(2) + 0.1);
     for (int step = 0; step < halvings; step++) {
       result = result.times(result);
     }
     return result;
+  }
+
+  /** How many halvings bring it under a tenth. */
+  int halvings() {
+    return size < -1 ? 0 : (int) Math.ceil((size + 1) / Math.log10(2));
+  }
+
+  private static BigInteger fixed(BigDecimal number) {
+    return size(number) < -FIXED_BITS ? BigInteger.ZERO : number.multiply(FIXED_ONE).toBigInteger();
   }
 
   /** The principal value: a guess in doubles, and the series of log(1 + w) for what it missed. */
@@ -106,7 +138,7 @@ final class Ball implements Value {
     Ball guess = new Ball(BigDecimal.valueOf(size * Math.log(10)), BigDecimal.valueOf(angle), NONE);
     Ball missed = ONE.plus(times(guess.negate().exp()).negate());
     Ball power = ONE;
-    for (int term = 1; term <= 6; term++) {
+    for (int term = 1; term <= 6 && power.size > -70; term++) {
       power = power.times(missed);
       guess = guess.plus(power.over(term).negate());
     }
@@ -144,7 +176,11 @@ final class Ball implements Value {
         plus(of(nearest.negate())).sign() < 0 ? nearest.subtract(BigDecimal.ONE) : nearest);
   }
 
-  boolean isReal() {
+  boolean isZero() {
+ return size == NONE;
+ }
+
+ boolean isReal() {
     return imaginary.signum() == 0;
   }
 

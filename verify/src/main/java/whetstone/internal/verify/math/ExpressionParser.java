@@ -254,7 +254,7 @@ abstract class ExpressionParser {
   }
 
   private Node function(String name) {
-    boolean circular = Evaluation.OF_ANGLES.contains(name);
+    boolean circular = Evaluator.OF_ANGLES.contains(name);
     // Contests mean base 10 by \log and calculus means e, so its base is left a variable.
     Node base = name.equals("lg") ? Node.number(10) : Node.of(Kind.VARIABLE, "base of log");
     if (name.equals("log") && tokens.take("_")) {

@@ -1,5 +1,7 @@
 package whetstone.internal.verify.math;
 
+import static whetstone.internal.verify.math.Token.DIGIT;
+
 import com.google.common.base.CharMatcher;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -67,7 +69,7 @@ final class Lexer {
   private static final Pattern REALS = Pattern.compile("\\\\mathbb ?(?:R|\\{R})");
   private static final Pattern LONE_UNIT = Pattern.compile("(?<=\\d )[mgL](?:\\^[23]|/s)?$");
   private static final Pattern POWER = Pattern.compile("(?<=[\\w)])\\*\\*[\\w(-]| ?\\*\\* [\\d(]");
-  private static final CharMatcher DIGIT = CharMatcher.inRange('0', '9');
+  
   private static final CharMatcher LATIN =
       CharMatcher.inRange('a', 'z').or(CharMatcher.inRange('A', 'Z'));
 
@@ -92,6 +94,9 @@ final class Lexer {
 
   /** With {@code commasGroup}, "1,234" outside brackets is one number, and otherwise two. */
   static List<Token> tokens(String text, boolean commasGroup) {
+    if (!text.isEmpty() && DIGIT.matchesAllOf(text)) {
+      return List.of(new Token(Type.NUMBER, text));
+    }
     Lexer lexer = new Lexer(Unicode.plain(text), commasGroup);
     while (lexer.at < lexer.text.length()) {
       lexer.next();
@@ -130,7 +135,7 @@ final class Lexer {
     } else if (first == '{' || first == '}') {
       brace(first);
     } else {
-      int length = Math.min(3, text.length() - at);
+      int length = "+<>=".indexOf(first) < 0 ? 1 : Math.min(3, text.length() - at);
       while (length > 1 && !SYMBOLS.containsKey(text.substring(at, at + length))) {
         length--;
       }
@@ -142,7 +147,14 @@ final class Lexer {
   }
 
   private void number() {
-    String digits = take(GROUPED);
+    int start = at;
+    String digits = run(DIGIT);
+    if ("{,\\ .eE".indexOf(peek(0)) < 0) {
+      tokens.add(new Token(Type.NUMBER, digits));
+      return;
+    }
+    at = start;
+    digits = take(GROUPED);
     if (digits.isEmpty() && commasGroup && brackets <= 0) {
       digits = take(COMMAS);
     }
@@ -205,10 +217,10 @@ final class Lexer {
   }
 
   private void command() {
-    if (!take(UNSEEN).isEmpty()) {
+    if ("hvp".indexOf(peek(1)) >= 0 && !take(UNSEEN).isEmpty()) {
       return;
     }
-    if (!take(REALS).isEmpty()) {
+    if (peek(1) == 'm' && !take(REALS).isEmpty()) {
       symbol("ℝ");
       return;
     }

@@ -20,19 +20,30 @@ public final class MathAnswer {
 
   private final String source;
   private final List<Token> tokens;
+  private final String normal;
 
   private MathAnswer(String source, List<Token> tokens) {
     this.source = source;
     this.tokens = tokens;
+    this.normal = tokens.size() == 1 ? tokens.get(0).text() : normalText(tokens);
   }
 
   public static MathAnswer of(String text) {
     return new MathAnswer(text, Lexer.tokens(text, true));
   }
 
-  /** Whether nothing is left once layout is taken away. */
-  public boolean isEmpty() {
-    return tokens.stream().allMatch(token -> "{}".contains(token.text()));
+  /** False if it is only layout, or was cut off inside braces, so that no box could hold it. */
+  public boolean isUsable() {
+    int depth = 0;
+    boolean content = false;
+    for (Token token : tokens) {
+      switch (token.text()) {
+        case "{" -> depth++;
+        case "}" -> depth--;
+        default -> content = true;
+      }
+    }
+    return content && depth == 0;
   }
 
   /** Whether it is an integer, a decimal or a fraction, with or without a unit. */
@@ -46,16 +57,27 @@ public final class MathAnswer {
   /** Whether each of {@code given} equals this reference, or all together list what it lists. */
   public boolean accepts(List<String> given) {
     Equivalence equivalence = new Equivalence();
-    return given.stream().allMatch(one -> accepts(of(one), equivalence))
-        || (given.size() > 1 && accepts(of(String.join(", ", given)), equivalence));
+    for (String one : given) {
+      if (!accepts(of(one), equivalence)) {
+        return given.size() > 1 && accepts(of(String.join(", ", given)), equivalence);
+      }
+    }
+    return true;
   }
 
   private boolean accepts(MathAnswer given, Equivalence equivalence) {
-    Matcher wanted = CHOICE.matcher(normalText());
-    Matcher offered = CHOICE.matcher(given.normalText());
+    if (normal.equals(given.normal)) {
+      return true;
+    }
+    // Most answers are integers, which need no parser.
+    if (isInteger() && given.isInteger()) {
+      return false;
+    }
+    Matcher wanted = CHOICE.matcher(normal);
+    Matcher offered = CHOICE.matcher(given.normal);
     boolean wantsChoice = isChoice(wanted);
     boolean offersChoice = given.isChoice(offered);
-    if (wantsChoice && offersChoice && !wanted.group().equals(offered.group())) {
+    if (wantsChoice && offersChoice ) {
       return letter(wanted).equals(letter(offered))
           && (wanted.group(3).isEmpty()
               || offered.group(3).isEmpty()
@@ -64,6 +86,10 @@ public final class MathAnswer {
     return sameAs(given, equivalence)
         || (wantsChoice && afterChoice().sameAs(given, equivalence))
         || (offersChoice && sameAs(given.afterChoice(), equivalence));
+  }
+
+  private boolean isInteger() {
+    return tokens.size() == 1 && tokens.get(0).isWhole() && !normal.startsWith("0");
   }
 
   private boolean isChoice(Matcher choice) {
@@ -97,9 +123,7 @@ public final class MathAnswer {
     if (tokens.isEmpty() || given.tokens.isEmpty()) {
       return false;
     }
-    String text = normalText();
-    String givenText = given.normalText();
-    if (text.equals(givenText) || (text.equalsIgnoreCase(givenText) && WORDS.matcher(text).matches())) {
+    if (normal.equals(given.normal) || (normal.equalsIgnoreCase(given.normal) && WORDS.matcher(normal).matches())) {
       return true;
     }
     Optional<Node> wanted = parsed();
@@ -131,7 +155,7 @@ public final class MathAnswer {
   }
 
   /** The tokens without braces around single characters, and with a space only between numbers. */
-  private String normalText() {
+  private static String normalText(List<Token> tokens) {
     StringBuilder text = new StringBuilder();
     for (int at = 0; at < tokens.size(); at++) {
       Token token = tokens.get(at);

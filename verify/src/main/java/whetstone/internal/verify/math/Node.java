@@ -10,7 +10,7 @@ import java.util.function.Predicate;
  *
  * @param size the nodes in this tree, which is limited because each ± doubles it
  */
-record Node(Kind kind, String text, List<Node> parts, int size) {
+record Node(Kind kind, String text, List<Node> parts, int size, boolean isConstant) {
   private static final int MOST_NODES = 2000;
 
   enum Kind {
@@ -48,11 +48,12 @@ record Node(Kind kind, String text, List<Node> parts, int size) {
 
   static Node of(Kind kind, String text, List<Node> parts) {
     int size = 1;
-    for (Node part : parts) {
-      size += part.size;
+ boolean constant = kind != Kind.VARIABLE && kind != Kind.CALL;
+ for (Node part : parts) { size += part.size;
+ constant &= part.isConstant;
     }
     NoValue.unless(size <= MOST_NODES);
-    return new Node(kind, text, parts, size);
+    return new Node(kind, text, parts, size, constant);
   }
 
   static Node of(Kind kind, String text, Node... parts) {
@@ -95,9 +96,7 @@ record Node(Kind kind, String text, List<Node> parts, int size) {
     return false;
   }
 
-  boolean isConstant() {
-    return !has(node -> node.is(Kind.VARIABLE) || node.is(Kind.CALL));
-  }
+  
 
   /** An integer, a decimal or a fraction of them, with any sign. */
   boolean isPlain() {
@@ -113,6 +112,17 @@ record Node(Kind kind, String text, List<Node> parts, int size) {
     return is(Kind.VARIABLE)
         || is(Kind.CALL)
         || (is(Kind.TUPLE) && parts.stream().allMatch(Node::isName));
+  }
+
+  /** The generated method would first spend tens of milliseconds on linking itself. */
+  @Override
+  public boolean equals(Object other) {
+    return other instanceof Node node && kind == node.kind && text.equals(node.text) && parts.equals(node.parts);
+  }
+
+  @Override
+  public int hashCode() {
+    return 31 * text.hashCode() + parts.hashCode();
   }
 
   Set<String> variables() {

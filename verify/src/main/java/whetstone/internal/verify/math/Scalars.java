@@ -3,6 +3,7 @@ package whetstone.internal.verify.math;
 import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -22,6 +23,7 @@ final class Scalars {
 
   private final Budget budget;
   private final Arithmetic arithmetic;
+ private final Map<Node, Value> constants = new IdentityHashMap<>(8);
 
   Scalars(Budget budget) {
     this.budget = budget;
@@ -93,7 +95,7 @@ final class Scalars {
   }
 
   private Value constant(Node node) {
-    return new Evaluation(budget, Map.of()).of(node);
+    return new Evaluator(budget, Map.of(), constants).of(node);
   }
 
   /** Both values, at each point where both are defined. */
@@ -105,11 +107,11 @@ final class Scalars {
     boolean signMatters = left.has(Scalars::isAbsolute) || right.has(Scalars::isAbsolute);
     List<Pair> pairs = new ArrayList<>();
     for (int index = 0; index < REACH.length; index++) {
-      Evaluation evaluation = new Evaluation(budget, point(names, index, whole));
+      Evaluator evaluator = new Evaluator(budget, point(names, index, whole), constants);
       try {
-        Pair pair = new Pair(evaluation.of(left), evaluation.of(right));
+        Pair pair = new Pair(evaluator.of(left), evaluator.of(right));
         // √x √y is √(xy) to anyone who writes it, though not for negative x and y.
-        if (index < FIRST_SIGNED || signMatters || !evaluation.leftTheReals()) {
+        if (index < FIRST_SIGNED || signMatters || !evaluator.leftTheReals()) {
           pairs.add(pair);
         }
       } catch (NoValue undefined) {

@@ -1,8 +1,11 @@
 package whetstone.internal.verify.math;
 
+import com.google.common.base.CharMatcher;
+
 /** One piece of an answer, in the one spelling that stands for all of its spellings. */
 record Token(Type type, String text) {
-  static final Token END = new Token(Type.SYMBOL, "");
+  static final CharMatcher DIGIT = CharMatcher.inRange('0', '9');
+ static final Token END = new Token(Type.SYMBOL, "");
 
   enum Type {
     NUMBER,
@@ -20,6 +23,6 @@ record Token(Type type, String text) {
   }
 
   boolean isWhole() {
-    return type == Type.NUMBER && text.chars().allMatch(Character::isDigit);
+    return type == Type.NUMBER && DIGIT.matchesAllOf(text);
   }
 }

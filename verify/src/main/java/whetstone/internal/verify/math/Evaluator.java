@@ -5,15 +5,18 @@ import java.util.Map;
 import java.util.Set;
 
 /** The values of expressions at one point. */
-final class Evaluation {
+final class Evaluator {
   static final Set<String> OF_ANGLES = Set.of("sin", "cos", "tan", "cot", "sec", "csc");
 
   private final Budget budget;
   private final Arithmetic arithmetic;
   private final Map<String, Rational> point;
-  private boolean leftTheReals;
+  private final Map<Node, Value> constants;
+ private boolean leftTheReals;
 
-  Evaluation(Budget budget, Map<String, Rational> point) {
+  /** The values in {@code constants} are the same at every point, and are worked out once. */
+  Evaluator(Budget budget, Map<String, Rational> point, Map<Node, Value> constants) {
+  this.constants = constants;
     this.budget = budget;
     this.arithmetic = new Arithmetic(budget);
     this.point = point;
@@ -26,6 +29,17 @@ final class Evaluation {
 
   Value of(Node node) {
     budget.spend(1);
+    Value value = constants.get(node);
+    if (value == null) {
+      value = evaluate(node);
+      if (node.isConstant()) {
+        constants.put(node, value);
+      }
+    }
+    return value;
+  }
+
+  private Value evaluate(Node node) {
     return switch (node.kind()) {
       case NUMBER -> number(node.text());
       case VARIABLE -> {
@@ -67,7 +81,7 @@ final class Evaluation {
   private Rational number(String text) {
     budget.spend(text.length() / 8);
     BigDecimal decimal = new BigDecimal(text);
-    budget.spend(Math.abs(decimal.scale()) / 16);
+    budget.spend(Math.abs(decimal.scale()) / 8);
     return Rational.of(decimal);
   }
 
