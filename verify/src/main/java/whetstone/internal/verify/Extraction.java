@@ -30,7 +30,7 @@ record Extraction(List<String> answers, boolean marked) {
   private static final Extraction NONE = new Extraction(List.of(), true);
   private static final Set<Format> ANY_FORMAT = EnumSet.allOf(Format.class);
   private static final CharMatcher DECORATION =
-      CharMatcher.whitespace().or(CharMatcher.anyOf("*$`\""));
+      CharMatcher.whitespace().or(CharMatcher.anyOf("*_$`\""));
   private static final CharMatcher TRAILING = DECORATION.or(CharMatcher.is('.'));
   private static final Pattern WRAPPED =
       Pattern.compile(
@@ -68,10 +68,7 @@ record Extraction(List<String> answers, boolean marked) {
   private static Extraction lenient(String text, boolean lastLine) {
     List<Mark> marks = Marks.formatted(text, ANY_FORMAT);
     if (!marks.isEmpty()) {
-      // "<answer>The answer is 5</answer>".
-      String content = marks.get(marks.size() - 1).content();
-      List<Mark> inner = content.contains("nswer") ? Marks.phrases(content) : List.of();
-      return inner.isEmpty() ? marked(text, marks) : marked(content, inner);
+      return marked(text, marks);
     }
     marks = lastLine ? Marks.lastLine(text) : List.of();
     if (marks.isEmpty() || !Marks.isShort(marks.get(0).content())) {

@@ -33,12 +33,13 @@ final class Marks {
               + "(?: (?:is|would be|should be|will be|must be)\\b\\*{0,2} ?:?| ?[:：]| =)"
               + "|(?<=final )answer\\*{0,2}(?= *+\\r?\\n)|答案(?:[是为][:：]?|[:：])");
   private static final Pattern DENIAL =
-      Pattern.compile("(?i)(?:\\b(?:not|never|doubt|whether|if|unless|suppose)|n't)\\b[\\w ]*+$");
+      Pattern.compile("(?i)(?:\\b(?:not|never|doubt|whether|if|unless|suppose)|n't)"
+  + "(?: (?:think|believe|say|mean|sure|true|that|the|final|correct))*+ $");
   private static final Pattern HEADING = Pattern.compile("[ *]*+(?:\\d++[.)] [ *]*+)?\\p{L}{2}");
   private static final Pattern DISPLAY = Pattern.compile("(?s)\\\\\\[.*?\\\\]|\\$\\$.*?\\$\\$");
   private static final Pattern CLAUSE_END =
       Pattern.compile(
-          "[\\r\\n。]|(?<!\\b[ap]\\.m|\\bsq)\\.\\**+\\s++(?=[\\p{Lu}*])|!\\**+(?=\\s*+$|\\s++\\p{Lu})"
+          "[\\r\\n。]|<\\||</s>|(?<!\\b[ap]\\.m|\\b[ap]|\\bsq|\\bcu)\\.\\**+\\s++(?=[\\p{L}*(])|!\\**+(?=\\s*+$|\\s++\\p{Lu})"
               + "|,? (?:because|since)\\b|, (?:which|as)\\b");
   private static final Pattern WORD = Pattern.compile("(?<![\\\\\\p{L}])\\p{L}{2,}+");
   private static final Pattern OPTION = Pattern.compile("[ *(-]{0,6}+[A-E][:.)]");
@@ -76,21 +77,27 @@ final class Marks {
     int from = boxed < 0 || fbox < 0 ? Math.max(boxed, fbox) : Math.min(boxed, fbox);
     List<Mark> marks = new ArrayList<>();
     for (Boxed.Box box : from < 0 ? List.<Boxed.Box>of() : last(Boxed.all(text.substring(from)))) {
-      marks.add(new Mark(box.content(), from + box.start(), from + box.end()));
+      // An empty box only quotes the instruction.
+      if (!box.content().isEmpty()) {
+        marks.add(new Mark(box.content(), from + box.start(), from + box.end()));
+      }
     }
     return marks;
   }
 
   private static List<Mark> tags(String text) {
     List<Mark> marks = new ArrayList<>();
-    for (int start : places(text, "<answer>")) {
+    List<Integer> starts = places(text, "<answer>");
+ for (int start : starts) {
       int from = start + "<answer>".length();
       String rest = text.substring(from, reach(text, from));
       int length = rest.indexOf("</answer>");
       // A tag that is never closed holds no answer.
       String content = rest.substring(0, Math.max(0, length));
       int end = length < 0 ? from : from + length + "</answer>".length();
-      marks.add(new Mark(content, start, end));
+      // The last two are searched for a sentence, as in "<answer>The answer is 5.</answer>".
+      List<Mark> inner = marks.size() < starts.size() - 2 ? List.of() : phrases(content);
+      marks.add(new Mark(inner.isEmpty() ? content : String.join(" or ", Hedges.answers(content, inner)), start, end));
     }
     return marks;
   }
@@ -129,7 +136,7 @@ final class Marks {
     List<Mark> marks = new ArrayList<>();
     for (int start : last(starts)) {
       Matcher phrase = PHRASE.matcher(text).region(start, reach(text, start)).useTransparentBounds(true);
-      if (phrase.lookingAt() && !DENIAL.matcher(text).region(Math.max(0, start - 30), start).find()) {
+      if (phrase.lookingAt() && !DENIAL.matcher(text).region(Math.max(0, start - 50), start).find()) {
         marks.add(clause(text, start, phrase.end()));
       }
     }
@@ -144,7 +151,8 @@ final class Marks {
     }
     Matcher option = OPTION.matcher(text);
     for (int line = 0; line < start; line = text.indexOf('\n', line) + 1) {
-      if (option.region(line, start).lookingAt()) {
+      boolean word = line + 1 < start && Character.isLowerCase(text.charAt(line + 1));
+      if (!word && option.region(line, start).lookingAt()) {
         return List.of();
       }
     }

@@ -13,8 +13,8 @@ import whetstone.internal.verify.math.Token.Type;
 /** Parses what is built from expressions: quantities, relations, lists, intervals and matrices. */
 final class AnswerParser extends ExpressionParser {
   private static final int MOST_FREE_SIGNS = 3;
-  private static final Set<String> ADVERBS = Units.set("approximately about exactly ≈ =");
-  private static final Set<String> MATRICES = Units.set("pmatrix bmatrix matrix smallmatrix array");
+  private static final Set<String> ADVERBS = Vocabulary.set("approximately about exactly ≈ =");
+  private static final Set<String> MATRICES = Vocabulary.set("pmatrix bmatrix matrix smallmatrix array");
   private static final Map<String, Integer> MAGNITUDES =
       Map.of("hundred", 2, "thousand", 3, "million", 6, "billion", 9, "trillion", 12, "万", 4, "亿", 8);
 

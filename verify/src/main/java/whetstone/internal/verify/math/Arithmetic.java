@@ -152,7 +152,7 @@ final class Arithmetic {
 
   private Ball ball(Value value) {
     budget.spend(
-        INEXACT_STEPS + (value instanceof Rational exact ? (long) exact.bits() / 20 : 0));
+        INEXACT_STEPS + (value instanceof Rational exact ? exact.bits() / 16 + steps(exact.top(), exact.top()) - 1 : 0));
     return value.ball();
   }
 

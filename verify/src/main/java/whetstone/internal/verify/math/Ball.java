@@ -67,6 +67,15 @@ final class Ball implements Value {
     return new Ball(real, BigDecimal.ZERO, NONE);
   }
 
+  /** Division to a scale, as that to a precision strips an exact result's zeros one by one. */
+  static BigDecimal quotient(BigDecimal top, BigDecimal bottom) {
+    if (top.signum() == 0 || bottom.compareTo(BigDecimal.ONE) == 0) {
+      return top.round(DIGITS);
+    }
+    int wholeDigits = top.precision() - top.scale() - bottom.precision() + bottom.scale();
+    return top.divide(bottom, DIGITS.getPrecision() - wholeDigits, RoundingMode.HALF_EVEN);
+  }
+
   Ball plus(Ball other) {
     return new Ball(
         real.add(other.real, DIGITS),
@@ -85,13 +94,13 @@ final class Ball implements Value {
     NoValue.unless(size != NONE && isSharp());
     BigDecimal norm = real.multiply(real).add(imaginary.multiply(imaginary), DIGITS);
     return new Ball(
-        real.divide(norm, DIGITS), imaginary.negate().divide(norm, DIGITS), error - 2 * size + 0.1);
+        quotient(real, norm), quotient(imaginary.negate(), norm), error - 2 * size + 0.1);
   }
 
   private Ball over(long divisor) {
     BigDecimal by = BigDecimal.valueOf(divisor);
     return new Ball(
-        real.divide(by, DIGITS), imaginary.divide(by, DIGITS), error - Math.log10((double) divisor));
+        quotient(real, by), quotient(imaginary, by), error - Math.log10((double) divisor));
   }
 
   /** Halves the argument, sums the series in fixed point, and squares back. */
@@ -156,7 +165,7 @@ final class Ball implements Value {
     int half = (int) (size / 2);
     BigDecimal root = BigDecimal.valueOf(Math.pow(10, size / 2 - half)).scaleByPowerOfTen(half);
     for (int step = 0; step < 3; step++) {
-      root = root.add(real.abs().divide(root, DIGITS)).multiply(HALF.real, DIGITS);
+      root = root.add(quotient(real.abs(), root)).multiply(HALF.real, DIGITS);
     }
     Ball result = new Ball(root, BigDecimal.ZERO, error - size / 2);
     return real.signum() < 0 ? result.times(I) : result;

@@ -2,7 +2,7 @@ package whetstone.internal.verify.math;
 
 /** The work left to one verdict, in steps that each take about as long as adding two fractions. */
 final class Budget {
-  private static final int STEPS = 20_000;
+  private static final int STEPS = 15_000;
 
   private long left = STEPS;
 

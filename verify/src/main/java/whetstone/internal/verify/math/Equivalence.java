@@ -1,5 +1,6 @@
 package whetstone.internal.verify.math;
 
+import com.google.common.collect.HashMultiset;
 import com.google.common.collect.Lists;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -117,6 +118,12 @@ final class Equivalence {
     if (wanted.isPlain() && isUndone(given)) {
       return false;
     }
+    // Terms in another order need no values, which may be out of range.
+    if ((wanted.is(Kind.SUM) || wanted.is(Kind.PRODUCT))
+        && given.is(wanted.kind())
+        && HashMultiset.create(wanted.parts()).equals(HashMultiset.create(given.parts()))) {
+      return true;
+    }
     return Scalars.isLongDecimal(wanted)
         ? scalars.roundsTo(given, wanted)
         : scalars.same(wanted, given);
@@ -172,6 +179,9 @@ final class Equivalence {
     if (sameSides(wanted, given) || sameSides(wanted, reversed(given))) {
       return true;
     }
+    if (isGraph(wanted, given) || isGraph(given, wanted)) {
+      return same(wanted.last(), given.last());
+    }
     // Where the reference is solved, an equivalent relation may be no more than the question.
     boolean solved =
         (wanted.first().isName() && wanted.last().isConstant())
@@ -183,6 +193,15 @@ final class Equivalence {
     boolean anySign = "=≠".contains(wanted.text());
     return (wanted.text().equals(facing.text())
         && scalars.proportional(difference(wanted), difference(facing), anySign));
+  }
+
+  /** Whether one is "y = …" and the other "f(x) = …". */
+  private static boolean isGraph(Node curve, Node function) {
+    return isSolved(curve)
+        && isSolved(function)
+        && curve.first().is(Kind.VARIABLE, "y")
+        && function.first().is(Kind.CALL)
+        && !curve.last().isConstant();
   }
 
   private boolean sameSides(Node wanted, Node given) {

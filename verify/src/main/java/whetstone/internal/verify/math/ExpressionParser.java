@@ -11,8 +11,8 @@ import whetstone.internal.verify.math.Token.Type;
 /** Parses arithmetic by recursive descent. It never backtracks, so its work is linear. */
 abstract class ExpressionParser {
   private static final int DEEPEST = 40;
-  private static final Set<String> OPENERS = Units.set("( [ { ⌊ ⌈ √ \\frac \\binom \\begin ∞");
-  private static final Set<String> CURRENCIES = Units.set("\\$ € £ ¥ ₹");
+  private static final Set<String> OPENERS = Vocabulary.set("( [ { ⌊ ⌈ √ \\frac \\binom \\begin ∞");
+  private static final Set<String> CURRENCIES = Vocabulary.set("\\$ € £ ¥ ₹");
 
   final Tokens tokens;
 
@@ -255,8 +255,7 @@ abstract class ExpressionParser {
 
   private Node function(String name) {
     boolean circular = Evaluator.OF_ANGLES.contains(name);
-    // Contests mean base 10 by \log and calculus means e, so its base is left a variable.
-    Node base = name.equals("lg") ? Node.number(10) : Node.of(Kind.VARIABLE, "base of log");
+    Node base = Node.number(10);
     if (name.equals("log") && tokens.take("_")) {
       base = tokens.take("10") ? Node.number(10) : argument();
     }

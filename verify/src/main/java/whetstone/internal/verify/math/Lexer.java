@@ -1,8 +1,16 @@
 package whetstone.internal.verify.math;
 
 import static whetstone.internal.verify.math.Token.DIGIT;
+import static whetstone.internal.verify.math.Vocabulary.STYLES;
+import static whetstone.internal.verify.math.Vocabulary.NUMERALS;
+import static whetstone.internal.verify.math.Vocabulary.SHORT_WORDS;
+import static whetstone.internal.verify.math.Vocabulary.LAYOUT;
+import static whetstone.internal.verify.math.Vocabulary.FUNCTIONS;
+import static whetstone.internal.verify.math.Vocabulary.GREEK;
+import static whetstone.internal.verify.math.Vocabulary.SYMBOLS;
 
 import com.google.common.base.CharMatcher;
+import com.google.common.base.Splitter;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -16,42 +24,6 @@ import whetstone.internal.verify.math.Token.Type;
 
 /** Cuts LaTeX, Unicode or plain text into tokens, and drops what is only layout. It never fails. */
 final class Lexer {
-  private static final Map<String, String> SYMBOLS =
-      Units.spellings(
-          """
-          * \\cdot \\times \\ast × · ⋅ ∗, / \\div ÷ ⁄, - − – —, ± \\pm +/- +-, ∓ \\mp, \
-          ≤ \\le \\leq \\leqslant <= ⩽, ≥ \\ge \\geq \\geqslant >= ⩾, ≠ \\ne \\neq, < \\lt, > \\gt, \
-          = ==, ∈ \\in, ≈ \\approx, ∪ \\cup, ∖ \\setminus \\backslash, ∞ \\infty infinity inf oo, \
-          ∅ \\emptyset \\varnothing, % \\%, ° \\degree, \\{ \\lbrace, \\} \\rbrace, \
-          [ \\lbrack, ] \\rbrack, ⟨ \\langle, ⟩ \\rangle, ⌊ \\lfloor, ⌋ \\rfloor, ⌈ \\lceil, \
-          ⌉ \\rceil, | \\vert \\lvert \\rvert \\mid, \\frac \\dfrac \\tfrac \\cfrac, \
-          \\binom \\dbinom \\tbinom, √ \\sqrt sqrt, \\overline \\bar, or \\lor \\vee, \
-          : \\colon, € \\euro, £ \\pounds, \\ldots \\dots \\cdots""");
-
-  private static final Map<String, String> GREEK =
-      Units.spellings(
-          """
-          pi π, alpha α, beta β, gamma γ, delta δ, epsilon varepsilon ε, theta vartheta θ, \
-          lambda λ, mu μ, nu, rho ρ, sigma σ, tau τ, phi varphi φ, psi ψ, omega ω, eta, kappa, xi, \
-          zeta, chi, ell, Delta Δ, Gamma, Omega Ω, angle ∠, triangle △""");
-
-  private static final Set<String> FUNCTIONS =
-      Units.set("sin cos tan cot sec csc sinh cosh tanh arcsin arccos arctan ln log lg exp abs");
-
-  private static final Set<String> LAYOUT =
-      Units.set(
-          """
-          left right big Big bigg Bigg bigl bigr Bigl Bigr biggl biggr middle displaystyle \
-          textstyle quad qquad rm bf it limits , ; : ! ( ) [ ]""");
-
-  private static final Set<String> PROSE =
-      Units.set("text textbf textit textrm textsf texttt textnormal textup mbox hbox mathrm");
-
-  private static final Set<String> STYLES =
-      Units.set("mathbf mathit mathsf boldsymbol bm operatorname boxed fbox underline");
-
-  private static final Set<String> SHORT_WORDS = Units.set("or and no on of is to if so not all");
-
   private static final String TAIL = "(?:\\.\\d++)?";
   private static final Pattern PLAIN =
       Pattern.compile("(?:\\d++" + TAIL + "|\\.\\d++)(?:[eE][+-]?\\d{1,3}+(?![\\d.]))?");
@@ -66,6 +38,9 @@ final class Lexer {
   private static final Pattern HALF_DAY = Pattern.compile("(?i)[ap]\\. ?m\\b\\.?");
   private static final Pattern UNSEEN =
       Pattern.compile("\\\\(?:[hv]?phantom|hspace)\\s*+(?:\\{[^{}]*+}|.)");
+  private static final Pattern ROW_GAP = Pattern.compile("\\[[\\d.]++(?:pt|mm|em|ex)]");
+  private static final Pattern ORDINAL =
+      Pattern.compile("(?:(?<=1)st|(?<=2)nd|(?<=3)rd|th)\\b|\\^\\{?\\\\(?:text|mathrm)\\{(?:st|nd|rd|th)}}?");
   private static final Pattern REALS = Pattern.compile("\\\\mathbb ?(?:R|\\{R})");
   private static final Pattern LONE_UNIT = Pattern.compile("(?<=\\d )[mgL](?:\\^[23]|/s)?$");
   private static final Pattern POWER = Pattern.compile("(?<=[\\w)])\\*\\*[\\w(-]| ?\\*\\* [\\d(]");
@@ -149,7 +124,10 @@ final class Lexer {
   private void number() {
     int start = at;
     String digits = run(DIGIT);
-    if ("{,\\ .eE".indexOf(peek(0)) < 0) {
+    if ("^snrt".indexOf(peek(0)) >= 0) {
+      take(ORDINAL);
+    }
+    if (at > start + digits.length() || "{,\\ .eE".indexOf(peek(0)) < 0) {
       tokens.add(new Token(Type.NUMBER, digits));
       return;
     }
@@ -170,21 +148,25 @@ final class Lexer {
     if (tokens.size() == 1 && matcher(LONE_UNIT).lookingAt()) {
       prose++;
     }
-    boolean afterNumber = !tokens.isEmpty() && !last().is(Type.SYMBOL) && !last().is(Type.LETTER);
+    boolean afterWord = last().is(Type.WORD);
     boolean spaced = at > 0 && text.charAt(at - 1) == ' ' && !tokens.isEmpty();
     String run = run(LATIN);
     String lower = run.toLowerCase(Locale.ROOT);
     boolean unitHere =
         Units.isMeasure(lower)
-            && (run.length() > 1 ? afterNumber || spaced || prose > 0 : isUnitLetter())
+            && (run.length() > 1 ? last().is(Type.NUMBER) || spaced || prose > 0 : isUnitLetter())
             && !(FUNCTIONS.contains(run) && CharMatcher.anyOf("(^").matches(peek(0)));
     if (unitHere) {
       tokens.add(new Token(Type.WORD, run));
     } else if (FUNCTIONS.contains(run) || run.equals("pi") || run.equals("theta")) {
       name(run);
+    } else if (run.equals("U") && !tokens.isEmpty() && ")]".contains(last().text()) && at < text.length()) {
+      symbol("∪");
+    } else if (run.length() == text.length() && NUMERALS.contains(lower)) {
+      tokens.add(new Token(Type.NUMBER, Integer.toString(NUMERALS.indexOf(lower))));
     } else if (SYMBOLS.containsKey(lower) || lower.equals("and")) {
       symbol(lower);
-    } else if (run.length() > 1 && (prose > 0 || isWord(lower, run))) {
+    } else if (run.length() > 1 && (prose > 0 || afterWord || isWord(lower, run))) {
       tokens.add(new Token(Type.WORD, run));
     } else if (run.equals(run.toUpperCase(Locale.ROOT))) {
       // AB is a segment and CBAD an order, so capitals are not a product that commutes.
@@ -228,13 +210,16 @@ final class Lexer {
     String name = run(LATIN);
     if (name.isEmpty() && at < text.length()) {
       name = text.substring(at, ++at);
+      if (name.equals("\\")) {
+        take(ROW_GAP);
+      }
     }
-    if (PROSE.contains(name) || STYLES.contains(name)) {
+    if (Vocabulary.PROSE.contains(name) || STYLES.contains(name)) {
       run(CharMatcher.whitespace());
       if (peek(0) == '{') {
         at++;
-        braces.push(PROSE.contains(name) ? Brace.PROSE : Brace.STYLE);
-        prose += PROSE.contains(name) ? 1 : 0;
+        braces.push(Vocabulary.PROSE.contains(name) ? Brace.PROSE : Brace.STYLE);
+        prose += Vocabulary.PROSE.contains(name) ? 1 : 0;
       }
     } else if (FUNCTIONS.contains(name) || GREEK.containsKey(name)) {
       name(name);
@@ -277,8 +262,8 @@ final class Lexer {
   }
 
   private Token last() {
-    return tokens.get(tokens.size() - 1);
-  }
+    return tokens.isEmpty() ? Token.END : tokens.get(tokens.size() - 1);
+ }
 
   private char peek(int ahead) {
     return at + ahead < text.length() ? text.charAt(at + ahead) : '\0';

@@ -1,5 +1,6 @@
 package whetstone.internal.verify.math;
 
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
@@ -56,6 +57,10 @@ public final class MathAnswer {
 
   /** Whether each of {@code given} equals this reference, or all together list what it lists. */
   public boolean accepts(List<String> given) {
+    // Most answers are integers, which need no parser.
+    if (given.size() == 1 && isInteger(normal) && isInteger(given.get(0))) {
+      return normal.equals(given.get(0));
+    }
     Equivalence equivalence = new Equivalence();
     for (String one : given) {
       if (!accepts(of(one), equivalence)) {
@@ -69,10 +74,7 @@ public final class MathAnswer {
     if (normal.equals(given.normal)) {
       return true;
     }
-    // Most answers are integers, which need no parser.
-    if (isInteger() && given.isInteger()) {
-      return false;
-    }
+    
     Matcher wanted = CHOICE.matcher(normal);
     Matcher offered = CHOICE.matcher(given.normal);
     boolean wantsChoice = isChoice(wanted);
@@ -88,8 +90,8 @@ public final class MathAnswer {
         || (offersChoice && sameAs(given.afterChoice(), equivalence));
   }
 
-  private boolean isInteger() {
-    return tokens.size() == 1 && tokens.get(0).isWhole() && !normal.startsWith("0");
+  private static boolean isInteger(String text) {
+    return Token.DIGIT.matchesAllOf(text) && !text.startsWith("0");
   }
 
   private boolean isChoice(Matcher choice) {
@@ -141,7 +143,27 @@ public final class MathAnswer {
         return true;
       }
     }
-    return equivalence.holds(wanted.get(), offered.get());
+    if (equivalence.holds(wanted.get(), offered.get())) {
+      return true;
+    }
+    // Contests mean base 10 by \log, and calculus means e.
+    MathAnswer natural = withNaturalLogs();
+    MathAnswer givenNatural = given.withNaturalLogs();
+    return !(natural.normal.equals(normal) && givenNatural.normal.equals(given.normal))
+        && natural.sameAs(givenNatural, equivalence);
+  }
+
+  private MathAnswer withNaturalLogs() {
+    if (!normal.contains("log")) {
+      return this;
+    }
+    List<Token> natural = new ArrayList<>(tokens);
+    for (int at = 0; at + 1 < natural.size(); at++) {
+      if (natural.get(at).text().equals("log") && !natural.get(at + 1).text().equals("_")) {
+        natural.set(at, new Token(Type.FUNCTION, "ln"));
+      }
+    }
+    return new MathAnswer("", natural);
   }
 
   private Optional<Node> parsed() {

@@ -65,6 +65,6 @@ record Rational(BigInteger top, BigInteger bottom) implements Value {
 
   @Override
   public Ball ball() {
-    return Ball.of(new BigDecimal(top).divide(new BigDecimal(bottom), Ball.DIGITS));
+    return Ball.of(Ball.quotient(new BigDecimal(top), new BigDecimal(bottom)));
   }
 }

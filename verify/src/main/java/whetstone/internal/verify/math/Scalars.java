@@ -106,7 +106,9 @@ final class Scalars {
     boolean whole = left.has(Scalars::counts) || right.has(Scalars::counts);
     boolean signMatters = left.has(Scalars::isAbsolute) || right.has(Scalars::isAbsolute);
     List<Pair> pairs = new ArrayList<>();
-    for (int index = 0; index < REACH.length; index++) {
+    // With no branch or corner in either, agreement anywhere is agreement everywhere.
+    int enough = whole || left.has(Scalars::isPiecewise) || right.has(Scalars::isPiecewise) ? REACH.length : LEAST_POINTS;
+    for (int index = 0; index < REACH.length && pairs.size() < enough; index++) {
       Evaluator evaluator = new Evaluator(budget, point(names, index, whole), constants);
       try {
         Pair pair = new Pair(evaluator.of(left), evaluator.of(right));
@@ -124,6 +126,11 @@ final class Scalars {
 
   private static boolean counts(Node node) {
     return (node.is(Kind.FUNCTION, "!") || node.is(Kind.FUNCTION, "binom")) && !node.isConstant();
+  }
+
+  private static boolean isPiecewise(Node node) {
+    boolean root = node.is(Kind.POWER) && !node.first().isConstant() && !(node.last().is(Kind.NUMBER) && Token.DIGIT.matchesAllOf(node.last().text()));
+    return root || (node.is(Kind.FUNCTION) && !node.isConstant() && !Evaluator.OF_ANGLES.contains(node.text()));
   }
 
   private static boolean isAbsolute(Node node) {

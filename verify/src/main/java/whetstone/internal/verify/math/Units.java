@@ -1,6 +1,9 @@
 package whetstone.internal.verify.math;
 
-import com.google.common.base.Splitter;
+import static whetstone.internal.verify.math.Vocabulary.WORDS;
+import static whetstone.internal.verify.math.Vocabulary.set;
+import static whetstone.internal.verify.math.Vocabulary.spellings;
+
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
@@ -11,8 +14,6 @@ import java.util.regex.Pattern;
 
 /** Which words after a number only say what it measures or counts. All are in lower case. */
 final class Units {
-  private static final Splitter WORDS = Splitter.on(' ').omitEmptyStrings();
-
   /** Each measure's name, and then its other spellings. A plural in s needs no entry. */
   private static final Map<String, String> MEASURES =
       spellings(
@@ -38,7 +39,7 @@ final class Units {
   private static final Set<String> IRREGULAR_PLURALS =
       set("people children men women fish sheep deer mice geese teeth dice cattle oxen");
 
-  /** These change a number's value or take it back. Their plurals do too. */
+  /** These change a number's value or take it back. So do their plurals, but for a few. */
   private static final Set<String> NEVER =
       set(
           """
@@ -50,7 +51,9 @@ final class Units {
           guess seems is was has does this as wrong incorrect false yes always sometimes besides \
           approx""");
 
-  private static final Pattern HAN_NUMBERS_AND_DOUBTS =
+  private static final Set<String> COUNTABLE = set("quarters roots zeros");
+
+ private static final Pattern HAN_NUMBERS_AND_DOUBTS =
       Pattern.compile("[零一二两三四五六七八九十百千万亿半或不非也上下]|左右|分之");
 
   private Units() {}
@@ -64,8 +67,7 @@ final class Units {
   /** Whether the words could be a unit at all. */
   static boolean areHarmless(List<String> words) {
     for (String word : words) {
-      if (!isMeasure(word)
-          && (NEVER.contains(word)
+      if (!isMeasure(word) && !COUNTABLE.contains(word) && (NEVER.contains(word)
               || NEVER.contains(singular(word))
               || HAN_NUMBERS_AND_DOUBTS.matcher(word).find())) {
         return false;
@@ -132,19 +134,5 @@ final class Units {
 
   private static String singular(String word) {
     return word.endsWith("s") ? word.substring(0, word.length() - 1) : word;
-  }
-
-  static Set<String> set(String words) {
-    return Set.copyOf(WORDS.splitToList(words));
-  }
-
-  /** From "a b c, d e" the map that takes a, b and c to a, and d and e to d. */
-  static Map<String, String> spellings(String table) {
-    Map<String, String> names = new HashMap<>();
-    for (String row : Splitter.on(", ").split(table)) {
-      List<String> words = WORDS.splitToList(row);
-      words.forEach(word -> names.put(word, words.get(0)));
-    }
-    return names;
   }
 }
