@@ -1,6 +1,8 @@
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import com.sun.management.OperatingSystemMXBean;
 import java.io.IOException;
+import java.lang.management.ManagementFactory;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -13,6 +15,10 @@ import whetstone.verify.Verifier;
  */
 public final class MathTimer {
   private static final long SECOND = 1_000_000_000;
+
+  /** Its processor time includes garbage collection, and leaves out other programs. */
+  private static final OperatingSystemMXBean SYSTEM =
+      ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class);
 
   private MathTimer() {}
 
@@ -27,7 +33,7 @@ public final class MathTimer {
     math.verify("\\frac{1}{2}", "\\boxed{0.5}");
     double startUp = secondsSince(start);
 
-    for (start = System.nanoTime(); sets.length > 0 && secondsSince(start) < 8; ) {
+    for (start = System.nanoTime(); sets.length > 0 && secondsSince(start) < 15; ) {
       for (String[][] cases : sets) {
         judge(math, cases);
       }
@@ -35,10 +41,11 @@ public final class MathTimer {
     List<Object> results = new ArrayList<>();
     for (String[][] cases : sets) {
       int passes = 0;
-      for (start = System.nanoTime(); secondsSince(start) < 0.5; passes++) {
+      long before = SYSTEM.getProcessCpuTime();
+      for (start = System.nanoTime(); secondsSince(start) < 1; passes++) {
         judge(math, cases);
       }
-      double seconds = secondsSince(start) / passes;
+      double seconds = (double) (SYSTEM.getProcessCpuTime() - before) / SECOND / passes;
       results.add(Map.of("seconds", seconds, "verdicts", judge(math, cases)));
     }
     List<Object> rounds = new ArrayList<>();

@@ -145,12 +145,12 @@ class Peer:
         golds = {answer: self.api.parse(f"\\boxed{{{answer}}}") for answer in {case.answer for case in cases}}
         marker = re.compile(r"(?m)^(A:|####)(?=.*\Z)")
         texts = [marker.sub("The final answer is", case.response) if respell else case.response for case in cases]
-        start = time.perf_counter()
+        start = time.process_time()
         verdicts = [
             self.api.verify(golds[case.answer], self.api.parse(text, self.targets[targets]))
             for case, text in zip(cases, texts, strict=True)
         ]
-        return verdicts, time.perf_counter() - start
+        return verdicts, time.process_time() - start
 
     def best(self, name: str, cases: list[Case]) -> tuple[str, bool]:
         """The configuration with the fewest errors on these cases, and the fastest of any that tie."""

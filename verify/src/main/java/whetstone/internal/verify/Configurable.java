@@ -1,7 +1,6 @@
 package whetstone.internal.verify;
 
 import whetstone.internal.curation.Settings;
-
 import whetstone.verify.Verifier;
 
 /** A built-in verifier that has options. */

@@ -30,7 +30,7 @@ record Extraction(List<String> answers, boolean marked) {
   private static final Extraction NONE = new Extraction(List.of(), true);
   private static final Set<Format> ANY_FORMAT = EnumSet.allOf(Format.class);
   private static final CharMatcher DECORATION =
-      CharMatcher.whitespace().or(CharMatcher.anyOf("*_$`\""));
+      CharMatcher.whitespace().or(CharMatcher.anyOf("*$`\""));
   private static final CharMatcher TRAILING = DECORATION.or(CharMatcher.is('.'));
   private static final Pattern WRAPPED =
       Pattern.compile(

@@ -14,7 +14,8 @@ final class Hedges {
   private static final int LONGEST_TAIL = 600;
 
   private static final String LAYOUT = "[\\s$,;:.*/()?!-]|\\\\[()\\[\\],]|\\\\q?quad|\\\\text\\{|}";
-  private static final String DOUBTS = "or|maybe|perhaps|possibly|probably|alternatively|might|could|may be|may also|another|otherwise";
+  private static final String DOUBTS =
+      "or|maybe|perhaps|possibly|probably|alternatively|might|could|may be|may also|another|otherwise";
   private static final String SECOND_THOUGHTS = "actually|wait|no, it|rather|correction|sorry";
   private static final String DOUBT = "(?:" + DOUBTS + ")\\b";
   private static final String SECOND_THOUGHT = "(?:" + SECOND_THOUGHTS + ")\\b";
@@ -47,15 +48,17 @@ final class Hedges {
 
   private static final Pattern RESTATED =
       Pattern.compile("(?i)(?:%1$s|[.]|the|final)*+answer(?: is)?%1$s*+%2$s".formatted(GAP, VALUE));
-  private static final Pattern NEXT_LINE = Pattern.compile("(?m)\\s*\\n(?:[-*] )?(-?\\d[\\d.,/]*+) *+$");
+  private static final Pattern NEXT_LINE =
+      Pattern.compile("(?m)\\s*\\n(?:[-*] )?(-?\\d[\\d.,/]*+) *+$");
   private static final Pattern CLOSING =
       Pattern.compile("(?:[$*]|\\s*+\\\\[)\\]])*+(?<unit>(?: (?!or\\b|but\\b)\\p{L}++){0,2}+)");
-  private static final Pattern SENTENCE_END = Pattern.compile("[.!?][$*]*+\\s|\\n|,(?= or\\b)(?<=^[^.\\n]{1,60})");
+  private static final Pattern SENTENCE_END =
+      Pattern.compile("[.!?][$*]*+\\s|\\n|,(?= or\\b)(?<=^[^.\\n]{1,60})");
 
   private static final List<String> CUES =
       Splitter.on('|').splitToList(DOUBTS + "|" + SECOND_THOUGHTS + "|answer");
 
- private Hedges() {}
+  private Hedges() {}
 
   /** The last mark's answer, with those that stand right before it and its rivals after it. */
   static List<String> answers(String text, List<Mark> marks) {
@@ -67,8 +70,8 @@ final class Hedges {
     marks.subList(first, marks.size()).forEach(mark -> answers.add(mark.content()));
     int end = marks.get(marks.size() - 1).end();
     if (end + 1 < text.length()) {
-answers.addAll(rivals(text.substring(end, Math.min(text.length(), end + LONGEST_TAIL))));
-}
+      answers.addAll(rivals(text.substring(end, Math.min(text.length(), end + LONGEST_TAIL))));
+    }
     return answers;
   }
 

@@ -33,8 +33,9 @@ final class Marks {
               + "(?: (?:is|would be|should be|will be|must be)\\b\\*{0,2} ?:?| ?[:：]| =)"
               + "|(?<=final )answer\\*{0,2}(?= *+\\r?\\n)|答案(?:[是为][:：]?|[:：])");
   private static final Pattern DENIAL =
-      Pattern.compile("(?i)(?:\\b(?:not|never|doubt|whether|if|unless|suppose)|n't)"
-  + "(?: (?:think|believe|say|mean|sure|true|that|the|final|correct))*+ $");
+      Pattern.compile(
+          "(?i)(?:\\b(?:not|never|doubt|whether|if|unless|suppose)|n't)"
+              + "(?: (?:think|believe|say|mean|sure|true|that|the|final|correct))*+ $");
   private static final Pattern HEADING = Pattern.compile("[ *]*+(?:\\d++[.)] [ *]*+)?\\p{L}{2}");
   private static final Pattern DISPLAY = Pattern.compile("(?s)\\\\\\[.*?\\\\]|\\$\\$.*?\\$\\$");
   private static final Pattern CLAUSE_END =
@@ -44,7 +45,7 @@ final class Marks {
   private static final Pattern WORD = Pattern.compile("(?<![\\\\\\p{L}])\\p{L}{2,}+");
   private static final Pattern OPTION = Pattern.compile("[ *(-]{0,6}+[A-E][:.)]");
   private static final CharMatcher DIGIT = CharMatcher.inRange('0', '9');
- private static final CharMatcher LEAD = CharMatcher.whitespace().or(CharMatcher.is('*'));
+  private static final CharMatcher LEAD = CharMatcher.whitespace().or(CharMatcher.is('*'));
 
   private Marks() {}
 
@@ -64,7 +65,8 @@ final class Marks {
           mark ->
               !isShort(mark.content())
                   || DIGIT.matchesNoneOf(mark.content())
-                  || boxes.stream().anyMatch(box -> box.start() < mark.end() && mark.start() < box.end()));
+                  || boxes.stream()
+                      .anyMatch(box -> box.start() < mark.end() && mark.start() < box.end()));
     }
     others.addAll(boxes);
     others.sort(Comparator.comparingInt(Mark::start));
@@ -88,7 +90,7 @@ final class Marks {
   private static List<Mark> tags(String text) {
     List<Mark> marks = new ArrayList<>();
     List<Integer> starts = places(text, "<answer>");
- for (int start : starts) {
+    for (int start : starts) {
       int from = start + "<answer>".length();
       String rest = text.substring(from, reach(text, from));
       int length = rest.indexOf("</answer>");
@@ -97,7 +99,11 @@ final class Marks {
       int end = length < 0 ? from : from + length + "</answer>".length();
       // The last two are searched for a sentence, as in "<answer>The answer is 5.</answer>".
       List<Mark> inner = marks.size() < starts.size() - 2 ? List.of() : phrases(content);
-      marks.add(new Mark(inner.isEmpty() ? content : String.join(" or ", Hedges.answers(content, inner)), start, end));
+      marks.add(
+          new Mark(
+              inner.isEmpty() ? content : String.join(" or ", Hedges.answers(content, inner)),
+              start,
+              end));
     }
     return marks;
   }
@@ -110,7 +116,8 @@ final class Marks {
         continue;
       }
       Mark mark = clause(text, start, from);
-      // Markdown's "#### Step 2" looks like GSM8K's "#### 72", but starts with a word and has a body.
+      // Markdown's "#### Step 2" looks like GSM8K's "#### 72", but starts with a word and has a
+      // body.
       boolean heading =
           HEADING.matcher(text).region(from, reach(text, from)).lookingAt()
               && (hasBody(text, from) || PHRASE.matcher(mark.content()).find());
@@ -135,8 +142,10 @@ final class Marks {
     starts.sort(Comparator.naturalOrder());
     List<Mark> marks = new ArrayList<>();
     for (int start : last(starts)) {
-      Matcher phrase = PHRASE.matcher(text).region(start, reach(text, start)).useTransparentBounds(true);
-      if (phrase.lookingAt() && !DENIAL.matcher(text).region(Math.max(0, start - 50), start).find()) {
+      Matcher phrase =
+          PHRASE.matcher(text).region(start, reach(text, start)).useTransparentBounds(true);
+      if (phrase.lookingAt()
+          && !DENIAL.matcher(text).region(Math.max(0, start - 50), start).find()) {
         marks.add(clause(text, start, phrase.end()));
       }
     }
@@ -170,16 +179,19 @@ final class Marks {
       return new Mark(text.substring(from), start, limit);
     }
     Matcher display = DISPLAY.matcher(text).region(from, limit);
-    Matcher stop = CLAUSE_END.matcher(text).region(display.lookingAt() ? display.end() : from, limit);
+    Matcher stop =
+        CLAUSE_END.matcher(text).region(display.lookingAt() ? display.end() : from, limit);
     int end = stop.find() ? stop.start() : limit;
     // What runs on to the limit is too long to be an answer, and its start must not pass for one.
-    return new Mark(end == limit && limit < text.length() ? "" : text.substring(from, end), start, end);
+    return new Mark(
+        end == limit && limit < text.length() ? "" : text.substring(from, end), start, end);
   }
 
   /** Whether it could be an answer with its unit, and is no sentence. */
   static boolean isShort(String content) {
     // Three words take eight characters.
-    return !content.isBlank() && (content.length() < 8 || WORD.matcher(content).results().limit(3).count() < 3);
+    return !content.isBlank()
+        && (content.length() < 8 || WORD.matcher(content).results().limit(3).count() < 3);
   }
 
   private static int reach(String text, int from) {

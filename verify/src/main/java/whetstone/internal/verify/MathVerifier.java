@@ -26,7 +26,9 @@ public final class MathVerifier implements Verifier, Configurable {
   public Verifier with(Settings options) {
     options.allow("strict", "format");
     String name =
-        options.has("format") ? options.choice("format", List.of("boxed", "hashes", "tags")) : "boxed";
+        options.has("format")
+            ? options.choice("format", List.of("boxed", "hashes", "tags"))
+            : "boxed";
     return new MathVerifier(options.flag("strict"), Format.valueOf(name.toUpperCase(Locale.ROOT)));
   }
 

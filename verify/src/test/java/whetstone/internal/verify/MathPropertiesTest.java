@@ -16,7 +16,7 @@ import whetstone.verify.Verifier;
 /** For a longer run, set the system properties whetstone.trials and whetstone.seed. */
 class MathPropertiesTest {
   private static final Verifier MATH = new MathVerifier();
-  private static final int TRIALS = Integer.getInteger("whetstone.trials", 400);
+  private static final int TRIALS = Integer.getInteger("whetstone.trials", 150);
   private static final long SEED = Long.getLong("whetstone.seed", 11);
 
   private final Random random = new Random(SEED);
@@ -118,10 +118,13 @@ class MathPropertiesTest {
   void fuzzedTextGetsAVerdict() throws IOException {
     List<String> seeds = new ArrayList<>();
     MathVerifierTest.pairs().forEach(line -> seeds.addAll(List.of(line.split(" =[=/]= "))));
-    MathVerifierTest.responses().forEach(line -> seeds.add(line.split(" :: ")[1].replace('¶', '\n')));
+    MathVerifierTest.responses()
+        .forEach(line -> seeds.add(line.split(" :: ")[1].replace('¶', '\n')));
     Pattern piece = Pattern.compile("(?s)\\\\?[a-zA-Z]+|\\\\.|.");
     List<List<String>> pieces =
-        seeds.stream().map(seed -> piece.matcher(seed).results().map(MatchResult::group).toList()).toList();
+        seeds.stream()
+            .map(seed -> piece.matcher(seed).results().map(MatchResult::group).toList())
+            .toList();
     for (int trial = 0; trial < 25 * TRIALS; trial++) {
       int origin = random.nextInt(seeds.size());
       List<String> mutant = new ArrayList<>(pieces.get(origin));

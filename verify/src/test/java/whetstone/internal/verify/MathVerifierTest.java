@@ -47,7 +47,9 @@ class MathVerifierTest {
   @MethodSource("responses")
   void findsTheAnswer(String line) {
     List<String> fields = Splitter.on(" :: ").splitToList(line.replace('¶', '\n'));
-    assertThat(MATH.verify(fields.get(0), fields.get(1)).status()).as(line).isEqualTo(fields.get(2));
+    assertThat(MATH.verify(fields.get(0), fields.get(1)).status())
+        .as(line)
+        .isEqualTo(fields.get(2));
   }
 
   @Test
@@ -100,8 +102,28 @@ class MathVerifierTest {
   @ParameterizedTest
   @ValueSource(
       strings = {
-        "{", "(", "|", "-", "\\boxed{", "\\boxed{1} ", "#### ", "#### Step\n", "answer is ", "9^{",
-        "9^", "9!", "\\(", " ", "1,000", "\\sqrt", "\\sin", "\\frac", "\\pm1", "\\$", "or ", "<answer>"
+        "{",
+        "(",
+        "|",
+        "-",
+        "\\boxed{",
+        "\\boxed{1} ",
+        "#### ",
+        "#### Step\n",
+        "answer is ",
+        "9^{",
+        "9^",
+        "9!",
+        "\\(",
+        " ",
+        "1,000",
+        "\\sqrt",
+        "\\sin",
+        "\\frac",
+        "\\pm1",
+        "\\$",
+        "or ",
+        "<answer>"
       })
   void aHostileResponseGetsAVerdict(String piece) {
     assertThat(MATH.verify("7", piece.repeat(50_000)).correct()).isFalse();

@@ -8,15 +8,17 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import whetstone.internal.verify.math.Node.Kind;
-import whetstone.internal.verify.math.Token.Type;
+import whetstone.internal.verify.math.Token.Category;
 
 /** Parses what is built from expressions: quantities, relations, lists, intervals and matrices. */
 final class AnswerParser extends ExpressionParser {
   private static final int MOST_FREE_SIGNS = 3;
   private static final Set<String> ADVERBS = Vocabulary.set("approximately about exactly ≈ =");
-  private static final Set<String> MATRICES = Vocabulary.set("pmatrix bmatrix matrix smallmatrix array");
+  private static final Set<String> MATRICES =
+      Vocabulary.set("pmatrix bmatrix matrix smallmatrix array");
   private static final Map<String, Integer> MAGNITUDES =
-      Map.of("hundred", 2, "thousand", 3, "million", 6, "billion", 9, "trillion", 12, "万", 4, "亿", 8);
+      Map.of(
+          "hundred", 2, "thousand", 3, "million", 6, "billion", 9, "trillion", 12, "万", 4, "亿", 8);
 
   private AnswerParser(List<Token> tokens) {
     super(tokens);
@@ -111,7 +113,7 @@ final class AnswerParser extends ExpressionParser {
   /** The words of "Total area = 5", as the name of a variable. */
   private Optional<Node> caption() {
     List<String> words = new ArrayList<>();
-    while (tokens.peek(words.size()).is(Type.WORD)) {
+    while (tokens.peek(words.size()).is(Category.WORD)) {
       words.add(tokens.peek(words.size()).text().toLowerCase(Locale.ROOT));
     }
     if (words.isEmpty() || !tokens.peek(words.size()).text().equals("=")) {
@@ -156,7 +158,7 @@ final class AnswerParser extends ExpressionParser {
     while (true) {
       boolean begun = words.size() > signed;
       Token next = tokens.peek(0);
-      if (next.is(Type.WORD) || tokens.atAny("%€£¥¢") || tokens.at("\\$")) {
+      if (next.is(Category.WORD) || tokens.atAny("%€£¥¢") || tokens.at("\\$")) {
         String word = tokens.next().text().toLowerCase(Locale.ROOT).replace("\\$", "dollar");
         int last = words.size() - 1;
         if (begun && word.matches("squared|cubed") && Units.isMeasure(words.get(last))) {
@@ -168,7 +170,9 @@ final class AnswerParser extends ExpressionParser {
         String power = tokens.nextGroup();
         NoValue.unless(power.equals("2") || power.equals("3"));
         words.add(words.size() - 1, power.equals("2") ? "square" : "cubic");
-      } else if (begun && (tokens.atAny("/.-") || tokens.at("a")) && tokens.peek(1).is(Type.WORD)) {
+      } else if (begun
+          && (tokens.atAny("/.-") || tokens.at("a"))
+          && tokens.peek(1).is(Category.WORD)) {
         // km/h, sq. ft, dollars a day.
         words.add(tokens.next().text().equals(".") ? "." : "per");
       } else {
@@ -191,7 +195,7 @@ final class AnswerParser extends ExpressionParser {
       return matrix();
     }
     if (tokens.take("\\{")) {
-      boolean builder = tokens.peek(0).is(Type.LETTER) && tokens.peek(1).text().matches("[|:]");
+      boolean builder = tokens.peek(0).is(Category.LETTER) && tokens.peek(1).text().matches("[|:]");
       if (builder) {
         tokens.next();
         tokens.next();

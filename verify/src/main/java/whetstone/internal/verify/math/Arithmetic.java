@@ -47,7 +47,7 @@ final class Arithmetic {
   boolean same(Value left, Value right) {
     if (left instanceof Rational first && right instanceof Rational second) {
       payToCross(first, second);
- return first.plus(second.negate()).sign() == 0;
+      return first.plus(second.negate()).sign() == 0;
     }
     return ball(left).isSame(ball(right));
   }
@@ -152,7 +152,10 @@ final class Arithmetic {
 
   private Ball ball(Value value) {
     budget.spend(
-        INEXACT_STEPS + (value instanceof Rational exact ? exact.bits() / 16 + steps(exact.top(), exact.top()) - 1 : 0));
+        INEXACT_STEPS
+            + (value instanceof Rational exact
+                ? exact.bits() / 16 + steps(exact.top(), exact.top()) - 1
+                : 0));
     return value.ball();
   }
 
@@ -173,6 +176,9 @@ final class Arithmetic {
   private static long steps(BigInteger first, BigInteger second) {
     long shorter = Math.min(first.bitLength(), second.bitLength()) / 32 + 1;
     long longer = Math.max(first.bitLength(), second.bitLength()) / 32 + 1;
-    return 1 + (shorter < 80 ? (shorter + 4) * longer / 200 : (long) Math.pow((double) longer, 1.5) / 20);
+    return 1
+        + (shorter < 80
+            ? (shorter + 4) * longer / 200
+            : (long) Math.pow((double) longer, 1.5) / 20);
   }
 }

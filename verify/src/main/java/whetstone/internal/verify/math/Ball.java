@@ -186,10 +186,10 @@ final class Ball implements Value {
   }
 
   boolean isZero() {
- return size == NONE;
- }
+    return size == NONE;
+  }
 
- boolean isReal() {
+  boolean isReal() {
     return imaginary.signum() == 0;
   }
 

@@ -51,7 +51,7 @@ final class Equivalence {
     }
     Node value = isUndone(node.last()) ? values.get(0) : node.last();
     for (Node step : values) {
-      NoValue.unless(same(step, value));
+      NoValue.unless(same(step, value) && (!step.is(Kind.QUANTITY) || Units.isKnown(step.text())));
     }
     return named ? Node.of(Kind.RELATION, "=", node.first(), value) : value;
   }
@@ -98,7 +98,9 @@ final class Equivalence {
 
   /** Whether the list has items such as "x = 1", whose names the relation's must be held to. */
   private static boolean listsAlike(Node list, Node relation) {
-    return list.is(Kind.LIST) && list.has(Equivalence::isSolved) && !relation.first().is(Kind.TUPLE);
+    return list.is(Kind.LIST)
+        && list.has(Equivalence::isSolved)
+        && !relation.first().is(Kind.TUPLE);
   }
 
   /** Whether the right of "≈" is a rounding of the left, and no second guess. */
@@ -191,8 +193,8 @@ final class Equivalence {
     }
     Node facing = wanted.text().equals(given.text()) ? given : reversed(given);
     boolean anySign = "=≠".contains(wanted.text());
-    return (wanted.text().equals(facing.text())
-        && scalars.proportional(difference(wanted), difference(facing), anySign));
+    return wanted.text().equals(facing.text())
+        && scalars.proportional(difference(wanted), difference(facing), anySign);
   }
 
   /** Whether one is "y = …" and the other "f(x) = …". */
@@ -244,10 +246,16 @@ final class Equivalence {
     if (!node.is(Kind.LIST, "") || !node.parts().stream().allMatch(Equivalence::isSolved)) {
       return Optional.empty();
     }
-    long names = node.parts().stream().map(item -> item.first().text().replaceAll("_.*", "")).distinct().count();
+    long names =
+        node.parts().stream()
+            .map(item -> item.first().text().replaceAll("_.*", ""))
+            .distinct()
+            .count();
     return names > 1 && names == node.parts().size()
         ? Optional.of(
-            node.parts().stream().sorted(Comparator.comparing(item -> item.first().text())).toList())
+            node.parts().stream()
+                .sorted(Comparator.comparing(item -> item.first().text()))
+                .toList())
         : Optional.empty();
   }
 

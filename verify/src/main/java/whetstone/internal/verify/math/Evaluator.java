@@ -12,11 +12,11 @@ final class Evaluator {
   private final Arithmetic arithmetic;
   private final Map<String, Rational> point;
   private final Map<Node, Value> constants;
- private boolean leftTheReals;
+  private boolean leftTheReals;
 
   /** The values in {@code constants} are the same at every point, and are worked out once. */
   Evaluator(Budget budget, Map<String, Rational> point, Map<Node, Value> constants) {
-  this.constants = constants;
+    this.constants = constants;
     this.budget = budget;
     this.arithmetic = new Arithmetic(budget);
     this.point = point;

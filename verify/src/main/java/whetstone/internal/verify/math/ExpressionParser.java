@@ -6,7 +6,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import whetstone.internal.verify.math.Node.Kind;
-import whetstone.internal.verify.math.Token.Type;
+import whetstone.internal.verify.math.Token.Category;
 
 /** Parses arithmetic by recursive descent. It never backtracks, so its work is linear. */
 abstract class ExpressionParser {
@@ -93,9 +93,9 @@ abstract class ExpressionParser {
 
   private boolean atFactor() {
     Token next = tokens.peek(0);
-    return switch (next.type()) {
+    return switch (next.category()) {
       // "1 2" and "x2" are no products.
-      case NUMBER -> tokens.peek(-1).is(Type.SYMBOL) && !tokens.peek(-1).text().equals("°");
+      case NUMBER -> tokens.peek(-1).is(Category.SYMBOL) && !tokens.peek(-1).text().equals("°");
       case LETTER, FUNCTION -> true;
       case WORD -> false;
       case SYMBOL -> OPENERS.contains(next.text()) || (bars == 0 && tokens.at("|"));
@@ -128,7 +128,7 @@ abstract class ExpressionParser {
       return argument();
     }
     // Not primary(), which would read x^2\frac{1}{2} as a mixed number.
-    return tokens.peek(0).is(Type.NUMBER) && !tokens.peek(1).text().equals("^")
+    return tokens.peek(0).is(Category.NUMBER) && !tokens.peek(1).text().equals("^")
         ? Node.number(tokens.next().text())
         : signed(false);
   }
@@ -138,13 +138,13 @@ abstract class ExpressionParser {
       signs.add(tokens.next().text().replace("\\$", "dollar"));
       return signed(false);
     }
-    if (tokens.peek(0).is(Type.NUMBER)) {
+    if (tokens.peek(0).is(Category.NUMBER)) {
       return number();
     }
-    if (tokens.peek(0).is(Type.LETTER)) {
+    if (tokens.peek(0).is(Category.LETTER)) {
       return letter();
     }
-    if (tokens.peek(0).is(Type.FUNCTION)) {
+    if (tokens.peek(0).is(Category.FUNCTION)) {
       return function(tokens.next().text());
     }
     if (tokens.take("\\frac")) {
@@ -155,7 +155,8 @@ abstract class ExpressionParser {
     }
     if (tokens.take("√")) {
       Node index = tokens.take("[") ? until("]") : Node.number(2);
-      Node radicand = tokens.peek(0).is(Type.NUMBER) ? Node.number(tokens.next().text()) : inner();
+      Node radicand =
+          tokens.peek(0).is(Category.NUMBER) ? Node.number(tokens.next().text()) : inner();
       return Node.of(Kind.POWER, radicand, Node.of(Kind.QUOTIENT, Node.number(1), index));
     }
     if (tokens.take("|")) {
@@ -195,7 +196,7 @@ abstract class ExpressionParser {
 
   /** A command's argument, which without braces is one digit, as in \frac12. */
   private Node argument() {
-    return tokens.peek(0).is(Type.NUMBER) ? Node.number(tokens.nextDigit()) : inner();
+    return tokens.peek(0).is(Category.NUMBER) ? Node.number(tokens.nextDigit()) : inner();
   }
 
   private Node number() {
@@ -229,7 +230,9 @@ abstract class ExpressionParser {
 
   private static String whole(Node node) {
     NoValue.unless(
-        node.is(Kind.NUMBER) && !node.text().isEmpty() && new Token(Type.NUMBER, node.text()).isWhole());
+        node.is(Kind.NUMBER)
+            && !node.text().isEmpty()
+            && new Token(Category.NUMBER, node.text()).isWhole());
     return node.text();
   }
 
@@ -269,7 +272,7 @@ abstract class ExpressionParser {
     } else {
       do {
         factors.add(signed(false));
-      } while (atFactor() && !tokens.peek(0).is(Type.FUNCTION));
+      } while (atFactor() && !tokens.peek(0).is(Category.FUNCTION));
     }
     angles -= angle;
     Node value =

@@ -1,26 +1,23 @@
 package whetstone.internal.verify.math;
 
 import static whetstone.internal.verify.math.Token.DIGIT;
-import static whetstone.internal.verify.math.Vocabulary.STYLES;
-import static whetstone.internal.verify.math.Vocabulary.NUMERALS;
-import static whetstone.internal.verify.math.Vocabulary.SHORT_WORDS;
-import static whetstone.internal.verify.math.Vocabulary.LAYOUT;
 import static whetstone.internal.verify.math.Vocabulary.FUNCTIONS;
 import static whetstone.internal.verify.math.Vocabulary.GREEK;
+import static whetstone.internal.verify.math.Vocabulary.LAYOUT;
+import static whetstone.internal.verify.math.Vocabulary.NUMERALS;
+import static whetstone.internal.verify.math.Vocabulary.SHORT_WORDS;
+import static whetstone.internal.verify.math.Vocabulary.STYLES;
 import static whetstone.internal.verify.math.Vocabulary.SYMBOLS;
 
 import com.google.common.base.CharMatcher;
-import com.google.common.base.Splitter;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
-import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import whetstone.internal.verify.math.Token.Type;
+import whetstone.internal.verify.math.Token.Category;
 
 /** Cuts LaTeX, Unicode or plain text into tokens, and drops what is only layout. It never fails. */
 final class Lexer {
@@ -40,11 +37,12 @@ final class Lexer {
       Pattern.compile("\\\\(?:[hv]?phantom|hspace)\\s*+(?:\\{[^{}]*+}|.)");
   private static final Pattern ROW_GAP = Pattern.compile("\\[[\\d.]++(?:pt|mm|em|ex)]");
   private static final Pattern ORDINAL =
-      Pattern.compile("(?:(?<=1)st|(?<=2)nd|(?<=3)rd|th)\\b|\\^\\{?\\\\(?:text|mathrm)\\{(?:st|nd|rd|th)}}?");
+      Pattern.compile(
+          "(?:(?<=1)st|(?<=2)nd|(?<=3)rd|th)\\b|\\^\\{?\\\\(?:text|mathrm)\\{(?:st|nd|rd|th)}}?");
   private static final Pattern REALS = Pattern.compile("\\\\mathbb ?(?:R|\\{R})");
   private static final Pattern LONE_UNIT = Pattern.compile("(?<=\\d )[mgL](?:\\^[23]|/s)?$");
   private static final Pattern POWER = Pattern.compile("(?<=[\\w)])\\*\\*[\\w(-]| ?\\*\\* [\\d(]");
-  
+
   private static final CharMatcher LATIN =
       CharMatcher.inRange('a', 'z').or(CharMatcher.inRange('A', 'Z'));
 
@@ -70,7 +68,7 @@ final class Lexer {
   /** With {@code commasGroup}, "1,234" outside brackets is one number, and otherwise two. */
   static List<Token> tokens(String text, boolean commasGroup) {
     if (!text.isEmpty() && DIGIT.matchesAllOf(text)) {
-      return List.of(new Token(Type.NUMBER, text));
+      return List.of(new Token(Category.NUMBER, text));
     }
     Lexer lexer = new Lexer(Unicode.plain(text), commasGroup);
     while (lexer.at < lexer.text.length()) {
@@ -96,11 +94,13 @@ final class Lexer {
     } else if (first == '\\') {
       command();
     } else if (Character.isIdeographic(first)) {
-      tokens.add(new Token(Type.WORD, run(CharMatcher.forPredicate(Character::isIdeographic))));
+      tokens.add(new Token(Category.WORD, run(CharMatcher.forPredicate(Character::isIdeographic))));
     } else if (CharMatcher.whitespace().matches(first) || "$~`".indexOf(first) >= 0) {
       at++;
     } else if (first == '^' && !take(DEGREES).isEmpty()) {
       symbol("°");
+    } else if (text.startsWith("__", at)) {
+      at += 2;
     } else if (first == '*' && peek(1) == '*') {
       // Python's power, or the end of Markdown's bold.
       if (matcher(POWER).lookingAt()) {
@@ -128,7 +128,7 @@ final class Lexer {
       take(ORDINAL);
     }
     if (at > start + digits.length() || "{,\\ .eE".indexOf(peek(0)) < 0) {
-      tokens.add(new Token(Type.NUMBER, digits));
+      tokens.add(new Token(Category.NUMBER, digits));
       return;
     }
     at = start;
@@ -137,42 +137,48 @@ final class Lexer {
       digits = take(COMMAS);
     }
     digits = digits.isEmpty() ? take(PLAIN) : DIGIT.or(CharMatcher.is('.')).retainFrom(digits);
-    tokens.add(new Token(Type.NUMBER, digits));
+    tokens.add(new Token(Category.NUMBER, digits));
   }
 
   private void letters() {
     if (peek(1) == '.' && matcher(HALF_DAY).lookingAt()) {
-      tokens.add(new Token(Type.WORD, LATIN.retainFrom(take(HALF_DAY))));
+      tokens.add(new Token(Category.WORD, LATIN.retainFrom(take(HALF_DAY))));
       return;
     }
     if (tokens.size() == 1 && matcher(LONE_UNIT).lookingAt()) {
       prose++;
     }
-    boolean afterWord = last().is(Type.WORD);
+    boolean afterWord = last().is(Category.WORD);
     boolean spaced = at > 0 && text.charAt(at - 1) == ' ' && !tokens.isEmpty();
     String run = run(LATIN);
     String lower = run.toLowerCase(Locale.ROOT);
     boolean unitHere =
         Units.isMeasure(lower)
-            && (run.length() > 1 ? last().is(Type.NUMBER) || spaced || prose > 0 : isUnitLetter())
+            && (run.length() > 1
+                ? last().is(Category.NUMBER) || spaced || prose > 0
+                : isUnitLetter())
             && !(FUNCTIONS.contains(run) && CharMatcher.anyOf("(^").matches(peek(0)));
     if (unitHere) {
-      tokens.add(new Token(Type.WORD, run));
+      tokens.add(new Token(Category.WORD, run));
     } else if (FUNCTIONS.contains(run) || run.equals("pi") || run.equals("theta")) {
       name(run);
-    } else if (run.equals("U") && !tokens.isEmpty() && ")]".contains(last().text()) && at < text.length()) {
+    } else if (run.equals("U")
+        && !tokens.isEmpty()
+        && ")]".contains(last().text())
+        && at < text.length()) {
       symbol("∪");
     } else if (run.length() == text.length() && NUMERALS.contains(lower)) {
-      tokens.add(new Token(Type.NUMBER, Integer.toString(NUMERALS.indexOf(lower))));
+      tokens.add(new Token(Category.NUMBER, Integer.toString(NUMERALS.indexOf(lower))));
     } else if (SYMBOLS.containsKey(lower) || lower.equals("and")) {
       symbol(lower);
     } else if (run.length() > 1 && (prose > 0 || afterWord || isWord(lower, run))) {
-      tokens.add(new Token(Type.WORD, run));
+      tokens.add(new Token(Category.WORD, run));
     } else if (run.equals(run.toUpperCase(Locale.ROOT))) {
       // AB is a segment and CBAD an order, so capitals are not a product that commutes.
-      tokens.add(new Token(Type.LETTER, run));
+      tokens.add(new Token(Category.LETTER, run));
     } else {
-      run.chars().forEach(letter -> tokens.add(new Token(Type.LETTER, Character.toString(letter))));
+      run.chars()
+          .forEach(letter -> tokens.add(new Token(Category.LETTER, Character.toString(letter))));
     }
   }
 
@@ -182,10 +188,12 @@ final class Lexer {
       return false;
     }
     boolean perUnit =
-        last().text().equals("/") && tokens.size() > 1 && tokens.get(tokens.size() - 2).is(Type.WORD);
+        last().text().equals("/")
+            && tokens.size() > 1
+            && tokens.get(tokens.size() - 2).is(Category.WORD);
     return last().text().equals("°")
         || perUnit
-        || (prose > 0 && (!last().is(Type.SYMBOL) || "})".contains(last().text())));
+        || (prose > 0 && (!last().is(Category.SYMBOL) || "})".contains(last().text())));
   }
 
   /** Tells "cats" and "max" from the products "xyz" and "abc". */
@@ -243,8 +251,8 @@ final class Lexer {
   private void name(String name) {
     tokens.add(
         FUNCTIONS.contains(name)
-            ? new Token(Type.FUNCTION, name)
-            : new Token(Type.LETTER, GREEK.getOrDefault(name, name)));
+            ? new Token(Category.FUNCTION, name)
+            : new Token(Category.LETTER, GREEK.getOrDefault(name, name)));
   }
 
   private void symbol(String spelling) {
@@ -258,12 +266,12 @@ final class Lexer {
       case ")", "]", "\\}", "⟩" -> brackets--;
       default -> {}
     }
-    tokens.add(new Token(Type.SYMBOL, symbol));
+    tokens.add(new Token(Category.SYMBOL, symbol));
   }
 
   private Token last() {
     return tokens.isEmpty() ? Token.END : tokens.get(tokens.size() - 1);
- }
+  }
 
   private char peek(int ahead) {
     return at + ahead < text.length() ? text.charAt(at + ahead) : '\0';

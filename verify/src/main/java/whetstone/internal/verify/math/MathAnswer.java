@@ -1,5 +1,6 @@
 package whetstone.internal.verify.math;
 
+import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -7,7 +8,7 @@ import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import whetstone.internal.verify.math.Node.Kind;
-import whetstone.internal.verify.math.Token.Type;
+import whetstone.internal.verify.math.Token.Category;
 
 /** A written answer. The caller limits its length. */
 public final class MathAnswer {
@@ -15,9 +16,11 @@ public final class MathAnswer {
   private static final Pattern CHOICE =
       Pattern.compile("(?i:option|choice)?(?:\\(([A-Ha-h])\\)|([A-H])(?:[).:]|$))(.*)");
 
-  private static final Pattern SECOND_CHOICE = Pattern.compile("(?<![A-Za-z])[A-H](?![A-Za-z])");
+  private static final Pattern SECOND_CHOICE =
+      Pattern.compile("(?<![A-Za-z])[A-H]++(?![a-z])|\\([a-h]\\)");
   private static final Pattern AMBIGUOUS_COMMA = Pattern.compile("\\d,[1-9]\\d\\d");
-  private static final Pattern WORDS = Pattern.compile("\\p{L}{2}[\\p{L}\\d ,.'-]*+|[\\d :]++[AaPp][Mm]");
+  private static final Pattern WORDS =
+      Pattern.compile("\\p{L}{2}[\\p{L}\\d ,.'-]*+|[\\d :]++[AaPp][Mm]");
 
   private final String source;
   private final List<Token> tokens;
@@ -57,9 +60,15 @@ public final class MathAnswer {
 
   /** Whether each of {@code given} equals this reference, or all together list what it lists. */
   public boolean accepts(List<String> given) {
-    // Most answers are integers, which need no parser.
-    if (given.size() == 1 && isInteger(normal) && isInteger(given.get(0))) {
-      return normal.equals(given.get(0));
+    // Most answers are copies of the reference, or other numbers, and need no parser.
+    if (given.size() == 1 && source.equals(given.get(0))) {
+      return true;
+    }
+    if (given.size() == 1
+        && tokens.size() == 1
+        && tokens.get(0).isWhole()
+        && isDecimal(given.get(0))) {
+      return new BigDecimal(normal).compareTo(new BigDecimal(given.get(0))) == 0;
     }
     Equivalence equivalence = new Equivalence();
     for (String one : given) {
@@ -74,12 +83,12 @@ public final class MathAnswer {
     if (normal.equals(given.normal)) {
       return true;
     }
-    
+
     Matcher wanted = CHOICE.matcher(normal);
     Matcher offered = CHOICE.matcher(given.normal);
     boolean wantsChoice = isChoice(wanted);
     boolean offersChoice = given.isChoice(offered);
-    if (wantsChoice && offersChoice ) {
+    if (wantsChoice && offersChoice) {
       return letter(wanted).equals(letter(offered))
           && (wanted.group(3).isEmpty()
               || offered.group(3).isEmpty()
@@ -90,8 +99,9 @@ public final class MathAnswer {
         || (offersChoice && sameAs(given.afterChoice(), equivalence));
   }
 
-  private static boolean isInteger(String text) {
-    return Token.DIGIT.matchesAllOf(text) && !text.startsWith("0");
+  private static boolean isDecimal(String text) {
+    String marks = Token.DIGIT.removeFrom(text.startsWith("-") ? text.substring(1) : text);
+    return (marks.isEmpty() || marks.equals(".")) && Token.DIGIT.matchesAnyOf(text);
   }
 
   private boolean isChoice(Matcher choice) {
@@ -99,14 +109,12 @@ public final class MathAnswer {
       return false;
     }
     // "(a)(b + 1)" is a product, and "(A) or (B)" a hedge.
-    List<Token> rest = afterChoice().tokens;
-    return rest.isEmpty()
+    MathAnswer rest = afterChoice();
+    return rest.tokens.isEmpty()
         || (Character.isUpperCase(choice.group(choice.group(1) == null ? 2 : 1).charAt(0))
-            && rest.stream()
-                .noneMatch(
-                    token ->
-                        token.text().matches("or|(?i:not|wrong|incorrect)")
-                            || SECOND_CHOICE.matcher(token.text()).matches()));
+            && !SECOND_CHOICE.matcher(rest.normal).find()
+            && rest.tokens.stream()
+                .noneMatch(token -> token.text().matches("[A-H]|or|(?i:not|wrong|incorrect)")));
   }
 
   private static String letter(Matcher choice) {
@@ -125,7 +133,8 @@ public final class MathAnswer {
     if (tokens.isEmpty() || given.tokens.isEmpty()) {
       return false;
     }
-    if (normal.equals(given.normal) || (normal.equalsIgnoreCase(given.normal) && WORDS.matcher(normal).matches())) {
+    if (normal.equals(given.normal)
+        || (normal.equalsIgnoreCase(given.normal) && WORDS.matcher(normal).matches())) {
       return true;
     }
     Optional<Node> wanted = parsed();
@@ -160,7 +169,7 @@ public final class MathAnswer {
     List<Token> natural = new ArrayList<>(tokens);
     for (int at = 0; at + 1 < natural.size(); at++) {
       if (natural.get(at).text().equals("log") && !natural.get(at + 1).text().equals("_")) {
-        natural.set(at, new Token(Type.FUNCTION, "ln"));
+        natural.set(at, new Token(Category.FUNCTION, "ln"));
       }
     }
     return new MathAnswer("", natural);
@@ -190,7 +199,9 @@ public final class MathAnswer {
         token = tokens.get(at + 1);
         at += 2;
       }
-      if (token.is(Type.NUMBER) && !text.isEmpty() && Character.isDigit(text.charAt(text.length() - 1))) {
+      if (token.is(Category.NUMBER)
+          && !text.isEmpty()
+          && Character.isDigit(text.charAt(text.length() - 1))) {
         text.append(' ');
       }
       text.append(token.text());

@@ -36,7 +36,9 @@ record Node(Kind kind, String text, List<Node> parts, int size, boolean isConsta
     RELATION,
     /** An exact value, and a decimal that is given for it after ≈. */
     ROUNDED,
-    /** A point or an interval, whose text is its two brackets; or a ratio, whose text is a colon. */
+    /**
+     * A point or an interval, whose text is its two brackets; or a ratio, whose text is a colon.
+     */
     TUPLE,
     /** The parts are rows, as tuples. */
     MATRIX,
@@ -48,9 +50,10 @@ record Node(Kind kind, String text, List<Node> parts, int size, boolean isConsta
 
   static Node of(Kind kind, String text, List<Node> parts) {
     int size = 1;
- boolean constant = kind != Kind.VARIABLE && kind != Kind.CALL;
- for (Node part : parts) { size += part.size;
- constant &= part.isConstant;
+    boolean constant = kind != Kind.VARIABLE && kind != Kind.CALL;
+    for (Node part : parts) {
+      size += part.size;
+      constant &= part.isConstant;
     }
     NoValue.unless(size <= MOST_NODES);
     return new Node(kind, text, parts, size, constant);
@@ -96,8 +99,6 @@ record Node(Kind kind, String text, List<Node> parts, int size, boolean isConsta
     return false;
   }
 
-  
-
   /** An integer, a decimal or a fraction of them, with any sign. */
   boolean isPlain() {
     return switch (kind) {
@@ -114,10 +115,13 @@ record Node(Kind kind, String text, List<Node> parts, int size, boolean isConsta
         || (is(Kind.TUPLE) && parts.stream().allMatch(Node::isName));
   }
 
-  /** The generated method would first spend tens of milliseconds on linking itself. */
+  /** Written out, since the generated one is linked at its first call, inside some verdict. */
   @Override
   public boolean equals(Object other) {
-    return other instanceof Node node && kind == node.kind && text.equals(node.text) && parts.equals(node.parts);
+    return other instanceof Node node
+        && kind == node.kind
+        && text.equals(node.text)
+        && parts.equals(node.parts);
   }
 
   @Override

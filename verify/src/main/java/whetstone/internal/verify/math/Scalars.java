@@ -23,7 +23,7 @@ final class Scalars {
 
   private final Budget budget;
   private final Arithmetic arithmetic;
- private final Map<Node, Value> constants = new IdentityHashMap<>(8);
+  private final Map<Node, Value> constants = new IdentityHashMap<>(8);
 
   Scalars(Budget budget) {
     this.budget = budget;
@@ -107,7 +107,10 @@ final class Scalars {
     boolean signMatters = left.has(Scalars::isAbsolute) || right.has(Scalars::isAbsolute);
     List<Pair> pairs = new ArrayList<>();
     // With no branch or corner in either, agreement anywhere is agreement everywhere.
-    int enough = whole || left.has(Scalars::isPiecewise) || right.has(Scalars::isPiecewise) ? REACH.length : LEAST_POINTS;
+    int enough =
+        whole || left.has(Scalars::isPiecewise) || right.has(Scalars::isPiecewise)
+            ? REACH.length
+            : LEAST_POINTS;
     for (int index = 0; index < REACH.length && pairs.size() < enough; index++) {
       Evaluator evaluator = new Evaluator(budget, point(names, index, whole), constants);
       try {
@@ -129,8 +132,14 @@ final class Scalars {
   }
 
   private static boolean isPiecewise(Node node) {
-    boolean root = node.is(Kind.POWER) && !node.first().isConstant() && !(node.last().is(Kind.NUMBER) && Token.DIGIT.matchesAllOf(node.last().text()));
-    return root || (node.is(Kind.FUNCTION) && !node.isConstant() && !Evaluator.OF_ANGLES.contains(node.text()));
+    boolean root =
+        node.is(Kind.POWER)
+            && !node.first().isConstant()
+            && !(node.last().is(Kind.NUMBER) && Token.DIGIT.matchesAllOf(node.last().text()));
+    return root
+        || (node.is(Kind.FUNCTION)
+            && !node.isConstant()
+            && !Evaluator.OF_ANGLES.contains(node.text()));
   }
 
   private static boolean isAbsolute(Node node) {

@@ -3,11 +3,11 @@ package whetstone.internal.verify.math;
 import com.google.common.base.CharMatcher;
 
 /** One piece of an answer, in the one spelling that stands for all of its spellings. */
-record Token(Type type, String text) {
+record Token(Category category, String text) {
   static final CharMatcher DIGIT = CharMatcher.inRange('0', '9');
- static final Token END = new Token(Type.SYMBOL, "");
+  static final Token END = new Token(Category.SYMBOL, "");
 
-  enum Type {
+  enum Category {
     NUMBER,
     /** A variable or a constant. */
     LETTER,
@@ -18,11 +18,11 @@ record Token(Type type, String text) {
     SYMBOL
   }
 
-  boolean is(Type other) {
-    return type == other;
+  boolean is(Category other) {
+    return category == other;
   }
 
   boolean isWhole() {
-    return type == Type.NUMBER && DIGIT.matchesAllOf(text);
+    return category == Category.NUMBER && DIGIT.matchesAllOf(text);
   }
 }

@@ -2,7 +2,7 @@ package whetstone.internal.verify.math;
 
 import java.util.ArrayList;
 import java.util.List;
-import whetstone.internal.verify.math.Token.Type;
+import whetstone.internal.verify.math.Token.Category;
 
 /** A parser's place in its tokens. */
 final class Tokens {
@@ -58,7 +58,7 @@ final class Tokens {
       return next().text();
     }
     NoValue.unless(peek(0).isWhole());
-    tokens.set(at, new Token(Type.NUMBER, digits.substring(1)));
+    tokens.set(at, new Token(Category.NUMBER, digits.substring(1)));
     return digits.substring(0, 1);
   }
 

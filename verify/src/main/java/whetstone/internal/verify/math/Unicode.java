@@ -4,7 +4,9 @@ import com.google.common.base.CharMatcher;
 import java.text.Normalizer;
 import java.util.regex.Pattern;
 
-/** Respells Unicode's raised, lowered, full-width and fraction characters as the lexer knows them. */
+/**
+ * Respells Unicode's raised, lowered, full-width and fraction characters as the lexer knows them.
+ */
 final class Unicode {
   private static final Pattern RAISED = Pattern.compile("[⁰¹²³⁴-⁹⁺⁻ⁿ]++");
   private static final Pattern LOWERED = Pattern.compile("[₀-₉]++");

@@ -6,7 +6,6 @@ import static whetstone.internal.verify.math.Vocabulary.spellings;
 
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -36,8 +35,12 @@ final class Units {
           "kmph", List.of("kilometer", "hour"),
           "mpg", List.of("mile", "gallon"));
 
+  /** Few plurals end as "less", "plus" and "this" do. */
+  private static final Pattern PLURAL = Pattern.compile("[a-z]{2,}[a-z&&[^siu]]s");
+
   private static final Set<String> IRREGULAR_PLURALS =
-      set("people children men women fish sheep deer mice geese teeth dice cattle oxen");
+      set(
+          "people children men women fish sheep deer mice geese teeth dice cattle oxen kiwis taxis menus");
 
   /** These change a number's value or take it back. So do their plurals, but for a few. */
   private static final Set<String> NEVER =
@@ -53,7 +56,7 @@ final class Units {
 
   private static final Set<String> COUNTABLE = set("quarters roots zeros");
 
- private static final Pattern HAN_NUMBERS_AND_DOUBTS =
+  private static final Pattern HAN_NUMBERS_AND_DOUBTS =
       Pattern.compile("[零一二两三四五六七八九十百千万亿半或不非也上下]|左右|分之");
 
   private Units() {}
@@ -67,7 +70,9 @@ final class Units {
   /** Whether the words could be a unit at all. */
   static boolean areHarmless(List<String> words) {
     for (String word : words) {
-      if (!isMeasure(word) && !COUNTABLE.contains(word) && (NEVER.contains(word)
+      if (!isMeasure(word)
+          && !COUNTABLE.contains(word)
+          && (NEVER.contains(word)
               || NEVER.contains(singular(word))
               || HAN_NUMBERS_AND_DOUBTS.matcher(word).find())) {
         return false;
@@ -87,7 +92,7 @@ final class Units {
             word ->
                 isMeasure(word)
                     || word.startsWith("_")
-                    || (word.length() > 3 && word.endsWith("s") && !word.endsWith("ous"))
+                    || PLURAL.matcher(word).matches()
                     || IRREGULAR_PLURALS.contains(word)
                     || Character.isIdeographic(word.charAt(0)));
   }
