@@ -22,7 +22,9 @@ import pyarrow.parquet
 ROOT = Path(__file__).resolve().parent.parent
 
 # Published labels that are wrong, as data set, problem and response. These corrections are model-labelled.
-RELABELLED: dict[tuple[str, int, int], bool] = {}
+RELABELLED: dict[tuple[str, int, int], bool] = {
+    ("MATH responses", 72, 7): True,  # It answers 10000 for 10{,}000.
+}
 
 
 @dataclass(frozen=True)

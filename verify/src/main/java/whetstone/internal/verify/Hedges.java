@@ -52,8 +52,10 @@ final class Hedges {
       Pattern.compile("(?m)\\s*\\n(?:[-*] )?(-?\\d[\\d.,/]*+) *+$");
   private static final Pattern CLOSING =
       Pattern.compile("(?:[$*]|\\s*+\\\\[)\\]])*+(?<unit>(?: (?!or\\b|but\\b)\\p{L}++){0,2}+)");
+
+  /** An early ", or" counts too, unless other numbers have come between. */
   private static final Pattern SENTENCE_END =
-      Pattern.compile("[.!?][$*]*+\\s|\\n|,(?= or\\b)(?<=^[^.\\n]{1,60})");
+      Pattern.compile("[.!?][$*]*+\\s|\\n|,(?= or\\b)(?<=^[^.\\n\\d]{1,60})");
 
   private static final List<String> CUES =
       Splitter.on('|').splitToList(DOUBTS + "|" + SECOND_THOUGHTS + "|answer");

@@ -174,8 +174,8 @@ final class Arithmetic {
 
   /** The cost of a product. From 80 words on, BigInteger splits both factors as for the longer. */
   private static long steps(BigInteger first, BigInteger second) {
-    long shorter = Math.min(first.bitLength(), second.bitLength()) / 32 + 1;
-    long longer = Math.max(first.bitLength(), second.bitLength()) / 32 + 1;
+    long shorter = Math.min(first.bitLength(), second.bitLength()) / 32 + 1L;
+    long longer = Math.max(first.bitLength(), second.bitLength()) / 32 + 1L;
     return 1
         + (shorter < 80
             ? (shorter + 4) * longer / 200
