@@ -1,6 +1,7 @@
 package whetstone.internal.verify.math;
 
 import java.math.BigDecimal;
+import java.util.IdentityHashMap;
 import java.util.Map;
 import java.util.Set;
 
@@ -11,11 +12,11 @@ final class Evaluator {
   private final Budget budget;
   private final Arithmetic arithmetic;
   private final Map<String, Rational> point;
-  private final Map<Node, Value> constants;
+  private final IdentityHashMap<Node, Value> constants;
   private boolean leftTheReals;
 
   /** The values in {@code constants} are the same at every point, and are worked out once. */
-  Evaluator(Budget budget, Map<String, Rational> point, Map<Node, Value> constants) {
+  Evaluator(Budget budget, Map<String, Rational> point, IdentityHashMap<Node, Value> constants) {
     this.constants = constants;
     this.budget = budget;
     this.arithmetic = new Arithmetic(budget);

@@ -23,7 +23,7 @@ final class Scalars {
 
   private final Budget budget;
   private final Arithmetic arithmetic;
-  private final Map<Node, Value> constants = new IdentityHashMap<>(8);
+  private final IdentityHashMap<Node, Value> constants = new IdentityHashMap<>(8);
 
   Scalars(Budget budget) {
     this.budget = budget;
