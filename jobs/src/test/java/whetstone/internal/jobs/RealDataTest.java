@@ -46,6 +46,18 @@ class RealDataTest {
   }
 
   @Test
+  void everyPublicFileNeedsNoFlagsAndItsVerifierReadsEveryAnswer() {
+    JsonNode summary =
+        Outcome.succeed("ingest", data("corpora"), data("benchmarks"), "--out", folder.resolve("in"), "--json").json();
+    assertThat(summary.get("reasons").fieldNames())
+        .toIterable()
+        .containsExactly("needs_picture", "no_answer", "several_questions");
+    assertThat(summary.get("dropped").asInt()).isLessThan(40);
+    assertThat(Stream.of("limr", "mbpp", "humaneval", "ifeval").map(name -> summary.at("/domains/" + name).asInt()))
+        .containsExactly(1389, 974, 164, 541);
+  }
+
+  @Test
   void aVerlParquetFileNeedsNoFlags() {
     Outcome.succeed(
         "ingest", data("corpora/deepscaler-verl.parquet"), "--out", folder.resolve("in"));

@@ -45,9 +45,9 @@ final class AnswerChecks {
       return drop(row, file, Rule.FAILED_AUDIT, "an empty response passes");
     }
     scoring.require(Stream.of(problem.verifier()));
-    // A verifier that cannot decide proves nothing against the row.
+    // A verifier that cannot decide proves nothing against the row, unless its tests are why.
     Verdict solved = verifier.verify(problem.answer(), requireNonNull(problem.solution()));
-    return Boolean.FALSE.equals(solved.correct())
+    return Boolean.FALSE.equals(solved.correct()) || solved.status().equals("bad_tests")
         ? drop(row, file, Rule.FAILED_AUDIT, "its solution is judged " + solved.status())
         : row;
   }

@@ -1,0 +1,184 @@
+package whetstone.internal.verify.math;
+
+import com.google.common.math.BigIntegerMath;
+import java.math.BigInteger;
+
+/** Operations that stay exact while they can, and pay for their work before they do it. */
+final class Arithmetic {
+  /** About 19,700 digits, which holds 5,000!. */
+  private static final int MOST_BITS = 1 << 16;
+
+  private static final int INEXACT_STEPS = 5;
+  private static final int SERIES_STEPS = 100;
+
+  private final Budget budget;
+
+  Arithmetic(Budget budget) {
+    this.budget = budget;
+  }
+
+  Value plus(Value left, Value right) {
+    if (left instanceof Rational first && right instanceof Rational second) {
+      payToCross(first, second);
+      return limited(first.plus(second));
+    }
+    Ball first = ball(left);
+    Ball second = ball(right);
+    NoValue.unless(!first.swallows(second) && !second.swallows(first));
+    return first.plus(second);
+  }
+
+  Value minus(Value left, Value right) {
+    return plus(left, right.negate());
+  }
+
+  Value times(Value left, Value right) {
+    if (left instanceof Rational first && right instanceof Rational second) {
+      budget.spend(steps(first.top(), second.top()) + steps(first.bottom(), second.bottom()) - 1);
+      return limited(first.times(second));
+    }
+    return ball(left).times(ball(right));
+  }
+
+  Value over(Value left, Value right) {
+    return times(left, right instanceof Rational exact ? exact.inverse() : ball(right).inverse());
+  }
+
+  boolean same(Value left, Value right) {
+    if (left instanceof Rational first && right instanceof Rational second) {
+      payToCross(first, second);
+      return first.plus(second.negate()).sign() == 0;
+    }
+    return ball(left).isSame(ball(right));
+  }
+
+  /** An odd root of a negative number is real; any other power is the principal one. */
+  Value power(Value base, Value exponent) {
+    if (same(base, Rational.ZERO)) {
+      NoValue.unless(exponent.sign() > 0 && (base instanceof Rational || isHalfOrMore(exponent)));
+      return Rational.ZERO;
+    }
+    if (exponent instanceof Rational given && given.bits() < 256) {
+      budget.spend(given.bits() / 8);
+      Rational exact = given.reduced();
+      if (exact.bottom().equals(BigInteger.ONE)) {
+        return wholePower(base, exact.top());
+      }
+      if (exact.bottom().equals(BigInteger.TWO)) {
+        Ball square = ball(base);
+        budget.spend(square.isReal() ? 3 * INEXACT_STEPS : 2 * SERIES_STEPS);
+        return wholePower(square.sqrt(), exact.top());
+      }
+      if (exact.bottom().testBit(0) && isNegative(base)) {
+        Ball positive = exp(times(exponent, log(base.negate())));
+        return exact.top().testBit(0) ? positive.negate() : positive;
+      }
+    }
+    return exp(times(exponent, log(base)));
+  }
+
+  /** A smaller power would blow up what little may lie between a ball and zero. */
+  private boolean isHalfOrMore(Value exponent) {
+    return minus(exponent, Rational.of(1, 2)).sign() >= 0;
+  }
+
+  private Value wholePower(Value base, BigInteger exponent) {
+    Value factor = exponent.signum() < 0 ? over(Rational.ONE, base) : base;
+    BigInteger count = exponent.abs();
+    Value result = Rational.ONE;
+    for (int bit = count.bitLength() - 1; bit >= 0; bit--) {
+      result = times(result, result);
+      result = count.testBit(bit) ? times(result, factor) : result;
+    }
+    return result;
+  }
+
+  Ball exp(Value value) {
+    Ball exponent = ball(value);
+    NoValue.unless(!Ball.ONE.swallows(exponent) && exponent.halvings() < 24);
+    budget.spend(SERIES_STEPS + exponent.halvings() * INEXACT_STEPS);
+    return exponent.exp();
+  }
+
+  Ball log(Value value) {
+    budget.spend(2 * SERIES_STEPS);
+    Ball log = ball(value).log();
+    NoValue.unless(!log.isZero() || same(value, Rational.ONE));
+    return log;
+  }
+
+  Value abs(Value value) {
+    if (value instanceof Ball complex && !complex.isReal()) {
+      return power(times(complex, complex.conjugate()), Rational.of(1, 2));
+    }
+    return value.sign() < 0 ? value.negate() : value;
+  }
+
+  Rational floor(Value value) {
+    if (value instanceof Rational exact) {
+      budget.spend(4 * steps(exact.top(), exact.bottom()));
+      return exact.floor();
+    }
+    return ball(value).floor();
+  }
+
+  Rational factorial(Value value) {
+    int count = natural(value);
+    NoValue.unless(count <= 5_000);
+    budget.spend(count / 8 + count * count / 10_000);
+    return Rational.of(BigIntegerMath.factorial(count));
+  }
+
+  Value binomial(Value from, Value chosen) {
+    int all = natural(from);
+    int some = natural(chosen);
+    if (some > all) {
+      return Rational.ZERO;
+    }
+    long factors = Math.min(some, all - some);
+    budget.spend(factors + factors * factors / 200);
+    return Rational.of(BigIntegerMath.binomial(all, some));
+  }
+
+  private int natural(Value value) {
+    Rational whole = floor(value);
+    NoValue.unless(same(whole, value) && whole.sign() >= 0 && whole.bits() < 31);
+    return whole.top().intValue();
+  }
+
+  static boolean isNegative(Value value) {
+    return !(value instanceof Ball ball && !ball.isReal()) && value.sign() < 0;
+  }
+
+  private Ball ball(Value value) {
+    budget.spend(
+        INEXACT_STEPS
+            + (value instanceof Rational exact
+                ? exact.bits() / 16 + steps(exact.top(), exact.top()) - 1
+                : 0));
+    return value.ball();
+  }
+
+  private void payToCross(Rational first, Rational second) {
+    budget.spend(
+        steps(first.top(), second.bottom())
+            + steps(first.bottom(), second.top())
+            + steps(first.bottom(), second.bottom())
+            - 2);
+  }
+
+  private static Rational limited(Rational value) {
+    NoValue.unless(value.bits() <= MOST_BITS);
+    return value;
+  }
+
+  /** The cost of a product. From 80 words on, BigInteger splits both factors as for the longer. */
+  private static long steps(BigInteger first, BigInteger second) {
+    long shorter = Math.min(first.bitLength(), second.bitLength()) / 32 + 1L;
+    long longer = Math.max(first.bitLength(), second.bitLength()) / 32 + 1L;
+    return 1
+        + (shorter < 80
+            ? (shorter + 4) * longer / 200
+            : (long) Math.pow((double) longer, 1.5) / 20);
+  }
+}

@@ -1,0 +1,211 @@
+package whetstone.internal.verify.math;
+
+import java.math.BigDecimal;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import whetstone.internal.verify.math.Node.Kind;
+import whetstone.internal.verify.math.Token.Category;
+
+/** A written answer. The caller limits its length. */
+public final class MathAnswer {
+  /** "(B)", "B) 12", "Option B" and the like, in normal text. */
+  private static final Pattern CHOICE =
+      Pattern.compile("(?i:option|choice)?(?:\\(([A-Ha-h])\\)|([A-H])(?:[).:]|$))(.*)");
+
+  private static final Pattern SECOND_CHOICE =
+      Pattern.compile("(?<![A-Za-z])[A-H]++(?![a-z])|\\([a-h]\\)");
+  private static final Pattern AMBIGUOUS_COMMA = Pattern.compile("\\d,[1-9]\\d\\d");
+  private static final Pattern WORDS =
+      Pattern.compile("\\p{L}{2}[\\p{L}\\d ,.'-]*+|[\\d :]++[AaPp][Mm]");
+
+  private final String source;
+  private final List<Token> tokens;
+  private final String normal;
+
+  private MathAnswer(String source, List<Token> tokens) {
+    this.source = source;
+    this.tokens = tokens;
+    this.normal = tokens.size() == 1 ? tokens.get(0).text() : normalText(tokens);
+  }
+
+  public static MathAnswer of(String text) {
+    return new MathAnswer(text, Lexer.tokens(text, true));
+  }
+
+  /** False if it is only layout, or was cut off inside braces, so that no box could hold it. */
+  public boolean isUsable() {
+    int depth = 0;
+    boolean content = false;
+    for (Token token : tokens) {
+      switch (token.text()) {
+        case "{" -> depth++;
+        case "}" -> depth--;
+        default -> content = true;
+      }
+    }
+    return content && depth == 0;
+  }
+
+  /** Whether it is an integer, a decimal or a fraction, with or without a unit. */
+  public boolean isNumber() {
+    return parsed()
+        .map(node -> node.is(Kind.QUANTITY) && Units.isKnown(node.text()) ? node.first() : node)
+        .filter(Node::isPlain)
+        .isPresent();
+  }
+
+  /** Whether each of {@code given} equals this reference, or all together list what it lists. */
+  public boolean accepts(List<String> given) {
+    // Most answers are copies of the reference, or other numbers, and need no parser.
+    if (given.size() == 1 && source.equals(given.get(0))) {
+      return true;
+    }
+    if (given.size() == 1
+        && tokens.size() == 1
+        && tokens.get(0).isWhole()
+        && isDecimal(given.get(0))) {
+      return new BigDecimal(normal).compareTo(new BigDecimal(given.get(0))) == 0;
+    }
+    Equivalence equivalence = new Equivalence();
+    for (String one : given) {
+      if (!accepts(of(one), equivalence)) {
+        return given.size() > 1 && accepts(of(String.join(", ", given)), equivalence);
+      }
+    }
+    return true;
+  }
+
+  private boolean accepts(MathAnswer given, Equivalence equivalence) {
+    if (normal.equals(given.normal)) {
+      return true;
+    }
+
+    Matcher wanted = CHOICE.matcher(normal);
+    Matcher offered = CHOICE.matcher(given.normal);
+    boolean wantsChoice = isChoice(wanted);
+    boolean offersChoice = given.isChoice(offered);
+    if (wantsChoice && offersChoice) {
+      return letter(wanted).equals(letter(offered))
+          && (wanted.group(3).isEmpty()
+              || offered.group(3).isEmpty()
+              || afterChoice().sameAs(given.afterChoice(), equivalence));
+    }
+    return sameAs(given, equivalence)
+        || (wantsChoice && afterChoice().sameAs(given, equivalence))
+        || (offersChoice && sameAs(given.afterChoice(), equivalence));
+  }
+
+  private static boolean isDecimal(String text) {
+    String marks = Token.DIGIT.removeFrom(text.startsWith("-") ? text.substring(1) : text);
+    return (marks.isEmpty() || marks.equals(".")) && Token.DIGIT.matchesAnyOf(text);
+  }
+
+  private boolean isChoice(Matcher choice) {
+    if (!choice.matches()) {
+      return false;
+    }
+    // "(a)(b + 1)" is a product, and "(A) or (B)" a hedge.
+    MathAnswer rest = afterChoice();
+    return rest.tokens.isEmpty()
+        || (Character.isUpperCase(choice.group(choice.group(1) == null ? 2 : 1).charAt(0))
+            && !SECOND_CHOICE.matcher(rest.normal).find()
+            && rest.tokens.stream()
+                .noneMatch(token -> token.text().matches("[A-H]|or|(?i:not|wrong|incorrect)")));
+  }
+
+  private static String letter(Matcher choice) {
+    return choice.group(choice.group(1) == null ? 2 : 1).toUpperCase(Locale.ROOT);
+  }
+
+  private MathAnswer afterChoice() {
+    int mark = 0;
+    while (mark < tokens.size() && !").:".contains(tokens.get(mark).text())) {
+      mark++;
+    }
+    return new MathAnswer("", tokens.subList(Math.min(mark + 1, tokens.size()), tokens.size()));
+  }
+
+  private boolean sameAs(MathAnswer given, Equivalence equivalence) {
+    if (tokens.isEmpty() || given.tokens.isEmpty()) {
+      return false;
+    }
+    if (normal.equals(given.normal)
+        || (normal.equalsIgnoreCase(given.normal) && WORDS.matcher(normal).matches())) {
+      return true;
+    }
+    Optional<Node> wanted = parsed();
+    Optional<Node> offered = given.parsed();
+    if (wanted.isEmpty() || offered.isEmpty()) {
+      return false;
+    }
+    // "45,135" is one number, unless the other answer shows that a list is meant.
+    if (wanted.get().is(Kind.LIST) != offered.get().is(Kind.LIST)) {
+      Optional<Node> wantedList = wanted.get().is(Kind.LIST) ? wanted : asList();
+      Optional<Node> offeredList = offered.get().is(Kind.LIST) ? offered : given.asList();
+      if (wantedList.isPresent()
+          && offeredList.isPresent()
+          && equivalence.holds(wantedList.get(), offeredList.get())) {
+        return true;
+      }
+    }
+    if (equivalence.holds(wanted.get(), offered.get())) {
+      return true;
+    }
+    // Contests mean base 10 by \log, and calculus means e.
+    MathAnswer natural = withNaturalLogs();
+    MathAnswer givenNatural = given.withNaturalLogs();
+    return !(natural.normal.equals(normal) && givenNatural.normal.equals(given.normal))
+        && natural.sameAs(givenNatural, equivalence);
+  }
+
+  private MathAnswer withNaturalLogs() {
+    if (!normal.contains("log")) {
+      return this;
+    }
+    List<Token> natural = new ArrayList<>(tokens);
+    for (int at = 0; at + 1 < natural.size(); at++) {
+      if (natural.get(at).text().equals("log") && !natural.get(at + 1).text().equals("_")) {
+        natural.set(at, new Token(Category.FUNCTION, "ln"));
+      }
+    }
+    return new MathAnswer("", natural);
+  }
+
+  private Optional<Node> parsed() {
+    return AnswerParser.parse(tokens);
+  }
+
+  private Optional<Node> asList() {
+    return AMBIGUOUS_COMMA.matcher(source).find()
+        ? AnswerParser.parse(Lexer.tokens(source, false))
+        : Optional.empty();
+  }
+
+  /** The tokens without braces around single characters, and with a space only between numbers. */
+  private static String normalText(List<Token> tokens) {
+    StringBuilder text = new StringBuilder();
+    for (int at = 0; at < tokens.size(); at++) {
+      Token token = tokens.get(at);
+      boolean braced =
+          token.text().equals("{")
+              && at + 2 < tokens.size()
+              && tokens.get(at + 1).text().length() == 1
+              && tokens.get(at + 2).text().equals("}");
+      if (braced) {
+        token = tokens.get(at + 1);
+        at += 2;
+      }
+      if (token.is(Category.NUMBER)
+          && !text.isEmpty()
+          && Character.isDigit(text.charAt(text.length() - 1))) {
+        text.append(' ');
+      }
+      text.append(token.text());
+    }
+    return text.toString();
+  }
+}
