@@ -125,7 +125,9 @@ final class Comparison {
 
   /** Whether it puts another question to the item's context, which an equal label cannot deny. */
   private boolean asksOtherwise(Profile item) {
-    return item.distinctive && item.answer.strength() == Answer.Strength.GUESSABLE && exact.of(item.grams.get(item.grams.size() - 1).hash()) < 0;
+    return item.distinctive
+        && item.answer.strength() == Answer.Strength.GUESSABLE
+        && exact.of(item.grams.get(item.grams.size() - 1).hash()) < 0;
   }
 
   private static double share(

@@ -26,7 +26,7 @@ public final class Console {
 
   /** Says that a file in a folder of inputs is not read. */
   public void skipped(Location file) {
-    note(file + " is skipped: it is empty, or has no known ending.");
+    note(file + " is skipped: it is empty, has no known ending, or is Whetstone's own output.");
   }
 
   /** Shows rate and time left until it is closed. Units of {@code bytes} are shown as megabytes. */

@@ -150,14 +150,26 @@ class CurationTest {
   @Test
   @EnabledIfEnvironmentVariable(named = "WHETSTONE_SANDBOX", matches = "required")
   void anAuditRunsSolutionsAndIsRefusedWithNoSandbox() throws IOException {
-    String row = "{\"text\": \"Double it.\", \"code\": \"def f(x): return %s\", \"test_list\": [\"%s\"]}";
+    String row =
+        "{\"text\": \"Double it.\", \"code\": \"def f(x): return %s\", \"test_list\": [\"%s\"]}";
     Path file =
         write(
             "a.jsonl",
-            List.of(row.formatted("2 * x", "assert f(3) == 6"), row.formatted("x * x", "assert f(3) == 6"), row.formatted("x", "assert f(3) ==")));
+            List.of(
+                row.formatted("2 * x", "assert f(3) == 6"),
+                row.formatted("x * x", "assert f(3) == 6"),
+                row.formatted("x", "assert f(3) ==")));
     step("out", "ingest", file, "--drop", "failed_audit");
     assertThat(reasons("out")).containsExactly("failed_audit", "failed_audit");
-    Outcome.of("ingest", file, "--drop", "failed_audit", "--verifier-option", "code.bwrap=" + folder.resolve("absent"), "--out", folder.resolve("none"))
+    Outcome.of(
+            "ingest",
+            file,
+            "--drop",
+            "failed_audit",
+            "--verifier-option",
+            "code.bwrap=" + folder.resolve("absent"),
+            "--out",
+            folder.resolve("none"))
         .assertRefused("bubblewrap");
   }
 

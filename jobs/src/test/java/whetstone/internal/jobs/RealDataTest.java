@@ -11,6 +11,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfEnvironmentVariable;
 import org.junit.jupiter.api.io.TempDir;
@@ -48,12 +49,21 @@ class RealDataTest {
   @Test
   void everyPublicFileNeedsNoFlagsAndItsVerifierReadsEveryAnswer() {
     JsonNode summary =
-        Outcome.succeed("ingest", data("corpora"), data("benchmarks"), "--out", folder.resolve("in"), "--json").json();
+        Outcome.succeed(
+                "ingest",
+                data("corpora"),
+                data("benchmarks"),
+                "--out",
+                folder.resolve("in"),
+                "--json")
+            .json();
     assertThat(summary.get("reasons").fieldNames())
         .toIterable()
         .containsExactly("needs_picture", "no_answer", "several_questions");
     assertThat(summary.get("dropped").asInt()).isLessThan(40);
-    assertThat(Stream.of("limr", "mbpp", "humaneval", "ifeval").map(name -> summary.at("/domains/" + name).asInt()))
+    assertThat(
+            Stream.of("limr", "mbpp", "humaneval", "ifeval")
+                .map(name -> summary.at("/domains/" + name).asInt()))
         .containsExactly(1389, 974, 164, 541);
   }
 

@@ -87,8 +87,8 @@ public record Location(String address) implements Serializable {
 
   /**
    * The files that this names, in order: itself, all within a folder at any depth, or all that a
-   * glob matches. It passes over folders that are not {@code entered}, and names that start with a
-   * dot or an underscore.
+   * glob matches. A folder that is not {@code entered} is listed as if it were a file. Names that
+   * start with a dot or an underscore are hidden.
    */
   public List<Location> files(Predicate<Location> entered) {
     if (exists() && !isFolder()) {
@@ -103,8 +103,9 @@ public record Location(String address) implements Serializable {
     Arrays.sort(found, Comparator.comparing(status -> status.getPath().toString()));
     for (FileStatus status : found) {
       Location match = of(status.getPath().toString());
-      if (!match.name().matches("[._].*") && (status.isFile() || entered.test(match))) {
-        files.addAll(status.isDirectory() ? match.files(entered) : List.of(match));
+      if (!match.name().matches("[._].*")) {
+        files.addAll(
+            status.isDirectory() && entered.test(match) ? match.files(entered) : List.of(match));
       }
     }
     return files;

@@ -110,9 +110,12 @@ public record Source(
     List<Location> found = file.files(folder -> !OwnedFolder.isOurs(folder));
     List<Location> files = new ArrayList<>();
     for (Location each : found) {
-      if (Format.find(each).isEmpty() || each.size() == 0) {
+      if (BOOKKEEPING.matcher(each.name()).matches()) {
+        continue;
+      }
+      if (Format.find(each).isEmpty() || each.isFolder() || isEmpty(each)) {
         skipped.accept(each);
-      } else if (!BOOKKEEPING.matcher(each.name()).matches()) {
+      } else {
         files.add(each);
       }
     }
@@ -121,9 +124,18 @@ public record Source(
           file
               + (found.isEmpty() && !file.exists()
                   ? " does not exist."
-                  : " has no JSONL, JSON, CSV, TSV, Parquet or Arrow file."));
+                  : " has no JSONL, JSON, CSV, TSV, Parquet or Arrow file with rows."));
     }
     return files;
+  }
+
+  private boolean isEmpty(Location part) {
+    if (part.size() == 0) {
+      return true;
+    }
+    try (Records records = Records.open(part, columns())) {
+      return !records.hasNext();
+    }
   }
 
   /** The domain of one of its files. Shards of one corpus share theirs. */

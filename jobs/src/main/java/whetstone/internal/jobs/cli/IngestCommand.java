@@ -1,10 +1,9 @@
 package whetstone.internal.jobs.cli;
 
-import picocli.CommandLine.Mixin;
-
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 import whetstone.internal.curation.dataset.Dataset;

@@ -103,8 +103,7 @@ final class VerifyCommand implements Action {
       if (!piped && (!input.exists() || input.isFolder())) {
         throw new InputException(input + " does not exist, or is not a file.");
       }
-      try (Records records =
-          Records.jsonLines(input, piped ? System.in : input.open())) {
+      try (Records records = Records.jsonLines(input, piped ? System.in : input.open())) {
         while (records.hasNext()) {
           pending.put(Optional.of(verify(scoring, console, input, requireNonNull(records.next()))));
         }

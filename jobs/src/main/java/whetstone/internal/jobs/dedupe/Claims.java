@@ -37,7 +37,8 @@ record Claims(int slice, long[] originals, long[] pairs) implements Serializable
       int size = sizes[bucket]++;
       int anchor = size < CROWD ? latest[bucket] : first[bucket];
       for (int left = size < CROWD ? Math.min(size, ANCHORS) : 1; left > 0; left--) {
-        mail.send(Place.slice(place), ((long) Place.row(place) << Place.BITS) | met[2 * anchor + 1]);
+        mail.send(
+            Place.slice(place), ((long) Place.row(place) << Place.BITS) | met[2 * anchor + 1]);
         anchor = previous[anchor];
       }
       if (size < ANCHORS) {

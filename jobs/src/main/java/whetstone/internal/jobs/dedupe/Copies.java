@@ -6,9 +6,8 @@ import com.google.common.cache.CacheBuilder;
 import com.google.common.cache.CacheLoader;
 import com.google.common.cache.LoadingCache;
 import com.google.common.collect.Iterators;
-import com.google.common.collect.PeekingIterator;
-import com.google.common.primitives.Longs;
 import java.io.Serializable;
+import java.nio.LongBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
@@ -66,15 +65,15 @@ record Copies(Claims claims, Map<Long, Drop> exact, Map<Integer, List<Near>> nea
             .build(CacheLoader.from(place -> requireNonNull(cards.get(place)).signature()));
     BitSet rows = new BitSet();
     Arrays.stream(pairs).forEach(pair -> rows.set(Claims.row(pair)));
-    PeekingIterator<Long> next = Iterators.peekingIterator(Longs.asList(pairs).iterator());
+    LongBuffer next = LongBuffer.wrap(pairs);
     Map<Integer, List<Near>> near = new HashMap<>();
     slice.visit(
         rows,
         (problem, row) -> {
           Signature own = Signature.of(problem);
           List<Near> matches = new ArrayList<>();
-          while (next.hasNext() && Claims.row(next.peek()) == row) {
-            long earlier = Claims.earlier(next.next());
+          while (next.hasRemaining() && Claims.row(pairs[next.position()]) == row) {
+            long earlier = Claims.earlier(next.get());
             double similarity =
                 matches.size() < MOST_MATCHES
                     ? signatures.getUnchecked(earlier).similarity(own)

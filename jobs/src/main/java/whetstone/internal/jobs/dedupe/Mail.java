@@ -1,6 +1,5 @@
 package whetstone.internal.jobs.dedupe;
 
-import com.google.common.collect.Iterators;
 import com.google.common.collect.Lists;
 import java.io.Serializable;
 import java.util.Arrays;
@@ -47,7 +46,7 @@ final class Mail {
         .mapPartitionsWithIndex(
             (partition, one) -> {
               Mail mail = new Mail(partition, partitions);
-              writer.write(partition, Iterators.getOnlyElement(one), mail);
+              writer.write(partition, one.next(), mail);
               return IntStream.range(0, partitions)
                   .filter(to -> mail.lengths[to] > 0)
                   .mapToObj(mail::parcel)

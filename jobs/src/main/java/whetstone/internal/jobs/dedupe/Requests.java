@@ -34,7 +34,7 @@ record Requests(JavaRDD<long[]> received) {
         .zip(elements)
         .mapPartitionsWithIndex(
             (slice, one) -> {
-              Tuple2<long[], T> asked = Iterators.getOnlyElement(one);
+              Tuple2<long[], T> asked = one.next();
               return reply(slice, asked._1(), asked._2(), answers);
             },
             false)

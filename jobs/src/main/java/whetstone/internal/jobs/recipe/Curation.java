@@ -48,7 +48,9 @@ record Curation(Dataset pool, @Nullable Dataset heldOut, Benchmarks benchmarks) 
   static Curation run(Recipe recipe, Cluster cluster, Location out, Summary summary) {
     Stream.concat(recipe.sources.stream(), recipe.benchmarks.stream()).forEach(Input::materialise);
     List<Source> sources = recipe.sources.stream().map(Input::source).toList();
-    Dataset pool = summary.count(Ingest.run(cluster, sources, recipe.scoring, recipe.seed, out.resolve("ingest")));
+    Dataset pool =
+        summary.count(
+            Ingest.run(cluster, sources, recipe.scoring, recipe.seed, out.resolve("ingest")));
     pool = summary.count(recipe.dedupe.run(cluster, pool, out.resolve("dedupe")));
 
     Benchmarks benchmarks = new Benchmarks(cluster.console());
@@ -63,7 +65,8 @@ record Curation(Dataset pool, @Nullable Dataset heldOut, Benchmarks benchmarks) 
           summary.count(
               Ingest.run(
                   cluster,
-                  List.of(recipe.heldOutFile.source()), recipe.scoring,
+                  List.of(recipe.heldOutFile.source()),
+                  recipe.scoring,
                   recipe.seed,
                   out.resolve(HELD_OUT)));
       // The whole file, even where only a sample of it is evaluated.

@@ -1,19 +1,17 @@
 package whetstone.internal.jobs.steps;
 
-import whetstone.internal.verify.Scoring;
-import java.util.stream.Stream;
-
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.Set;
+import java.util.stream.Stream;
 import whetstone.internal.curation.Drop;
 import whetstone.internal.curation.Json;
 import whetstone.internal.curation.Problem;
 import whetstone.internal.curation.Row;
 import whetstone.internal.curation.source.Rule;
 import whetstone.internal.curation.source.SourceFile;
-import whetstone.internal.verify.Verifiers;
+import whetstone.internal.verify.Scoring;
 import whetstone.verify.Verdict;
 import whetstone.verify.Verifier;
 

@@ -1,8 +1,5 @@
 package whetstone.internal.jobs.steps;
 
-import whetstone.internal.curation.source.Rule;
-import whetstone.internal.verify.Scoring;
-
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.collect.Iterators;
 import java.io.Serializable;
@@ -32,12 +29,13 @@ import whetstone.internal.curation.dataset.Dataset;
 import whetstone.internal.curation.dataset.Location;
 import whetstone.internal.curation.dataset.Step;
 import whetstone.internal.curation.source.Health;
+import whetstone.internal.curation.source.Rule;
 import whetstone.internal.curation.source.Source;
 import whetstone.internal.curation.source.SourceFile;
 import whetstone.internal.curation.source.Span;
 import whetstone.internal.jobs.Cluster;
 import whetstone.internal.jobs.Job;
-import whetstone.internal.verify.Verifiers;
+import whetstone.internal.verify.Scoring;
 
 /** Reads users' files into one dataset: a task to a file, or to each part of a large JSONL file. */
 public final class Ingest {
@@ -59,7 +57,8 @@ public final class Ingest {
 
     Iterator<Row> rows(Scoring scoring, LongConsumer bytesRead, Consumer<Health> finished) {
       return Iterators.transform(
-          file.rows(input, span, bytesRead, finished), row -> AnswerChecks.apply(row, file, scoring));
+          file.rows(input, span, bytesRead, finished),
+          row -> AnswerChecks.apply(row, file, scoring));
     }
 
     long rank(Row row, long seed) {
@@ -72,10 +71,14 @@ public final class Ingest {
   }
 
   /** Checks the sources, and then reads them. */
-  public static Dataset run(Cluster cluster, List<Source> sources, Scoring options, long seed, Location out) {
-    // Only an audit depends on the verifiers' options, so only then does a change of them redo this.
+  public static Dataset run(
+      Cluster cluster, List<Source> sources, Scoring options, long seed, Location out) {
+    // Only an audit depends on the verifiers' options, so only then does a change of them redo
+    // this.
     Scoring scoring =
-        sources.stream().anyMatch(source -> source.quality().rules().contains(Rule.FAILED_AUDIT)) ? options : Scoring.DEFAULT;
+        sources.stream().anyMatch(source -> source.quality().rules().contains(Rule.FAILED_AUDIT))
+            ? options
+            : Scoring.DEFAULT;
     List<List<SourceFile>> files =
         sources.stream().map(source -> SourceFile.of(source, cluster.console()::skipped)).toList();
     List<Location> places = files.stream().flatMap(List::stream).map(SourceFile::file).toList();
@@ -159,7 +162,9 @@ public final class Ingest {
                   new Drop(
                       "not_sampled", Json.object().put("sample", piece.file().source().sample()));
               return Iterators.transform(
-                  piece.rows(scoring, meter::setValue,
+                  piece.rows(
+                      scoring,
+                      meter::setValue,
                       health -> healths.add(new Tuple2<>(TaskContext.getPartitionId(), health))),
                   row ->
                       cutoff != null && row.drop() == null && piece.rank(row, seed) > cutoff
