@@ -36,15 +36,29 @@ def measure(launcher: Path, data: Path, work: Path, count: int, peer: bool) -> d
     return seconds
 
 
+def measure_skew(launcher: Path, work: Path, count: int) -> None:
+    out = work / "out"
+    for name, rows in synthetic.skewed(count).items():
+        harness.whetstone(launcher, "ingest", harness.write(out / "a.jsonl", rows), "--out", out / "in", "--json")
+        start = time.monotonic()
+        summary = harness.whetstone(launcher, "dedupe", out / "in", "--out", out / "dedupe", "--json")[0]
+        print(f"{count:,} {name}, dedupe: {time.monotonic() - start:.1f} s, kept {summary['kept']:,}")
+        shutil.rmtree(out)
+
+
 def main() -> None:
     parser = harness.parser(__doc__)
     parser.add_argument("--rows", type=int, default=1_000_000)
     parser.add_argument("--no-peer", action="store_true", help="time only Whetstone")
     parser.add_argument("--tenfold", action="store_true", help="also time Whetstone on ten times the rows")
+    parser.add_argument("--skewed", action="store_true", help="time only dedupe, on its worst cases")
     given = parser.parse_args()
     os.environ["WHETSTONE_JAVA_OPTS"] = "-Xmx4g"
     # Builds the jar if need be, outside any timing.
     harness.whetstone(given.whetstone, "generate", "lists", "--count", "1", "--seed", "1")
+    if given.skewed:
+        measure_skew(given.whetstone, given.work, given.rows)
+        return
     measure(given.whetstone, given.data, given.work, STARTUP_ROWS, not given.no_peer)
     once = measure(given.whetstone, given.data, given.work, given.rows, not given.no_peer)
     if given.tenfold:

@@ -63,7 +63,7 @@ def real(launcher: Path, data: Path, work: Path, parity: int) -> list[Row]:
         if place[1] % 2 == parity:
             text = "\n\n".join(message["content"] for message in row["prompt"])
             kind = "real " + labels.get(place, "clean")
-            rows.append({"question": text, "answer": row["answer"], "kind": kind, "place": place})
+            rows.append({"question": text, "answer": row["answer"], "kind": kind})
     return rows
 
 
@@ -77,9 +77,10 @@ def main() -> None:
     parser.add_argument("--tune", action="store_true", help="use the half that is for tuning")
     given = parser.parse_args()
     launcher, data, work = given.whetstone, given.data, given.work / "leaks"
-    shutil.rmtree(work, ignore_errors=True)
+    shutil.rmtree(work / "peer", ignore_errors=True)
     rows = planted(data, int(given.tune)) + real(launcher, data, work, int(given.tune))
-    corpus = harness.write(work / "corpus" / "all.jsonl", ({**row, "id": n} for n, row in enumerate(rows, 1)))
+    lines = ({"id": n, "question": row["question"], "answer": row["answer"]} for n, row in enumerate(rows, 1))
+    corpus = harness.write(work / "corpus" / "all.jsonl", lines)
     harness.whetstone(launcher, "ingest", corpus, "--keep", harness.EVERY_RULE, "--out", work / "all", "--json")
 
     dropped: dict[str, set[int]] = {}

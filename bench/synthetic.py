@@ -49,6 +49,17 @@ def problems(data: Path, count: int, seed: int) -> Iterator[Row]:
             yield earlier[-1]
 
 
+def skewed(count: int) -> dict[str, Iterator[Row]]:
+    """The two worst cases for dedupe: one row over and over, and different questions that all share buckets."""
+    story = "A baker wakes early and bakes 24 loaves for the market in the old town square, by the church. " * 2
+    story += "Her customers wait in line before the bell rings, and she sells 9 to the school across the river. "
+    names = ("".join(chr(ord("a") + int(digit)) for digit in str(number)) for number in range(count))
+    return {
+        "copies of one row": ({"question": story + "How many are left?", "answer": "15"} for _ in range(count)),
+        "rows in one bucket": ({"question": f"{story}How many are left for Q{name}?", "answer": "15"} for name in names),
+    }
+
+
 def write_file(data: Path, file: Path, count: int, seed: int) -> None:
     harness.write(file, problems(data, count, seed))
 

@@ -1,6 +1,8 @@
 package whetstone.internal.curation.text;
 
 import java.math.BigDecimal;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import whetstone.internal.curation.Choices;
 import whetstone.internal.curation.Hashes;
 
@@ -12,14 +14,21 @@ public final class AnswerKey {
   private static final long MINUS = Vocabulary.hash("-");
   private static final long SLASH = Vocabulary.hash("/");
 
+  private static final Pattern ASSIGNMENT = Pattern.compile("[$ ]*+[a-zA-Z] ?=([^=]++)");
+
   private AnswerKey() {}
 
-  /** An option is known by its text, and a fraction by its value. */
+  private static String unassigned(String answer) {
+    Matcher assignment = ASSIGNMENT.matcher(answer);
+    return assignment.matches() ? assignment.group(1) : answer;
+  }
+
+  /** An option is known by its text, a fraction by its value, and {@code x = 4} as 4. */
   public static long of(String answer) {
     if (answer.length() > LONGEST_FOLDED) {
       return Hashes.seed(answer);
     }
-    Tokens tokens = Tokens.of(Choices.parse(answer).map(Choices::text).orElse(answer));
+    Tokens tokens = Tokens.of(unassigned(Choices.parse(answer).map(Choices::text).orElse(answer)));
     int first = tokens.size() > 0 && tokens.hash(0) == MINUS ? 1 : 0;
     if (tokens.size() == first + 3
         && tokens.kind(first) == Kind.NUMBER

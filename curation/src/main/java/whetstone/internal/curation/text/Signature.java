@@ -1,5 +1,6 @@
 package whetstone.internal.curation.text;
 
+import com.google.common.primitives.Longs;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
@@ -40,7 +41,7 @@ public final class Signature {
 
   /** What only a comparison needs. */
   @SuppressWarnings("ArrayRecordComponent") // Never compared or changed.
-  private record Detail(long required, long[] shingles, LongIndex sentences, long[] question) {}
+  private record Detail(long required, long[] shingles, long[] question) {}
 
   public Signature(String text, String verifier, long answerKey) {
     this.tokens = Tokens.of(text);
@@ -101,8 +102,8 @@ public final class Signature {
     Detail ours = detail();
     Detail theirs = other.detail();
     if (ours.required != theirs.required
-        || !(Arrays.stream(ours.question).allMatch(theirs.sentences::contains)
-            || Arrays.stream(theirs.question).allMatch(ours.sentences::contains))) {
+        || (Longs.indexOf(ours.question, theirs.question) < 0
+            && Longs.indexOf(theirs.question, ours.question) < 0)) {
       return 0;
     }
     int shared = 0;
@@ -132,26 +133,22 @@ public final class Signature {
 
   private Detail detail() {
     if (detail == null) {
-      List<Long> sentences = new ArrayList<>();
-      LongIndex all = new LongIndex(16);
-      long[] question = question(sentences);
-      sentences.forEach(all::add);
       LongIndex seen = new LongIndex(tokens.size());
       detail =
           new Detail(
               required(),
               Arrays.stream(shingles()).filter(seen::isNew).sorted().toArray(),
-              all,
-              question);
+              question());
     }
     return detail;
   }
 
   /**
-   * Fills {@code sentences}, and gives those that make the question: each that asks, all after the
-   * last that does, the last of several paragraphs, and the very last.
+   * The sentences that make the question: each that asks, all after the last that does, the last of
+   * several paragraphs, and the very last.
    */
-  private long[] question(List<Long> sentences) {
+  private long[] question() {
+    List<Long> sentences = new ArrayList<>();
     int paragraph = tokens.text().stripTrailing().lastIndexOf("\n\n");
     BitSet asking = new BitSet();
     int tail = Integer.MAX_VALUE;

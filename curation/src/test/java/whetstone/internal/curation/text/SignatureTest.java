@@ -97,6 +97,15 @@ class SignatureTest {
   }
 
   @Test
+  void aStatementToJudgeIsNotFoundAmongTheFacts() {
+    String asked = STORY + "Ann is big. Bob is red.\n\nIs this true? %s\nA) True\nB) False";
+    assertThat(
+            new Signature(asked.formatted("Ann is big."), "label", 0)
+                .similarity(new Signature(asked.formatted("Bob is red."), "label", 0)))
+        .isZero();
+  }
+
+  @Test
   void aNegationThatMovesMakesAnotherProblem() {
     assertThat(
             signature("Ann is not red. Bob is blue. " + STORY + QUESTION, "4")
@@ -106,7 +115,10 @@ class SignatureTest {
 
   @Test
   void answersAgreeByValueButNotByLooks() {
-    assertThat(Stream.of("0.5", "1/2", "\\dfrac{2}{4}", "$.50$").map(AnswerKey::of).distinct())
+    assertThat(
+            Stream.of("0.5", "1/2", "\\dfrac{2}{4}", "$.50$", "x = 1/2")
+                .map(AnswerKey::of)
+                .distinct())
         .hasSize(1);
     assertThat(Stream.of("0.5", "-1/2", "1/3", "0.3333333333333333", "7", "007").map(AnswerKey::of))
         .doesNotHaveDuplicates();
