@@ -52,7 +52,7 @@ def planted(data: Path, parity: int) -> list[Row]:
 
 
 def real(launcher: Path, data: Path, work: Path, parity: int) -> list[Row]:
-    """The corpora's rows, each of the kind that real_leaks.csv gives it, or else clean."""
+    """The corpora's rows, each of the kind that real_leaks.csv (model-labelled) gives it, or else clean."""
     with Path(__file__).with_name("real_leaks.csv").open() as file:
         labels = {(row["corpus"], int(row["row"])): row["label"] for row in csv.DictReader(file)}
     files = [data / "corpora" / name for name in CORPORA]

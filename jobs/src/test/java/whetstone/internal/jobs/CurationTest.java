@@ -110,6 +110,27 @@ class CurationTest {
     assertThat(step("out", "dedupe", folder.resolve("in")).get("kept").asInt()).isEqualTo(1001);
   }
 
+  /** The tests' core-site.xml mounts the local file system there. */
+  @Test
+  void everyStepRunsOnAnotherHadoopFileSystem() throws IOException {
+    write("corpus/a/1.jsonl", List.of(line("What is 2+3?", 5), line("What is 7*8?", 56)));
+    write("corpus/b/1.jsonl", List.of(line("What is 2+3?", 5), "{"));
+    write("test.jsonl", List.of(line("What is 7*8?", 56)));
+    String root = "viewfs://test/mounted" + folder;
+    Outcome.succeed("ingest", root + "/corpus/*", "--out", root + "/in");
+    Outcome.succeed("dedupe", root + "/in", "--out", root + "/unique");
+    Outcome.succeed("index", root + "/test.jsonl", "--out", root + "/index");
+    Outcome.succeed(
+        "decontam", root + "/unique", "--benchmark", root + "/index", "--out", root + "/out");
+    assertThat(Outcome.kept(folder.resolve("out")))
+        .map(row -> row.get("source").asText())
+        .containsExactly("a/1.jsonl");
+    assertThat(Outcome.dropped(folder.resolve("in")))
+        .singleElement()
+        .asString()
+        .contains("b/1.jsonl");
+  }
+
   @Test
   void aFileThatTurnsOutMostlyBrokenFailsTheStep() throws IOException {
     List<String> lines = new ArrayList<>(Collections.nCopies(250, line("2+3", 5)));
@@ -191,7 +212,7 @@ class CurationTest {
         step("out", "decontam", folder.resolve("in"), "--benchmark", folder.resolve("index"));
     assertThat(summary.get("benchmarks").toString().replace('"', '\''))
         .isEqualTo(
-            "{'test.jsonl':{'items':2,'leaked':1,'share':0.5,'with_siblings':1},'b/test.jsonl':{'items':1,'leaked':1,'share':1.0,'with_siblings':0}}");
+            "{'a/test.jsonl':{'items':2,'leaked':1,'share':0.5,'with_siblings':1},'b/test.jsonl':{'items':1,'leaked':1,'share':1.0,'with_siblings':0}}");
     assertThat(reasons("out")).containsExactly("sibling", "leak");
     Outcome again =
         Outcome.succeed(

@@ -16,7 +16,7 @@ import whetstone.internal.curation.dataset.Location;
 
 /** Maps one record to the schema. Fields that no column takes stay in the metadata. */
 record RecordMapping(
-    Source source, Location file, String domain, Layout layout, boolean decimalCommas)
+    Source source, Location file, String name, String domain, Layout layout, boolean decimalCommas)
     implements Serializable {
   private static final Pattern COMMA_NUMBER = Pattern.compile("-?[\\d.]++,\\d++");
 
@@ -33,7 +33,7 @@ record RecordMapping(
         new Problem(
             Problem.id(content.prompt(), content.verifier(), content.answer()),
             new Origin(input, record.position()),
-            source.name() != null ? source.name() : fields.path("data_source").asText(file.name()),
+            source.name() != null ? source.name() : fields.path("data_source").asText(name),
             ownDomain.isEmpty() ? domain : ownDomain,
             content.prompt(),
             source.instruction(),
@@ -84,6 +84,6 @@ record RecordMapping(
   }
 
   private ObjectNode place(RawRecord record) {
-    return Json.object().put("file", file.name()).put("line", record.position());
+    return Json.object().put("file", name).put("line", record.position());
   }
 }

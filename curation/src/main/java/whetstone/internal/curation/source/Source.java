@@ -3,6 +3,7 @@ package whetstone.internal.curation.source;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.common.base.Strings;
 import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -136,6 +137,15 @@ public record Source(
     try (Records records = Records.open(part, columns())) {
       return !records.hasNext();
     }
+  }
+
+  /** What one of its files is called: its path from the folder, or from where the glob starts. */
+  String path(Location part) {
+    if (part.equals(file)) {
+      return part.name();
+    }
+    int shared = Strings.commonPrefix(file.address() + "/", part.address()).lastIndexOf('/');
+    return part.address().substring(shared + 1);
   }
 
   /** The domain of one of its files. Shards of one corpus share theirs. */

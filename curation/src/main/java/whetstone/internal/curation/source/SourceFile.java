@@ -51,7 +51,12 @@ public final class SourceFile implements Serializable {
       Layout layout = Layout.find(source, new Survey(file, sample), benchmark);
       mapping =
           new RecordMapping(
-              source, file, source.domain(file), layout, records.mayHaveDecimalCommas());
+              source,
+              file,
+              source.path(file),
+              source.domain(file),
+              layout,
+              records.mayHaveDecimalCommas());
     }
   }
 
@@ -71,6 +76,11 @@ public final class SourceFile implements Serializable {
 
   public Location file() {
     return mapping.file();
+  }
+
+  /** Its name, with any folders that tell it from the source's other files. */
+  public String name() {
+    return mapping.name();
   }
 
   public String domain() {

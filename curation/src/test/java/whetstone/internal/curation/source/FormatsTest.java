@@ -108,7 +108,7 @@ class FormatsTest {
         .containsExactly("algebra", "train", "train");
     assertThat(Reading.rows(folder.resolve("*/train-*0-of*"), Map.of()))
         .map(row -> row.problem().source())
-        .containsExactly("train-00000-of-00002.jsonl");
+        .containsExactly("b/train-00000-of-00002.jsonl");
     assertThatThrownBy(() -> Reading.rows(folder.resolve("*.csv"), Map.of()))
         .hasMessageContaining("does not exist");
     assertThatThrownBy(() -> Reading.rows(folder.resolve("a/out"), Map.of()))

@@ -58,8 +58,8 @@ public final class Benchmarks {
         boolean several = !file.file().equals(source.file());
         String name =
             source.name() == null
-                ? file.file().name()
-                : source.name() + (several ? "/" + file.file().name() : "");
+                ? file.name()
+                : source.name() + (several ? "/" + file.name() : "");
         add(name, file.file(), items(file));
       }
     }

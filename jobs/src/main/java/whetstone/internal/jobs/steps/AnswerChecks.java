@@ -52,9 +52,7 @@ final class AnswerChecks {
 
   private static Row drop(Row row, SourceFile file, Rule rule, String found) {
     ObjectNode evidence =
-        Json.object()
-            .put("file", file.file().name())
-            .put("line", row.problem().origin().position());
+        Json.object().put("file", file.name()).put("line", row.problem().origin().position());
     return new Row(row.problem(), new Drop(rule.toString(), evidence.put("found", found)));
   }
 }

@@ -90,7 +90,7 @@ public final class Ingest {
               source
                   .withArrayProperty("files")
                   .addObject()
-                  .put("name", file.file().name())
+                  .put("name", file.name())
                   .put("domain", file.domain()));
       settings.withArrayProperty("sources").add(source);
     }
