@@ -108,7 +108,7 @@ def plain_python(case: Case) -> bool:
 
 
 class Whetstone:
-    """A `whetstone verify -` for each worker, since one judges its lines in turn."""
+    """A `whetstone verify -` for each worker, which sends a line and waits for its verdict."""
 
     def __init__(self, launcher: str, workers: int) -> None:
         self.idle: queue.Queue[subprocess.Popen[str]] = queue.Queue()

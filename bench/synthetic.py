@@ -56,7 +56,9 @@ def skewed(count: int) -> dict[str, Iterator[Row]]:
     names = ("".join(chr(ord("a") + int(digit)) for digit in str(number)) for number in range(count))
     return {
         "copies of one row": ({"question": story + "How many are left?", "answer": "15"} for _ in range(count)),
-        "rows in one bucket": ({"question": f"{story}How many are left for Q{name}?", "answer": "15"} for name in names),
+        "rows in one bucket": (
+            {"question": f"{story}How many are left for Q{name}?", "answer": "15"} for name in names
+        ),
     }
 
 

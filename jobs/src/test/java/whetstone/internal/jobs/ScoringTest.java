@@ -212,6 +212,23 @@ class ScoringTest {
   }
 
   @Test
+  void aUsersVerifierPrevailsOverABuiltInOneOfItsName() throws Exception {
+    String own =
+        """
+        public class Own implements whetstone.verify.Verifier {
+          public String name() { return "code"; }
+          public String instruction() { return ""; }
+          public whetstone.verify.Verdict verify(String answer, String response) {
+            return whetstone.verify.Verdict.undecided("mine");
+          }
+        }
+        """;
+    Process verify = start(jar(Map.of("Own", own)));
+    verify.outputWriter(UTF_8).append(line("code", 1, "1")).close();
+    assertThat(verify.inputReader(UTF_8).lines()).singleElement().asString().contains("mine");
+  }
+
+  @Test
   void aJarThatNamesAMissingClassIsRefused() throws Exception {
     Path services = Files.createDirectories(folder.resolve("META-INF/services"));
     Files.writeString(services.resolve("whetstone.verify.Verifier"), "Misspelt");

@@ -54,15 +54,7 @@ record Extraction(List<String> answers, boolean marked) {
 
   /** What follows the reasoning, if that ends. */
   private static Optional<String> conclusion(String response) {
-    int from = 0;
-    if (response.contains("think>")) {
-      int thought = response.lastIndexOf("</think>");
-      from = thought < 0 ? 0 : thought + "</think>".length();
-      if (response.indexOf("<think>", from) >= 0) {
-        return Optional.empty();
-      }
-    }
-    return Optional.of(response.substring(Math.max(from, response.length() - WINDOW)));
+    return Conclusion.of(response).map(text -> text.substring(Math.max(0, text.length() - WINDOW)));
   }
 
   private static Extraction lenient(String text, boolean lastLine) {

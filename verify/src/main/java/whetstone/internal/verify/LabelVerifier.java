@@ -56,9 +56,8 @@ public final class LabelVerifier implements Verifier {
       return Verdict.undecided("bad_reference");
     }
     Extraction extraction = Extraction.of(response);
-    int thought = response.lastIndexOf("</think>");
-    String text = response.substring(thought < 0 ? 0 : thought + "</think>".length());
-    if (text.contains("<think>") || (extraction.marked() && extraction.answers().isEmpty())) {
+    String text = Conclusion.of(response).orElse("");
+    if (text.isEmpty() || (extraction.marked() && extraction.answers().isEmpty())) {
       return Verdict.noAnswer();
     }
     // Extraction stops at a sentence's end, which would read "B. True" or "B. Or C" as B.

@@ -45,11 +45,7 @@ public final class Verifiers {
     try {
       for (Verifier verifier :
           ServiceLoader.load(Verifier.class, Verifiers.class.getClassLoader())) {
-        if (verifiers.put(verifier.name(), verifier) != null) {
-          throw new InputException(
-              "Two verifiers on the class path are named %s. Rename one."
-                  .formatted(verifier.name()));
-        }
+        verifiers.merge(verifier.name(), verifier, Verifiers::prevailing);
       }
     } catch (ServiceConfigurationError | LinkageError e) {
       throw new InputException(
@@ -58,5 +54,18 @@ public final class Verifiers {
           e);
     }
     return verifiers;
+  }
+
+  /** A user's verifier keeps its name when a later release adds one of that name. */
+  private static Verifier prevailing(Verifier one, Verifier other) {
+    if (isBuiltIn(one) == isBuiltIn(other)) {
+      throw new InputException(
+          "Two verifiers on the class path are named %s. Rename one.".formatted(one.name()));
+    }
+    return isBuiltIn(one) ? other : one;
+  }
+
+  private static boolean isBuiltIn(Verifier verifier) {
+    return verifier.getClass().getName().startsWith(Verifiers.class.getPackageName() + ".");
   }
 }

@@ -35,6 +35,10 @@ final class JsonLines extends Records {
       }
       // Files that were joined have a byte-order mark where each began.
       line = line.startsWith("\uFEFF") ? line.substring(1) : line;
+      if (number == 1 && line.startsWith("[")) {
+        return RawRecord.broken(
+            number, "it starts a JSON array, which belongs in a .json file", line);
+      }
       if (!line.isBlank()) {
         try {
           return RawRecord.of(number, Json.parse(line));

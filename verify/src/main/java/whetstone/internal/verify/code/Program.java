@@ -15,6 +15,7 @@ import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import whetstone.internal.verify.Conclusion;
 
 /**
  * The program that a response commits to. Only one is ever run, so offering several gains nothing.
@@ -35,9 +36,8 @@ record Program(String source, Language language) {
   private record Block(String tag, String code) {}
 
   static Optional<Program> of(String response, Reference reference) {
-    int thought = response.lastIndexOf("</think>");
-    String text = thought < 0 ? response : response.substring(thought + "</think>".length());
-    if (text.length() > LONGEST || text.isBlank() || text.contains("<think>")) {
+    String text = Conclusion.of(response).orElse("");
+    if (text.length() > LONGEST || text.isBlank()) {
       return Optional.empty();
     }
     Optional<Language> required = reference.language();

@@ -3,13 +3,14 @@ package whetstone.internal.verify.constraints;
 import java.util.List;
 import java.util.regex.Pattern;
 import whetstone.internal.curation.Settings;
+import whetstone.internal.verify.Conclusion;
 import whetstone.internal.verify.Configurable;
 import whetstone.verify.Verdict;
 import whetstone.verify.Verifier;
 
 /** A response is correct if it follows every instruction of the reference. */
 public final class ConstraintsVerifier implements Verifier, Configurable {
-  private static final String THOUGHT_END = "</think>";
+
   private static final Pattern CONTENT = Pattern.compile("[\\p{L}\\p{N}\\p{So}]");
 
   private final boolean fraction;
@@ -46,14 +47,9 @@ public final class ConstraintsVerifier implements Verifier, Configurable {
     if (instructions.isEmpty()) {
       return Verdict.undecided("bad_reference");
     }
-    int thought = response.lastIndexOf(THOUGHT_END);
-    String text =
-        response
-            .substring(thought < 0 ? 0 : thought + THOUGHT_END.length())
-            .replace("\r\n", "\n")
-            .strip();
+    String text = Conclusion.of(response).orElse("").replace("\r\n", "\n").strip();
     // Saying nothing would obey every prohibition.
-    if (!CONTENT.matcher(text).find() || text.contains("<think>")) {
+    if (!CONTENT.matcher(text).find()) {
       return Verdict.noAnswer();
     }
     List<String> broken =
