@@ -3,11 +3,9 @@ package whetstone.internal.jobs;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.function.Function;
-import org.apache.spark.SparkConf;
 import org.apache.spark.TaskContext;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.api.java.JavaSparkContext;
@@ -24,14 +22,6 @@ import whetstone.internal.curation.dataset.Step;
 
 /** Runs jobs on Spark, which starts only when one has work to do. */
 public final class Cluster implements AutoCloseable {
-  /** What the launcher sets for itself, and for the reasons that it gives. */
-  private static final Map<String, String> EXECUTOR_ENVIRONMENT =
-      Map.of(
-          "MALLOC_MMAP_THRESHOLD_", "33554432",
-          "MALLOC_TRIM_THRESHOLD_", "1073741824",
-          "MALLOC_TOP_PAD_", "67108864",
-          "CUDA_DEVICE_ORDER", "PCI_BUS_ID");
-
   private final Console console;
   private final @Nullable Location logFolder;
   private @Nullable JavaSparkContext spark;
@@ -45,6 +35,11 @@ public final class Cluster implements AutoCloseable {
 
   public Console console() {
     return console;
+  }
+
+  /** Marks {@code folder} as the output of this command, which is of that {@code kind}. */
+  public void claim(Location folder, String kind) {
+    OwnedFolder.claim(folder, kind);
   }
 
   /** The log file, once Spark has started. */
@@ -132,22 +127,7 @@ public final class Cluster implements AutoCloseable {
               : Path.of(
                   System.getProperty("java.io.tmpdir"), "whetstone-" + UUID.randomUUID() + ".log");
       Log.appendTo(log);
-      SparkConf settings =
-          new SparkConf()
-              .setIfMissing("spark.app.name", "whetstone")
-              // Otherwise each task opens a file for each partition that it sends to.
-              .setIfMissing("spark.shuffle.sort.bypassMergeThreshold", "0")
-              .set("spark.ui.showConsoleProgress", "false");
-      settings.setExecutorEnv("OPT_OUT_TRACKING", "true");
-      EXECUTOR_ENVIRONMENT.forEach(
-          (name, value) -> settings.setIfMissing("spark.executorEnv." + name, value));
-      if (!settings.contains("spark.master")) {
-        settings
-            .setMaster("local[*]")
-            .set("spark.ui.enabled", "false")
-            .set("spark.driver.host", "127.0.0.1");
-      }
-      spark = new JavaSparkContext(settings);
+      spark = new JavaSparkContext(SparkSettings.load());
     }
     return spark;
   }

@@ -175,6 +175,21 @@ public record Location(String address) implements Serializable {
     perform((system, path) -> system.delete(path, true));
   }
 
+  /** Copies the file, or all that the folder holds, to {@code target}, on any file system. */
+  public void copyTo(Location target) {
+    if (isFolder()) {
+      children().forEach(name -> resolve(name).copyTo(target.resolve(name)));
+      return;
+    }
+    target.perform(
+        (system, path) -> {
+          try (InputStream in = open();
+              OutputStream out = system.create(path, true)) {
+            return in.transferTo(out);
+          }
+        });
+  }
+
   /** A hash of the file's bytes. */
   public String checksum() {
     return perform(

@@ -18,6 +18,7 @@ import whetstone.internal.model.ServerException;
         "Turns problem corpora into curricula for reinforcement learning, and trains on them.",
     synopsisSubcommandLabel = "COMMAND",
     subcommands = {
+      InitCommand.class,
       RecipeCommand.Whole.class,
       RecipeCommand.Stages.class,
       CompareCommand.class,
@@ -28,6 +29,9 @@ import whetstone.internal.model.ServerException;
       EstimateCommand.class,
       SelectCommand.class,
       EvalCommand.class,
+      ExportCommand.class,
+      ReportCommand.class,
+      ExplainCommand.class,
       ShowCommand.class,
       VerifyCommand.class,
       GenerateCommand.class

@@ -8,7 +8,7 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 import whetstone.internal.curation.dataset.Location;
 import whetstone.internal.jobs.compare.Comparison;
-import whetstone.internal.jobs.compare.Report;
+import whetstone.internal.jobs.compare.Results;
 
 @Command(
     name = "compare",
@@ -44,7 +44,7 @@ final class CompareCommand implements Action {
   @Override
   public void run(Session session) {
     Location folder = Location.of(out);
-    Report report =
+    Results report =
         new Comparison(recipes, seeds, overrides, folder, session.cluster(folder)).run();
     session.out.print(
         json

@@ -51,9 +51,9 @@ public final class Comparison {
     rounds.get(0).forEach(first -> new Run(first.recipe(), first.folder(), cluster).check());
   }
 
-  public Report run() {
+  public Results run() {
     OwnedFolder.claim(out, KIND);
-    Report.withdraw(out);
+    Results.withdraw(out);
     Map<String, List<Trial>> trials = new LinkedHashMap<>();
     // Seed by seed, so that an interrupted comparison can report on the seeds that it finished.
     for (List<Entrant> round : rounds) {
@@ -75,7 +75,7 @@ public final class Comparison {
         }
       }
     }
-    Report report = new Report(trials);
+    Results report = new Results(trials);
     report.write(out);
     return report;
   }

@@ -1,6 +1,6 @@
 /**
  * Compares recipes by what their accuracy costs. {@link Comparison} runs each recipe with each
  * seed, and reads each run as a {@link Trial}. {@link Standing} sets a recipe's trials against the
- * first recipe's, seed by seed, and {@link Report} writes the outcome.
+ * first recipe's, seed by seed, and {@link Results} writes the outcome.
  */
 package whetstone.internal.jobs.compare;

@@ -15,12 +15,12 @@ import whetstone.internal.curation.dataset.Location;
 import whetstone.internal.curation.dataset.OwnedFolder;
 import whetstone.internal.jobs.Cluster;
 import whetstone.internal.jobs.decontam.Benchmarks;
+import whetstone.internal.jobs.report.Report;
 import whetstone.internal.jobs.steps.Evaluation;
 import whetstone.internal.jobs.steps.Model;
 
 /** Takes a recipe through its steps, in one run folder. */
 public final class Run {
-  private static final String SUMMARY = "summary.json";
 
   private final ConfigObject resolved;
   private final Recipe recipe;
@@ -113,9 +113,9 @@ public final class Run {
   /** Opens the models, and only then starts writing. */
   private @Nullable Model begin() {
     Model named = openModels();
-    OwnedFolder.claim(out, "run");
-    out.resolve(SUMMARY).delete();
-    out.resolve("resolved.conf")
+    cluster.claim(out, "run");
+    out.resolve(RunFolder.SUMMARY).delete();
+    out.resolve(RunFolder.RECIPE)
         .publish(resolved.render(ConfigRenderOptions.concise().setFormatted(true).setJson(false)));
     return named;
   }
@@ -154,7 +154,8 @@ public final class Run {
       evaluate("after", heldOut, model);
       summary.endedWith(model);
     }
-    out.resolve(SUMMARY).publish(summary.json().toPrettyString() + "\n");
+    out.resolve(RunFolder.SUMMARY).publish(summary.json().toPrettyString() + "\n");
+    Report.write(out);
     return summary;
   }
 

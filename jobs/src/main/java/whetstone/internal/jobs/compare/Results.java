@@ -15,7 +15,7 @@ import whetstone.internal.curation.Json;
 import whetstone.internal.curation.dataset.Location;
 
 /** A comparison's outcome: as JSON, as a table and as a plot. */
-public final class Report {
+public final class Results {
   private static final int FORMAT_VERSION = 1;
   private static final String JSON = "compare.json";
   private static final String TABLE = "compare.txt";
@@ -29,7 +29,7 @@ public final class Report {
   private final List<String> warnings = new ArrayList<>();
 
   /** Each recipe's trials by its name, the baseline's first. */
-  Report(Map<String, List<Trial>> trials) {
+  Results(Map<String, List<Trial>> trials) {
     List<Trial> baseline = trials.values().iterator().next();
     seeds = baseline.stream().map(Trial::seed).toList();
     Multimap<String, String> warned = LinkedHashMultimap.create();

@@ -20,7 +20,7 @@ import whetstone.internal.curation.Json;
 import whetstone.internal.curation.Settings;
 import whetstone.internal.curation.dataset.Location;
 
-class ReportTest {
+class ResultsTest {
   @TempDir Path folder;
 
   /** A straight rise over 1,000 tokens. */
@@ -51,8 +51,8 @@ class ReportTest {
 
   @Test
   void aSeedThatNeverReachesTheBaselineStillCounts() {
-    Report report =
-        new Report(
+    Results report =
+        new Results(
             ImmutableMap.of(
                 "base", trials(0.2), "uneven", trials(0.4, 0.4, 0.4, 0, 0), "worse", trials(0.1)));
     JsonNode uneven = report.json().at("/recipes/1");
@@ -74,7 +74,7 @@ class ReportTest {
 
   @Test
   void oneSeedHasNoIntervalAndABaselineThatLearnsNothingIsCalledOut() {
-    Report report = new Report(Map.of("flat", List.of(trial(0, 0))));
+    Results report = new Results(Map.of("flat", List.of(trial(0, 0))));
     report.write(Location.of(folder.toString()));
     assertThat(report.json().at("/recipes/0/accuracy/low").isNull()).isTrue();
     assertThat(report.table()).contains("Fewer than 5 seeds", "flat ends no higher");
@@ -84,7 +84,7 @@ class ReportTest {
   @Test
   void namesStayText() throws Exception {
     String name = "<script>50%s & 'é\"";
-    new Report(Map.of(name, trials(0.2))).write(Location.of(folder.toString()));
+    new Results(Map.of(name, trials(0.2))).write(Location.of(folder.toString()));
     Document plot =
         DocumentBuilderFactory.newInstance()
             .newDocumentBuilder()
