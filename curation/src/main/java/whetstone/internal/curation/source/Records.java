@@ -80,6 +80,12 @@ public abstract class Records extends AbstractIterator<RawRecord> implements Clo
     return records;
   }
 
+  /** What the positions in a file of this name count: {@code line} or {@code record}. */
+  public static String unit(String name) {
+    Format format = Format.of(new Location(name));
+    return format == Format.JSON_LINES || format == Format.TABLE ? "line" : "record";
+  }
+
   /** Whether it was saved where 1,500 means one and a half. */
   boolean mayHaveDecimalCommas() {
     return false;

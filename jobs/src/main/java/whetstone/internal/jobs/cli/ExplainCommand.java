@@ -1,11 +1,32 @@
 package whetstone.internal.jobs.cli;
 
+import java.util.List;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import whetstone.internal.curation.dataset.Location;
+import whetstone.internal.jobs.explain.Explanation;
 
-@Command(name = "explain")
+@Command(
+    name = "explain",
+    description = "Tell where a problem came from, and which step kept or dropped it, and why.")
 final class ExplainCommand implements Action {
+  @Parameters(index = "0", paramLabel = "RUN", description = "A run folder or a dataset.")
+  String folder = "";
+
+  @Parameters(
+      index = "1..*",
+      arity = "1..*",
+      paramLabel = "ID_OR_TEXT",
+      description = "An id or its start, or any part of the problem's text.")
+  List<String> words = List.of();
+
+  @Option(names = "--json", description = "Print the story as JSON.")
+  boolean json;
+
   @Override
   public void run(Session session) {
-    throw new UnsupportedOperationException();
+    Explanation explanation = Explanation.of(Location.of(folder), String.join(" ", words));
+    session.out.print(json ? explanation.json() + "\n" : explanation.text());
   }
 }

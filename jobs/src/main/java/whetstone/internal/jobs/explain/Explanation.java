@@ -1,0 +1,224 @@
+package whetstone.internal.jobs.explain;
+
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import org.apache.commons.lang3.StringUtils;
+import org.jspecify.annotations.Nullable;
+import whetstone.internal.curation.InputException;
+import whetstone.internal.curation.Json;
+import whetstone.internal.curation.Problem;
+import whetstone.internal.curation.Row;
+import whetstone.internal.curation.dataset.Location;
+
+/** The answer of {@code explain}; docs/explain.md describes its fields. */
+public final class Explanation {
+  private static final int LONGEST_PROMPT = 2000;
+
+  /** What a terminal would obey, and the marks that reverse the text after them. */
+  private static final Pattern CONTROLS =
+      Pattern.compile("[\\p{Cc}\\u2028-\\u202e\\u2066-\\u2069&&[^\\n\\t]]");
+
+  private final Course course;
+  private final ObjectNode json = Json.object();
+
+  /** Finds the problem in a run folder or a dataset, by its id or its text. */
+  public static Explanation of(Location folder, String typed) {
+    List<Query> readings = Query.readings(typed);
+    Course course = Course.of(folder);
+    for (Query query : readings) {
+      Search search = Search.of(course, query);
+      if (search.best().count > 0) {
+        return new Explanation(course, search);
+      }
+    }
+    throw new InputException(
+        inert(
+            "No problem in %s has %s %s. Try a shorter piece of its text.%s"
+                .formatted(
+                    folder,
+                    readings.size() > 1 ? "the id or text" : "the text",
+                    Reasons.quote(typed),
+                    course.warnings().stream().map(" "::concat).collect(Collectors.joining()))));
+  }
+
+  private Explanation(Course course, Search search) {
+    this.course = course;
+    Search.Matches matches = search.best();
+    json.put("matches", matches.count);
+    ArrayNode stories = json.putArray("stories");
+    ArrayNode candidates = json.putArray("candidates");
+    json.set("warnings", Json.tree(course.warnings()));
+    if (matches.differ && matches == search.partial) {
+      Story.of(course.entries(), matches.first)
+          .values()
+          .forEach(story -> candidates.add(heading(story)));
+      return;
+    }
+    Map<Place, Story> told = Story.of(course.legs(), matches.first);
+    Map<Place, Story> survivors =
+        new HashMap<>(
+            Story.of(
+                course.legs(),
+                told.values().stream()
+                    .map(Story::survivor)
+                    .filter(place -> place != null && !told.containsKey(place))
+                    .collect(Collectors.toSet())));
+    survivors.putAll(told);
+    told.values().forEach(story -> stories.add(tell(story, survivors.get(story.survivor()))));
+  }
+
+  private static ObjectNode heading(Story story) {
+    Problem problem = story.first().problem();
+    ObjectNode heading = Json.object().put("id", problem.id());
+    heading.set("origin", Json.tree(problem.origin()));
+    return heading
+        .put("file", story.file())
+        .put("from", story.from())
+        .put("source", problem.source())
+        .put("domain", problem.domain())
+        .put("text", Story.text(story.first()))
+        .put("verifier", problem.verifier())
+        .put("answer", problem.answer());
+  }
+
+  private static ObjectNode ending(Story story) {
+    return heading(story)
+        .put("outcome", story.outcome().name().toLowerCase(Locale.ROOT))
+        .put("says", "It was %s.".formatted(Reasons.fate(story)));
+  }
+
+  private ObjectNode tell(Story story, @Nullable Story survivor) {
+    ObjectNode told = ending(story);
+    ArrayNode events = told.putArray("events");
+    for (Course.Leg leg : course.legs()) {
+      if (leg instanceof Course.Step step && story.rows.containsKey(step)) {
+        // The two sides of a split say the same.
+        if (!(step.kind().equals("held-out") && story.hasPassed("split"))) {
+          events.add(event(step, requireNonNull(story.rows.get(step))));
+        }
+      } else if (leg instanceof Course.Stage stage && story.stages.containsKey(stage)) {
+        events.add(event(stage, requireNonNull(story.stages.get(stage))));
+      }
+    }
+    return survivor == null ? told : told.set("survivor", ending(survivor));
+  }
+
+  private static ObjectNode event(Course.Step step, Row row) {
+    ObjectNode event =
+        Json.object()
+            .put("folder", step.name())
+            .put("step", step.kind())
+            .put("kept", row.drop() == null);
+    if (row.drop() != null) {
+      event.put("reason", row.drop().reason()).set("evidence", Story.evidence(row));
+    }
+    if (step.kind().equals("estimate") && row.problem().estimate() != null) {
+      event.set("estimate", Json.tree(row.problem().estimate()));
+    }
+    Double cut = null;
+    if (step.kind().equals("select")) {
+      cut = Cut.of(step.dataset(), row);
+      event.put("score", row.problem().score()).put("cut", cut);
+    }
+    return event.put("says", Reasons.of(step, row, cut));
+  }
+
+  private static ObjectNode event(Course.Stage stage, Rewards rewards) {
+    ObjectNode event =
+        Json.object()
+            .put("folder", "stages/" + stage.name())
+            .put("step", stage.external() ? "export" : "train")
+            .put("draws", rewards.draws());
+    if (rewards.draws() > 0) {
+      event
+          .putObject("reward")
+          .put("mean", rewards.mean())
+          .put("first", rewards.first())
+          .put("last", rewards.last());
+    }
+    return event.put("says", Reasons.of(stage, rewards));
+  }
+
+  public String json() {
+    return inert(json.toString());
+  }
+
+  public String text() {
+    StringBuilder text = new StringBuilder();
+    long matches = json.path("matches").asLong();
+    int shown = json.path("stories").size() + json.path("candidates").size();
+    if (matches > 1) {
+      text.append(
+          String.format(
+              Locale.ROOT,
+              "%,d rows match%s.%s\n\n",
+              matches,
+              shown < matches ? "; these are the first " + shown : "",
+              json.path("candidates").isEmpty() ? "" : " Give one's id, or more of its text."));
+    }
+    for (JsonNode row : json.path("candidates")) {
+      text.append(
+          "%s  %s\n  %s\n"
+              .formatted(line(row, "id"), line(row, "from"), Reasons.quote(line(row, "text"))));
+    }
+    text.append(
+        json.path("stories")
+            .valueStream()
+            .map(Explanation::text)
+            .collect(Collectors.joining("\n")));
+    json.path("warnings").forEach(warning -> text.append("\nWarning: " + warning.asText() + "\n"));
+    return inert(text.toString());
+  }
+
+  private static String text(JsonNode story) {
+    StringBuilder text = new StringBuilder("Problem " + line(story, "id") + "\n");
+    text.append(StringUtils.abbreviate(story.path("text").asText(), LONGEST_PROMPT).indent(4));
+    if (!line(story, "answer").isEmpty()) {
+      text.append(
+          "Answer: %s (%s verifier)\n"
+              .formatted(Reasons.quote(line(story, "answer")), line(story, "verifier")));
+    }
+    text.append(
+        "From:   %s (source %s, domain %s)\n\n"
+            .formatted(line(story, "from"), line(story, "source"), line(story, "domain")));
+    JsonNode events = story.path("events");
+    int width =
+        events.valueStream().mapToInt(each -> line(each, "folder").length()).max().orElse(0);
+    for (JsonNode event : events) {
+      text.append(StringUtils.rightPad(line(event, "folder"), width + 2));
+      text.append(line(event, "says")).append('\n');
+    }
+    text.append('\n').append(line(story, "says")).append('\n');
+    JsonNode survivor = story.path("survivor");
+    if (survivor.isObject()) {
+      text.append(
+          "The copy that survived is %s, from %s: %s. %s\n"
+              .formatted(
+                  line(survivor, "id"),
+                  line(survivor, "from"),
+                  Reasons.quote(line(survivor, "text")),
+                  line(survivor, "says")));
+    }
+    return text.toString();
+  }
+
+  private static String line(JsonNode node, String field) {
+    return StringUtils.normalizeSpace(node.path(field).asText());
+  }
+
+  /** Spells controls out as JSON does, so that it serves for both outputs. */
+  private static String inert(String text) {
+    return CONTROLS
+        .matcher(text)
+        .replaceAll(control -> "\\\\u%04x".formatted((int) control.group().charAt(0)));
+  }
+}

@@ -1,0 +1,174 @@
+package whetstone.internal.jobs.explain;
+
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.JsonNode;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import whetstone.internal.curation.Drop;
+import whetstone.internal.curation.Json;
+import whetstone.internal.curation.Origin;
+import whetstone.internal.curation.Row;
+import whetstone.internal.curation.source.Records;
+
+/** What happened to one row. */
+final class Story {
+  /** The one that says most comes first. */
+  enum Outcome {
+    TRAINED,
+    EXPORTED,
+    SELECTED,
+    HELD_OUT,
+    DROPPED,
+    KEPT
+  }
+
+  final Place place;
+
+  /** The row as each step that read it left it. */
+  final Map<Course.Step, Row> rows = new LinkedHashMap<>();
+
+  /** Its rewards in each stage that had it among its problems. */
+  final Map<Course.Stage, Rewards> stages = new LinkedHashMap<>();
+
+  private Story(Place place) {
+    this.place = place;
+  }
+
+  /** The stories of several rows, for one reading of the course. */
+  static Map<Place, Story> of(List<? extends Course.Leg> legs, Set<Place> places) {
+    Map<Place, Story> stories = new LinkedHashMap<>();
+    places.forEach(place -> stories.put(place, new Story(place)));
+    for (Course.Leg leg : legs) {
+      if (leg instanceof Course.Step step) {
+        Lookup.rows(step, places)
+            .forEach((place, row) -> requireNonNull(stories.get(place)).rows.put(step, row));
+      } else if (leg instanceof Course.Stage stage) {
+        List<Story> members = stories.values().stream().filter(story -> story.isIn(stage)).toList();
+        Map<String, Rewards> rewards =
+            Rewards.read(
+                stage.rewards(),
+                members.stream().map(story -> story.place.id()).collect(Collectors.toSet()));
+        members.forEach(
+            story -> story.stages.put(stage, rewards.getOrDefault(story.place.id(), Rewards.NONE)));
+      }
+    }
+    return stories;
+  }
+
+  private boolean isIn(Course.Stage stage) {
+    return rows.entrySet().stream()
+        .anyMatch(
+            row ->
+                row.getKey().dataset().equals(stage.problems()) && row.getValue().drop() == null);
+  }
+
+  boolean hasPassed(String kind) {
+    return rows.keySet().stream().anyMatch(step -> step.kind().equals(kind));
+  }
+
+  Row first() {
+    return rows.values().iterator().next();
+  }
+
+  /** The user's file, if the course goes back to the ingest that read it. */
+  @Nullable String file() {
+    Course.Step step = rows.keySet().iterator().next();
+    return step.file(place.origin()).orElse(null);
+  }
+
+  /** Such as {@code train.jsonl, line 7}. */
+  String from() {
+    String file = file();
+    Origin origin = place.origin();
+    return file == null
+        ? "record %d of input %d".formatted(origin.position(), origin.input())
+        : "%s, %s %d".formatted(file, Records.unit(file), origin.position());
+  }
+
+  /** The row that dedupe kept in its place, if any. */
+  @Nullable Place survivor() {
+    return rows.values().stream()
+        .map(Story::evidence)
+        .filter(evidence -> evidence.has("duplicate_of"))
+        .map(
+            evidence ->
+                new Place(
+                    evidence.path("duplicate_of").asText(),
+                    Json.MAPPER.convertValue(evidence.path("origin"), Origin.class),
+                    false))
+        .findFirst()
+        .orElse(null);
+  }
+
+  Outcome outcome() {
+    return Arrays.stream(Outcome.values())
+        .filter(outcome -> !where(outcome).isEmpty())
+        .findFirst()
+        .orElse(Outcome.KEPT);
+  }
+
+  /** The stages or steps that give it this outcome. */
+  List<String> where(Outcome outcome) {
+    List<String> names = new ArrayList<>();
+    rows.forEach(
+        (step, row) -> {
+          if (outcome(step, row.drop()) == outcome) {
+            names.add(outcome == Outcome.SELECTED ? "warm-up" : step.name());
+          }
+        });
+    stages.forEach(
+        (stage, rewards) -> {
+          if (outcome(stage, rewards) == outcome) {
+            names.add(stage.name());
+          }
+        });
+    return names;
+  }
+
+  private static Outcome outcome(Course.Stage stage, Rewards rewards) {
+    if (rewards.draws() > 0) {
+      return Outcome.TRAINED;
+    }
+    return stage.external() ? Outcome.EXPORTED : Outcome.SELECTED;
+  }
+
+  private static Outcome outcome(Course.Step step, @Nullable Drop drop) {
+    if (drop != null) {
+      if (drop.reason().equals("held_out")) {
+        return Outcome.HELD_OUT;
+      }
+      // A stage that passes over a problem leaves it for the next; one that finds a leak does not.
+      boolean passedOver = step.branch() && !step.kind().equals("decontam");
+      return passedOver || drop.reason().equals("for_training") ? Outcome.KEPT : Outcome.DROPPED;
+    }
+    if (step.apart() || step.kind().equals("held-out")) {
+      return Outcome.HELD_OUT;
+    }
+    return step.name().equals("warm-up/dataset") ? Outcome.SELECTED : Outcome.KEPT;
+  }
+
+  /** The problem, or all that the record said if none could be read from it. */
+  static String text(Row row) {
+    if (row.drop() == null || !row.problem().text().isBlank()) {
+      return row.problem().text();
+    }
+    return evidence(row).path("text").asText(row.problem().metadata());
+  }
+
+  /** Empty for a kept row. */
+  static JsonNode evidence(Row row) {
+    try {
+      return row.drop() == null ? Json.object() : Json.parse(row.drop().evidence());
+    } catch (JsonProcessingException e) {
+      throw new IllegalStateException("The evidence of " + row.problem().id() + " is no JSON.", e);
+    }
+  }
+}
