@@ -1,12 +1,14 @@
 package whetstone.internal.decontam;
 
 import com.google.common.base.CharMatcher;
+import com.google.common.base.Suppliers;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.IntSummaryStatistics;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import java.util.function.ToDoubleFunction;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -63,27 +65,26 @@ final class Comparison {
     boolean renumbered =
         item.grams.stream()
             .anyMatch(gram -> exact.of(gram.hash()) < 0 && masked.of(gram.shape()) >= 0);
+    Supplier<int[]> span = Suppliers.memoize(() -> span(item));
     Reason reason;
     if (renumbered) {
       reason = item.distinctive && Math.max(score, shape) >= threshold ? Reason.SIBLING : null;
       score = Math.max(score, shape);
     } else if (score >= threshold) {
-      int[] span = span(item);
       reason =
           asksOtherwise(item)
               ? Reason.SIBLING
-              : ifSame(item, score > 1 - 1e-9 && !runsOn(span[0] - 1) && !runsOn(span[1]));
+              : ifSame(
+                  item, score > 1 - 1e-9 && !runsOn(span.get()[0] - 1) && !runsOn(span.get()[1]));
     } else {
       reason =
           score >= threshold * CONFIRMED && answer.confirms(item.answer) && holdsFormulas(item)
               ? Reason.LEAK
               : null;
     }
-    if (reason == null) {
-      return Optional.empty();
-    }
-    int[] span = span(item);
-    return Optional.of(new Match(reason, number, score, text(span[0], span[1])));
+    return reason == null
+        ? Optional.empty()
+        : Optional.of(new Match(reason, number, score, text(span.get()[0], span.get()[1])));
   }
 
   /** Compares with a short item, whose core is the tokens from {@code first} to {@code last}. */

@@ -1,7 +1,5 @@
 package whetstone.internal.verify;
 
-import java.util.List;
-import java.util.Locale;
 import whetstone.internal.curation.Settings;
 import whetstone.internal.verify.Marks.Format;
 import whetstone.internal.verify.math.MathAnswer;
@@ -25,11 +23,7 @@ public final class MathVerifier implements Verifier, Configurable {
   @Override
   public Verifier with(Settings options) {
     options.allow("strict", "format");
-    String name =
-        options.has("format")
-            ? options.choice("format", List.of("boxed", "hashes", "tags"))
-            : "boxed";
-    return new MathVerifier(options.flag("strict"), Format.valueOf(name.toUpperCase(Locale.ROOT)));
+    return new MathVerifier(options.flag("strict"), options.choice("format", Format.BOXED));
   }
 
   @Override

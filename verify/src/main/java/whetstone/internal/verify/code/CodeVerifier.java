@@ -1,11 +1,11 @@
 package whetstone.internal.verify.code;
 
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import whetstone.internal.curation.InputException;
 import whetstone.internal.curation.Settings;
 import whetstone.internal.verify.Configurable;
+import whetstone.internal.verify.Payment;
 import whetstone.internal.verify.Prerequisites;
 import whetstone.verify.Verdict;
 import whetstone.verify.Verifier;
@@ -21,6 +21,11 @@ public final class CodeVerifier implements Verifier, Configurable, Prerequisites
   private final String python;
   private final String cppCompiler;
   private final Optional<String> bubblewrap;
+
+  private enum Confinement {
+    BUBBLEWRAP,
+    NONE
+  }
 
   public CodeVerifier() {
     this(Settings.flags(Map.of()));
@@ -38,7 +43,7 @@ public final class CodeVerifier implements Verifier, Configurable, Prerequisites
         "cpp-compiler",
         "bwrap",
         "sandbox");
-    fraction = isSecond(options, "reward", "all", "fraction");
+    fraction = options.choice("reward", Payment.ALL) == Payment.FRACTION;
     tolerance = options.number("tolerance", 0, 1, 0);
     seconds = options.positive("time-limit", Limits.MOST_SECONDS, 10);
     memoryMegabytes = options.number("memory-limit", 1, Limits.MOST_MEGABYTES, 1024);
@@ -48,13 +53,9 @@ public final class CodeVerifier implements Verifier, Configurable, Prerequisites
     python = options.text("python", "python3");
     cppCompiler = options.text("cpp-compiler", "g++");
     bubblewrap =
-        isSecond(options, "sandbox", "bubblewrap", "none")
+        options.choice("sandbox", Confinement.BUBBLEWRAP) == Confinement.NONE
             ? Optional.empty()
             : Optional.of(options.text("bwrap", "bwrap"));
-  }
-
-  private static boolean isSecond(Settings options, String key, String usual, String other) {
-    return options.has(key) && options.choice(key, List.of(usual, other)).equals(other);
   }
 
   @Override

@@ -5,6 +5,7 @@ import java.util.regex.Pattern;
 import whetstone.internal.curation.Settings;
 import whetstone.internal.verify.Conclusion;
 import whetstone.internal.verify.Configurable;
+import whetstone.internal.verify.Payment;
 import whetstone.verify.Verdict;
 import whetstone.verify.Verifier;
 
@@ -37,8 +38,7 @@ public final class ConstraintsVerifier implements Verifier, Configurable {
   @Override
   public Verifier with(Settings options) {
     return new ConstraintsVerifier(
-        options.allow("reward").has("reward")
-            && options.choice("reward", List.of("all", "fraction")).equals("fraction"));
+        options.allow("reward").choice("reward", Payment.ALL) == Payment.FRACTION);
   }
 
   @Override
