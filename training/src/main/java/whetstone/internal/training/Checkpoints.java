@@ -28,14 +28,15 @@ public final class Checkpoints {
   static final String FOLDER = "resume";
   static final String STATE = "state.json";
 
+  private static final String STATE_PATH = FOLDER + "/" + STATE;
+  private static final String STEP = "step-";
   private static final int FORMAT_VERSION = 1;
   private static final long LEAST_WAIT = Duration.ofSeconds(30).toNanos();
 
   /** Waiting this many times as long as a checkpoint took holds their cost to 2% of the run. */
   private static final int WAIT_PER_WRITE = 50;
 
-  private final Path stage;
-  private final Path folder;
+  private final Workspace stage;
   private final String key;
   private final int every;
   private final LongSupplier clock;
@@ -50,30 +51,31 @@ public final class Checkpoints {
    *
    * @param every steps between checkpoints, or 0 to go by the clock
    */
-  public Checkpoints(Path stage, String key, int every, Consumer<String> notes) throws IOException {
+  public Checkpoints(Workspace stage, String key, int every, Consumer<String> notes) {
     this(stage, key, every, notes, System::nanoTime);
   }
 
-  Checkpoints(Path stage, String key, int every, Consumer<String> notes, LongSupplier clock)
-      throws IOException {
+  Checkpoints(Workspace stage, String key, int every, Consumer<String> notes, LongSupplier clock) {
     this.stage = stage;
-    this.folder = stage.resolve(FOLDER);
     this.key = key;
     this.every = every;
     this.clock = clock;
     next = clock.getAsLong() + LEAST_WAIT;
-    JsonNode stored = Files.exists(folder.resolve(STATE)) ? read() : Json.object();
+    JsonNode stored = stage.home().resolve(STATE_PATH).exists() ? read() : Json.object();
     found = stored.path("key").asText().equals(key) ? stored : Json.object();
     if (!found.isEmpty()) {
+      Journal.LOGS.forEach(stage::fetch);
+      stage.fetch(tensors(step()));
       check();
       keepOnly(step());
-      notes.accept("%s: resuming after step %d".formatted(at(stage), step()));
+      notes.accept("%s: resuming after step %d".formatted(stage.home(), step()));
     } else {
       if (!stored.isEmpty()) {
         notes.accept(
-            at(stage) + ": starting again, as its settings or inputs changed since its checkpoint");
+            stage.home()
+                + ": starting again, as its settings or inputs changed since its checkpoint");
       }
-      delete(stage);
+      delete(stage.home());
     }
   }
 
@@ -88,18 +90,18 @@ public final class Checkpoints {
   }
 
   /** The state goes first, so that a kill leaves no checkpoint rather than a part of one. */
-  public static void delete(Path stage) {
-    at(stage.resolve(FOLDER).resolve(STATE)).delete();
-    at(stage.resolve(FOLDER)).delete();
+  public static void delete(Location stage) {
+    stage.resolve(STATE_PATH).delete();
+    stage.resolve(FOLDER).delete();
   }
 
   /** Gives {@code into} the state and the folder of tensors, and returns whether there were any. */
   boolean restore(BiConsumer<JsonNode, Path> into) {
     if (!found.isEmpty()) {
       try {
-        into.accept(found, tensors(step()));
+        into.accept(found, stage.path().resolve(tensors(step())));
       } catch (IllegalArgumentException | IndexOutOfBoundsException e) {
-        throw damaged(folder.resolve(STATE), e);
+        throw damaged(e);
       }
     }
     return !found.isEmpty();
@@ -113,19 +115,20 @@ public final class Checkpoints {
   /** {@code writer} puts the tensors into the folder that it is given. */
   void save(int step, Journal journal, ObjectNode loop, Consumer<Path> writer) throws IOException {
     long start = clock.getAsLong();
-    Path tensors = tensors(step);
+    Path tensors = stage.path().resolve(tensors(step));
     writer.accept(Files.createDirectories(tensors));
     ObjectNode state =
         Json.object().put("format_version", FORMAT_VERSION).put("key", key).put("step", step);
     state.set("logs", journal.sync());
     ObjectNode files = state.putObject("files");
-    for (String name : at(tensors).children()) {
+    for (String name : Location.of(tensors.toString()).children()) {
       files.put(name, sync(tensors.resolve(name)));
     }
-    Path partial = folder.resolve(STATE + ".partial");
+    Path partial = stage.path().resolve(STATE_PATH + ".partial");
     Json.MAPPER.writeValue(partial.toFile(), state.setAll(loop));
     sync(partial);
-    Files.move(partial, folder.resolve(STATE), StandardCopyOption.ATOMIC_MOVE);
+    Files.move(partial, stage.path().resolve(STATE_PATH), StandardCopyOption.ATOMIC_MOVE);
+    stage.store(List.of(tensors(step), Journal.METRICS, Journal.REWARDS, STATE_PATH));
     keepOnly(step);
     long end = clock.getAsLong();
     next = end + Math.max(LEAST_WAIT, WAIT_PER_WRITE * (end - start));
@@ -133,54 +136,51 @@ public final class Checkpoints {
 
   /** Deletes the checkpoint before, or what a killed run had written of the next. */
   private void keepOnly(int step) {
-    List<Path> kept = List.of(folder.resolve(STATE), tensors(step));
-    at(folder).children().stream()
-        .map(folder::resolve)
-        .filter(path -> !kept.contains(path))
-        .forEach(path -> at(path).delete());
+    stage.prune(FOLDER, List.of(STATE, STEP + step));
   }
 
-  private JsonNode read() throws IOException {
-    Path file = folder.resolve(STATE);
+  private JsonNode read() {
+    Location file = stage.home().resolve(STATE_PATH);
     try {
-      JsonNode state = Json.MAPPER.readTree(file.toFile());
+      JsonNode state = Json.MAPPER.readTree(file.read());
       if (state.required("format_version").asInt() > FORMAT_VERSION) {
         throw new InputException(
             "%s has format version %s. Upgrade Whetstone to resume from it."
-                .formatted(at(file), state.path("format_version")));
+                .formatted(file, state.path("format_version")));
       }
       List.of("key", "step", "logs", "files").forEach(state::required);
       return state;
     } catch (JsonProcessingException | IllegalArgumentException e) {
-      throw damaged(file, e);
+      throw damaged(e);
     }
   }
 
   /** Runs before the logs are cut back, so a refusal leaves all as it was. */
   private void check() {
-    requireLengths(stage, logs());
-    requireLengths(tensors(step()), found.path("files"));
+    requireLengths("", logs());
+    requireLengths(tensors(step()) + "/", found.path("files"));
   }
 
-  private void requireLengths(Path parent, JsonNode lengths) {
+  private void requireLengths(String parent, JsonNode lengths) {
     for (Map.Entry<String, JsonNode> entry : lengths.properties()) {
-      Path file = parent.resolve(entry.getKey());
-      if (file.toFile().length() < entry.getValue().asLong()) {
+      String file = parent + entry.getKey();
+      if (stage.path().resolve(file).toFile().length() < entry.getValue().asLong()) {
         throw new InputException(
             "%s is missing or cut short, and the checkpoint needs it. Put it back, or delete %s to start the stage again."
-                .formatted(at(file), at(folder)));
+                .formatted(stage.home().resolve(file), stage.home().resolve(FOLDER)));
       }
     }
   }
 
-  private InputException damaged(Path file, Exception cause) {
+  private InputException damaged(Exception cause) {
     return new InputException(
-        "%s is damaged. Delete %s to start the stage again.".formatted(at(file), at(folder)),
+        "%s is damaged. Delete %s to start the stage again."
+            .formatted(stage.home().resolve(STATE_PATH), stage.home().resolve(FOLDER)),
         cause);
   }
 
-  private Path tensors(int step) {
-    return folder.resolve("step-" + step);
+  private static String tensors(int step) {
+    return FOLDER + "/" + STEP + step;
   }
 
   /** Returns the file's length once it would outlast a power cut. */
@@ -189,9 +189,5 @@ public final class Checkpoints {
       channel.force(true);
       return channel.size();
     }
-  }
-
-  private static Location at(Path path) {
-    return Location.of(path.toString());
   }
 }

@@ -21,6 +21,7 @@ import whetstone.internal.sampling.Posterior;
 import whetstone.internal.sampling.RewardHistory;
 import whetstone.internal.sampling.Sampler;
 import whetstone.internal.sampling.UniformSampler;
+import whetstone.verify.Verdict;
 
 /**
  * Decides which problems each step of a stage gets, and rolls them out. Phases, warm-up rollouts,
@@ -147,16 +148,16 @@ final class Curriculum {
                 .mapToObj(at -> request(problems.get(at), step, first + at))
                 .toList(),
             settings.sampling());
-    List<Group> groups =
-        Group.score(problems, sampled, settings.scoring(), settings.formatReward());
+    List<List<Verdict>> verdicts = Group.score(problems, sampled, settings.scoring());
     List<Draw> draws = new ArrayList<>();
     for (int at = 0; at < problems.size(); at++) {
-      Group group = groups.get(at);
+      Group group = Group.of(sampled.get(at), verdicts.get(at), settings.formatReward());
       draws.add(
           new Draw(
               at < own.length ? own[at] : Draw.REPLAYED,
               problems.get(at),
               sampled.get(at),
+              verdicts.get(at),
               settings.shuffleRewards()
                   ? group.shuffled(Hashes.seed(seed, "shuffle", step, first + at))
                   : group));

@@ -6,9 +6,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
-import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
-import java.util.stream.Stream;
 import whetstone.internal.curation.Json;
 import whetstone.internal.model.Rollout;
 import whetstone.verify.Verdict;
@@ -26,8 +24,6 @@ final class Diagnosis {
 
   /** The share of groups with unequal rewards under which it warns. */
   private static final double LEAST_SIGNAL = 0.02;
-
-  private static final int RESCORED = 64;
 
   private final GrpoSettings settings;
   private final String stage;
@@ -97,13 +93,14 @@ final class Diagnosis {
   }
 
   private Cause cause(List<Draw> latest) {
+    List<Verdict> verdicts = latest.stream().flatMap(Draw::finished).toList();
     if (share("undecided") >= 0.5) {
       return new Cause(
           "undecided",
           "%s of the rollouts got no verdict%s. Try the verifier with the verify command, and check the source's answer-field and verifier."
               .formatted(
                   percent(share("undecided")),
-                  verdicts(latest)
+                  verdicts.stream()
                       .filter(verdict -> verdict.correct() == null)
                       .findFirst()
                       .map(verdict -> " (" + verdict.status() + ")")
@@ -128,7 +125,7 @@ final class Diagnosis {
           "%s of the answers were right: the problems are too easy. Choose harder ones with select."
               .formatted(percent(right)));
     }
-    List<Verdict> verdicts = verdicts(latest).toList();
+
     long unread = verdicts.stream().filter(verdict -> verdict.status().equals("no_answer")).count();
     if (2 * unread > verdicts.size()) {
       return new Cause(
@@ -149,24 +146,6 @@ final class Diagnosis {
         : new Cause(
             "split",
             "Each problem is always or never solved. Keep those between with select.method = band, or raise train.rollouts.");
-  }
-
-  /** Groups keep only rewards, so a few finished rollouts are scored again to learn why. */
-  private Stream<Verdict> verdicts(List<Draw> draws) {
-    int each = Math.max(1, RESCORED / draws.size());
-    List<CompletableFuture<Verdict>> pending =
-        draws.stream()
-            .limit(RESCORED)
-            .flatMap(
-                draw ->
-                    draw.sampled().stream()
-                        .filter(rollout -> !rollout.truncated())
-                        .limit(each)
-                        .map(
-                            rollout ->
-                                settings.scoring().score(draw.problem(), rollout.text(), false)))
-            .toList();
-    return pending.stream().map(CompletableFuture::join);
   }
 
   private void say(String warning) {

@@ -1,20 +1,32 @@
 package whetstone.internal.training;
 
 import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import whetstone.internal.curation.Problem;
 import whetstone.internal.model.Rollout;
+import whetstone.verify.Verdict;
 
 /**
  * A problem that was drawn, and what came of it.
  *
  * @param index its number in the phase's pool, or {@link #REPLAYED}
  * @param sampled every rollout, also those that the group leaves out
+ * @param verdicts one for each of those
  */
-record Draw(int index, Problem problem, List<Rollout> sampled, Group group) {
+record Draw(
+    int index, Problem problem, List<Rollout> sampled, List<Verdict> verdicts, Group group) {
   static final int REPLAYED = -1;
 
   boolean replayed() {
     return index == REPLAYED;
+  }
+
+  /** The verdicts of the rollouts that were not cut off. */
+  Stream<Verdict> finished() {
+    return IntStream.range(0, sampled.size())
+        .filter(index -> !sampled.get(index).truncated())
+        .mapToObj(verdicts::get);
   }
 
   long tokens() {

@@ -7,7 +7,6 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
-import java.util.stream.IntStream;
 import whetstone.internal.curation.Problem;
 import whetstone.internal.model.Rollout;
 import whetstone.internal.sampling.Posterior;
@@ -21,10 +20,10 @@ import whetstone.verify.Verdict;
  * @param passes how many were correct, which a partial or shaped reward does not tell
  */
 record Group(List<Rollout> rollouts, List<Double> rewards, int passes) {
-  /** A group for each problem. The whole batch is scored at once, on all cores. */
-  static List<Group> score(
-      List<Problem> problems, List<List<Rollout>> sampled, Scoring scoring, FormatReward format) {
-    List<List<CompletableFuture<Verdict>>> verdicts =
+  /** Each problem's verdicts. The whole batch is scored at once, on all cores. */
+  static List<List<Verdict>> score(
+      List<Problem> problems, List<List<Rollout>> sampled, Scoring scoring) {
+    List<List<CompletableFuture<Verdict>>> pending =
         Streams.zip(
                 problems.stream(),
                 sampled.stream(),
@@ -33,18 +32,17 @@ record Group(List<Rollout> rollouts, List<Double> rewards, int passes) {
                         .map(rollout -> scoring.score(problem, rollout.text(), rollout.truncated()))
                         .toList())
             .toList();
-    return IntStream.range(0, problems.size())
-        .mapToObj(draw -> of(sampled.get(draw), verdicts.get(draw), format))
+    return pending.stream()
+        .map(each -> each.stream().map(CompletableFuture::join).toList())
         .toList();
   }
 
-  private static Group of(
-      List<Rollout> sampled, List<CompletableFuture<Verdict>> verdicts, FormatReward format) {
+  static Group of(List<Rollout> sampled, List<Verdict> verdicts, FormatReward format) {
     List<Rollout> rollouts = new ArrayList<>();
     List<Double> rewards = new ArrayList<>();
     int passes = 0;
     for (int index = 0; index < sampled.size(); index++) {
-      Verdict verdict = format.shape(verdicts.get(index).join());
+      Verdict verdict = format.shape(verdicts.get(index));
       if (verdict.correct() != null) {
         rollouts.add(sampled.get(index));
         rewards.add(verdict.reward());

@@ -14,9 +14,11 @@ import whetstone.internal.curation.Json;
 import whetstone.internal.curation.Problem;
 import whetstone.internal.model.Decoder;
 import whetstone.internal.model.Request;
+import whetstone.internal.model.Rollout;
 import whetstone.internal.model.Sampling;
 import whetstone.internal.verify.FormatReward;
 import whetstone.internal.verify.Scoring;
+import whetstone.verify.Verdict;
 
 /**
  * Measures pass@1 while a stage trains. It uses the seeds of {@code eval} every time, so two points
@@ -25,19 +27,25 @@ import whetstone.internal.verify.Scoring;
 public record HeldOut(Iterable<Problem> problems, int rollouts, Sampling sampling, long seed) {
   private static final int CHUNK = 128;
 
+  /** The seed of an evaluation's rollout. */
+  public static long seed(long runSeed, String problem, int number) {
+    return Hashes.seed(runSeed, "eval", problem, number);
+  }
+
   ObjectNode measure(Decoder decoder, Scoring scoring) {
     scoring.require(Streams.stream(problems).map(Problem::verifier));
     DoubleSummaryStatistics all = new DoubleSummaryStatistics();
     Map<String, DoubleSummaryStatistics> domains = new TreeMap<>();
     for (List<Problem> chunk : Iterables.partition(problems, CHUNK)) {
       List<Request> requests = chunk.stream().map(problem -> request(problem, scoring)).toList();
-      List<Group> groups =
-          Group.score(chunk, decoder.generate(requests, sampling), scoring, new FormatReward(0));
+      List<List<Rollout>> sampled = decoder.generate(requests, sampling);
+      List<List<Verdict>> verdicts = Group.score(chunk, sampled, scoring);
       for (int index = 0; index < chunk.size(); index++) {
         DoubleSummaryStatistics domain =
             domains.computeIfAbsent(
                 chunk.get(index).domain(), first -> new DoubleSummaryStatistics());
-        double rate = groups.get(index).passRate();
+        double rate =
+            Group.of(sampled.get(index), verdicts.get(index), new FormatReward(0)).passRate();
         if (!Double.isNaN(rate)) {
           domain.accept(rate);
           all.accept(rate);
@@ -53,9 +61,7 @@ public record HeldOut(Iterable<Problem> problems, int rollouts, Sampling samplin
   private Request request(Problem problem, Scoring scoring) {
     return new Request(
         scoring.pose(problem),
-        IntStream.range(0, rollouts)
-            .mapToObj(number -> Hashes.seed(seed, "eval", problem.id(), number))
-            .toList());
+        IntStream.range(0, rollouts).mapToObj(number -> seed(seed, problem.id(), number)).toList());
   }
 
   /** The mean of nothing is unknown, never 0. */

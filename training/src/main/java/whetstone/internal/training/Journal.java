@@ -2,6 +2,7 @@ package whetstone.internal.training;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.io.BufferedOutputStream;
@@ -11,15 +12,21 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.function.Consumer;
+import whetstone.internal.curation.InputException;
 import whetstone.internal.curation.Json;
 import whetstone.internal.curation.Progress;
+import whetstone.internal.curation.dataset.Location;
 import whetstone.internal.sampling.RewardHistory;
 
 /** Writes a stage's metrics and reward history as JSON lines, as it trains. */
 public final class Journal implements Closeable {
   public static final String METRICS = "metrics.jsonl";
   public static final String REWARDS = "rewards.jsonl";
+
+  public static final List<String> LOGS = List.of(METRICS, REWARDS);
 
   private final String stage;
   private final Progress progress;
@@ -41,6 +48,25 @@ public final class Journal implements Closeable {
     this.notes = notes;
     this.metrics = new Log(folder.resolve(METRICS), lengths.path(METRICS).asLong());
     this.rewards = new Log(folder.resolve(REWARDS), lengths.path(REWARDS).asLong());
+  }
+
+  /** The lines of the metrics in {@code folder}; none if nothing was trained there. */
+  public static List<JsonNode> steps(Location folder) {
+    Location file = folder.resolve(METRICS);
+    List<JsonNode> lines = new ArrayList<>();
+    try {
+      for (String text : (file.exists() ? file.read() : "").lines().toList()) {
+        lines.add(Json.parse(text));
+      }
+    } catch (JsonProcessingException e) {
+      throw new InputException(file + " is damaged. Delete it to redo its step.", e);
+    }
+    return lines;
+  }
+
+  /** How many tokens the training in {@code folder} generated. */
+  public static long tokens(Location folder) {
+    return steps(folder).stream().mapToLong(step -> step.path("tokens").asLong()).sum();
   }
 
   String stage() {

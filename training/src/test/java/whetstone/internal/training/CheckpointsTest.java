@@ -21,6 +21,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 import whetstone.internal.curation.InputException;
 import whetstone.internal.curation.Json;
 import whetstone.internal.curation.dataset.Dataset;
+import whetstone.internal.curation.dataset.Location;
 import whetstone.internal.model.ScratchModel;
 import whetstone.internal.sampling.Sampler;
 
@@ -105,8 +106,14 @@ class CheckpointsTest {
   void aCheckpointOfOtherSettingsIsNotResumed() throws IOException {
     Path stage = stoppedAfterTwoSteps().folder;
     List<String> notes = new ArrayList<>();
-    assertThat(new Checkpoints(stage, "key", 1, notes::add).step()).isEqualTo(2);
-    assertThat(new Checkpoints(stage, "other", 1, notes::add).step()).isZero();
+    assertThat(
+            new Checkpoints(new Workspace(Location.of(stage.toString())), "key", 1, notes::add)
+                .step())
+        .isEqualTo(2);
+    assertThat(
+            new Checkpoints(new Workspace(Location.of(stage.toString())), "other", 1, notes::add)
+                .step())
+        .isZero();
     assertThat(notes.get(1)).contains("starting again");
     assertThat(stage.resolve("resume")).doesNotExist();
   }
@@ -137,7 +144,11 @@ class CheckpointsTest {
     AtomicLong seconds = new AtomicLong();
     Checkpoints checkpoints =
         new Checkpoints(
-            folder, "key", 0, note -> {}, () -> Duration.ofSeconds(seconds.get()).toNanos());
+            new Workspace(Location.of(folder.toString())),
+            "key",
+            0,
+            note -> {},
+            () -> Duration.ofSeconds(seconds.get()).toNanos());
     seconds.set(29);
     assertThat(checkpoints.due(1)).isFalse();
     seconds.set(30);

@@ -33,9 +33,10 @@ class GroupTest {
                         text.endsWith("…") ? Rollout.Finish.LENGTH : Rollout.Finish.END,
                         1))
             .toList();
-    return Group.score(
-            List.of(problem), List.of(rollouts), Scoring.DEFAULT, new FormatReward(formatReward))
-        .get(0);
+    return Group.of(
+        rollouts,
+        Group.score(List.of(problem), List.of(rollouts), Scoring.DEFAULT).get(0),
+        new FormatReward(formatReward));
   }
 
   @Test

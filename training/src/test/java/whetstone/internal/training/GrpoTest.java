@@ -29,6 +29,7 @@ import whetstone.internal.curation.dataset.Step;
 import whetstone.internal.model.Decoder;
 import whetstone.internal.model.ModelFiles;
 import whetstone.internal.model.Request;
+import whetstone.internal.model.Rollout;
 import whetstone.internal.model.Sampling;
 import whetstone.internal.model.ScratchModel;
 import whetstone.internal.sampling.Posterior;
@@ -74,12 +75,11 @@ class GrpoTest {
   private static double passRate(Decoder decoder) {
     Request request =
         new Request(Scoring.DEFAULT.pose(problem(0)), LongStream.range(0, 400).boxed().toList());
-    return Group.score(
-            List.of(problem(0)),
-            decoder.generate(List.of(request), SAMPLING),
-            Scoring.DEFAULT,
+    List<List<Rollout>> sampled = decoder.generate(List.of(request), SAMPLING);
+    return Group.of(
+            sampled.get(0),
+            Group.score(List.of(problem(0)), sampled, Scoring.DEFAULT).get(0),
             new FormatReward(0))
-        .get(0)
         .passRate();
   }
 
@@ -115,7 +115,8 @@ class GrpoTest {
               new Grpo.Problems(guesses, null, null),
               1,
               journal)
-          .train(new Checkpoints(folder, "key", 0, note -> {}));
+          .train(
+              new Checkpoints(new Workspace(Location.of(folder.toString())), "key", 0, note -> {}));
       assertThat(passRate(decoder)).isBetween(least, most);
     }
     assertThat(Files.readAllLines(folder.resolve(Journal.REWARDS)))

@@ -80,7 +80,11 @@ final class TinyStage {
           }
         };
     Checkpoints checkpoints =
-        new Checkpoints(folder, "key", settings.checkpointEvery(), notes::add);
+        new Checkpoints(
+            new Workspace(Location.of(folder.toString())),
+            "key",
+            settings.checkpointEvery(),
+            notes::add);
     try (Decoder decoder = new Decoder(ModelFiles.open(model.toString()));
         ArrowTable own = new ArrowTable(problems);
         ArrowTable old = replayed == null ? null : new ArrowTable(replayed);

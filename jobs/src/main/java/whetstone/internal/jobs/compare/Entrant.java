@@ -1,19 +1,17 @@
 package whetstone.internal.jobs.compare;
 
+import com.google.common.collect.ImmutableList;
 import com.typesafe.config.Config;
 import com.typesafe.config.ConfigFactory;
 import com.typesafe.config.ConfigObject;
-import java.io.File;
-import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.nio.file.Files;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.stream.Stream;
-import org.apache.commons.io.FileUtils;
 import org.jspecify.annotations.Nullable;
 import whetstone.internal.curation.InputException;
 import whetstone.internal.curation.Settings;
@@ -25,6 +23,8 @@ record Entrant(String name, long seed, ConfigObject recipe, Location folder) {
   private static final List<String> CURATION =
       List.of("ingest", "dedupe", "held-out", "split", "decontam");
   private static final List<String> MODEL = List.of("scratch-model", "warm-up", "eval/before");
+
+  private static final Set<String> LAST = Set.of("manifest.json", "step.json");
 
   Settings settings() {
     return new Settings(recipe);
@@ -75,17 +75,19 @@ record Entrant(String name, long seed, ConfigObject recipe, Location folder) {
   }
 
   private void copy(Entrant done, String step) {
-    File from = new File(done.folder.address(), step);
-    File to = new File(folder.address(), step);
-    if (from.isDirectory() && !to.exists()) {
-      // Half a copy could pass for a finished step, so it gets its name only when it is whole.
-      File partial = new File(to + ".partial");
-      try {
-        FileUtils.deleteDirectory(partial);
-        FileUtils.copyDirectory(from, partial);
-        Files.move(partial.toPath(), to.toPath());
-      } catch (IOException e) {
-        throw new UncheckedIOException(e);
+    if (done.folder.resolve(step).isFolder() && !folder.resolve(step).exists()) {
+      copy(done.folder.resolve(step), folder.resolve(step));
+    }
+  }
+
+  /** Half a copy must not pass for a finished step, so the file that says it is one goes last. */
+  private static void copy(Location from, Location to) {
+    for (String name :
+        ImmutableList.sortedCopyOf(Comparator.comparing(LAST::contains), from.children())) {
+      if (from.resolve(name).isFolder()) {
+        copy(from.resolve(name), to.resolve(name));
+      } else {
+        from.resolve(name).copyTo(to.resolve(name));
       }
     }
   }

@@ -1,6 +1,5 @@
 package whetstone.internal.jobs.compare;
 
-import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -9,7 +8,6 @@ import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
 import whetstone.internal.curation.InputException;
-import whetstone.internal.curation.Json;
 import whetstone.internal.curation.Settings;
 import whetstone.internal.curation.dataset.Location;
 import whetstone.internal.training.Journal;
@@ -45,7 +43,7 @@ record Trial(
       }
       measuring += spent;
       tokens += spent;
-      for (JsonNode line : metrics(folder.resolve(place))) {
+      for (JsonNode line : Journal.steps(folder.resolve(place))) {
         tokens += line.path("tokens").asLong();
         JsonNode accuracy = line.path("held_out").path("pass_at_1");
         if (accuracy.isNumber()) {
@@ -82,25 +80,6 @@ record Trial(
         tokens += step.path("tokens").asLong();
       }
     }
-    if (stage.has("probe")) {
-      for (JsonNode line : metrics(folder.resolve(place + "/probe"))) {
-        tokens += line.path("tokens").asLong();
-      }
-    }
-    return tokens;
-  }
-
-  /** None if the stage had no problems to train on. */
-  private static List<JsonNode> metrics(Location folder) {
-    Location file = folder.resolve(Journal.METRICS);
-    List<JsonNode> lines = new ArrayList<>();
-    try {
-      for (String text : file.exists() ? file.read().lines().toList() : List.<String>of()) {
-        lines.add(Json.parse(text));
-      }
-    } catch (JsonProcessingException e) {
-      throw new InputException(file + " is damaged. Delete it to redo its step.", e);
-    }
-    return lines;
+    return tokens + (stage.has("probe") ? Journal.tokens(folder.resolve(place + "/probe")) : 0);
   }
 }

@@ -35,11 +35,6 @@ public final class Run {
     this.recipe = new Recipe(resolved, out);
     this.out = out;
     this.cluster = cluster;
-    if (recipe.hasModel() && !out.isLocal()) {
-      throw new InputException(
-          "Checkpoints cannot be written to %s. Name a local or mounted folder with --out."
-              .formatted(out));
-    }
     OwnedFolder.check(out, "run");
     if (recipe.model != null
         && Location.of(recipe.model).address().startsWith(out.address() + "/")) {

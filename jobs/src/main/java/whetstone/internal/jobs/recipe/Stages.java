@@ -3,7 +3,6 @@ package whetstone.internal.jobs.recipe;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import com.google.common.collect.Streams;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -15,7 +14,6 @@ import whetstone.internal.curation.InputException;
 import whetstone.internal.curation.dataset.Dataset;
 import whetstone.internal.curation.dataset.Location;
 import whetstone.internal.curation.dataset.OwnedFolder;
-import whetstone.internal.curation.source.Records;
 import whetstone.internal.jobs.Cluster;
 import whetstone.internal.jobs.steps.Estimation;
 import whetstone.internal.jobs.steps.History;
@@ -87,7 +85,7 @@ final class Stages {
               model,
               List.copyOf(trained),
               heldOut);
-      summary.spent("training", tokens(folder));
+      summary.spent("training", Journal.tokens(folder));
     }
     trained.add(result);
     return result.model();
@@ -177,14 +175,8 @@ final class Stages {
             model,
             List.of(),
             null);
-    summary.spent("probes", tokens(folder));
+    summary.spent("probes", Journal.tokens(folder));
     // Its last batch may run over into another epoch.
     return History.ours(probed.history(), probe.epochs());
-  }
-
-  private static long tokens(Location trained) {
-    try (Records steps = Records.open(trained.resolve(Journal.METRICS), List.of())) {
-      return Streams.stream(steps).mapToLong(step -> step.fields().path("tokens").asLong()).sum();
-    }
   }
 }

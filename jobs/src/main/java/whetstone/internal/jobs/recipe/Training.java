@@ -29,11 +29,14 @@ import whetstone.internal.training.GrpoSettings;
 import whetstone.internal.training.HeldOut;
 import whetstone.internal.training.Journal;
 import whetstone.internal.training.WarmUp;
+import whetstone.internal.training.Workspace;
 
 /** Makes a run's checkpoints: from nothing, by warm-up, and by GRPO. */
 final class Training {
   private static final int VERSION = 1;
   private static final String CHECKPOINT = "checkpoint";
+
+  private static final List<String> OUTPUTS = List.of(CHECKPOINT, Journal.METRICS, Journal.REWARDS);
 
   private final Recipe recipe;
   private final Cluster cluster;
@@ -64,9 +67,12 @@ final class Training {
         new Step("scratch-model", VERSION, List.of(scratch, seed)),
         List.of(CHECKPOINT),
         () -> {
-          scratch.write(checkpoint(folder), seed);
-          return Json.object()
-              .put("parameters", ModelFiles.open(checkpoint(folder).toString()).parameters());
+          try (Workspace here = new Workspace(folder)) {
+            scratch.write(checkpoint(here), seed);
+            here.store(List.of(CHECKPOINT));
+            return Json.object()
+                .put("parameters", ModelFiles.open(checkpoint(here).toString()).parameters());
+          }
         });
     return saved(folder);
   }
@@ -83,14 +89,16 @@ final class Training {
         cluster.console(),
         folder,
         step("warm-up", warmUp, seed, problems, model, recipe.scoring.instructionsFingerprint()),
-        List.of(CHECKPOINT, Journal.METRICS, Journal.REWARDS),
+        OUTPUTS,
         () -> {
-          try (Decoder decoder = model.decoder();
+          try (Workspace here = new Workspace(folder);
+              Decoder decoder = model.decoder();
               ArrowTable table = new ArrowTable(problems);
               Progress progress = progress(folder, 0, warmUp.steps());
-              Journal journal = new Journal(path(folder), folder.name(), progress)) {
+              Journal journal = new Journal(here.path(), folder.name(), progress)) {
             warmUp.train(decoder, table, recipe.scoring, seed, journal);
-            decoder.save(checkpoint(folder));
+            decoder.save(checkpoint(here));
+            here.store(OUTPUTS);
             return Json.object().put("updates", warmUp.steps());
           }
         });
@@ -133,32 +141,35 @@ final class Training {
             folder,
             step,
             List.of(CHECKPOINT),
-            List.of(Journal.METRICS, Journal.REWARDS),
+            Journal.LOGS,
             () -> {
-              Consumer<String> notes = cluster.console()::note;
-              Checkpoints checkpoints =
-                  new Checkpoints(path(folder), step.key(), settings.checkpointEvery(), notes);
-              try (Decoder decoder = model.decoder();
-                  ArrowTable own = new ArrowTable(problems);
-                  ArrowTable old = replayed == null ? null : new ArrowTable(replayed);
-                  Progress progress = progress(folder, checkpoints.step(), settings.steps());
-                  Journal journal =
-                      new Journal(
-                          path(folder), name(folder), progress, notes, checkpoints.logs())) {
-                Grpo.Result result =
-                    new Grpo(
-                            settings,
-                            decoder,
-                            new Grpo.Problems(own, old, curve(measured)),
-                            seed,
-                            journal)
-                        .train(checkpoints);
-                decoder.save(checkpoint(folder));
-                return (ObjectNode) Json.tree(result);
+              try (Workspace here = new Workspace(folder)) {
+                Consumer<String> notes = cluster.console()::note;
+                Checkpoints checkpoints =
+                    new Checkpoints(here, step.key(), settings.checkpointEvery(), notes);
+                try (Decoder decoder = model.decoder();
+                    ArrowTable own = new ArrowTable(problems);
+                    ArrowTable old = replayed == null ? null : new ArrowTable(replayed);
+                    Progress progress = progress(folder, checkpoints.step(), settings.steps());
+                    Journal journal =
+                        new Journal(
+                            here.path(), name(folder), progress, notes, checkpoints.logs())) {
+                  Grpo.Result result =
+                      new Grpo(
+                              settings,
+                              decoder,
+                              new Grpo.Problems(own, old, curve(measured)),
+                              seed,
+                              journal)
+                          .train(checkpoints);
+                  decoder.save(checkpoint(here));
+                  here.store(OUTPUTS);
+                  return (ObjectNode) Json.tree(result);
+                }
               }
             });
     // Only now that the receipt stands: a kill while the model is written must still find one.
-    Checkpoints.delete(path(folder));
+    Checkpoints.delete(folder);
     gatherMetrics(folder);
     if (results.path("updates").asInt() == 0) {
       summary.warn(
@@ -171,8 +182,8 @@ final class Training {
 
   /** Removes what an earlier run trained in {@code folder}, which must not pass for this run's. */
   void withdraw(Location folder) {
-    Checkpoints.delete(path(folder));
-    Receipt.withdraw(folder, List.of(CHECKPOINT, Journal.METRICS, Journal.REWARDS));
+    Checkpoints.delete(folder);
+    Receipt.withdraw(folder, OUTPUTS);
   }
 
   private @Nullable Dataset replayed(
@@ -223,7 +234,7 @@ final class Training {
 
   /** A stage's name, or {@code NAME/probe}. */
   private String name(Location folder) {
-    return path(out.resolve("stages")).relativize(path(folder)).toString();
+    return folder.address().substring(out.resolve("stages/").address().length());
   }
 
   private static Step step(
@@ -236,14 +247,10 @@ final class Training {
   }
 
   private Model saved(Location folder) {
-    return Model.open(checkpoint(folder).toString(), recipe.backend, cluster.console());
+    return Model.open(folder.resolve(CHECKPOINT).address(), recipe.backend, cluster.console());
   }
 
-  private static Path checkpoint(Location folder) {
-    return path(folder).resolve(CHECKPOINT);
-  }
-
-  private static Path path(Location folder) {
-    return Path.of(folder.address());
+  private static Path checkpoint(Workspace step) {
+    return step.path().resolve(CHECKPOINT);
   }
 }

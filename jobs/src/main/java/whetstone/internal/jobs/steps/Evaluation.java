@@ -17,7 +17,6 @@ import java.util.stream.IntStream;
 import org.apache.spark.util.LongAccumulator;
 import org.jspecify.annotations.Nullable;
 import scala.Tuple2;
-import whetstone.internal.curation.Hashes;
 import whetstone.internal.curation.InputException;
 import whetstone.internal.curation.Json;
 import whetstone.internal.curation.Problem;
@@ -29,6 +28,7 @@ import whetstone.internal.jobs.Cluster;
 import whetstone.internal.model.Sampling;
 import whetstone.internal.sampling.Accuracy;
 import whetstone.internal.sampling.Posterior;
+import whetstone.internal.training.HeldOut;
 import whetstone.internal.verify.Scoring;
 
 /**
@@ -205,7 +205,7 @@ public record Evaluation(int rollouts, Sampling sampling, Scoring scoring, long 
         new Rollouts.Plan(
             new Marking(scoring, null, null),
             how,
-            (problem, number) -> Hashes.seed(seed, "eval", problem.id(), number),
+            (problem, number) -> HeldOut.seed(seed, problem.id(), number),
             count,
             null,
             true),

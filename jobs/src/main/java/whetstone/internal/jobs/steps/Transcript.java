@@ -38,6 +38,8 @@ public final class Transcript {
   private final RolloutStore store;
   private final JsonNode settings;
   private final JsonNode findings;
+  private final Marking first;
+  private final Marking second;
 
   public Transcript(Dataset estimated, Consumer<Location> damaged) {
     this.estimated = estimated;
@@ -61,6 +63,20 @@ public final class Transcript {
           "%s, where the rollouts of %s were stored, does not exist."
               .formatted(store.folder(), estimated.folder()));
     }
+
+    Scoring scoring =
+        Scoring.of(
+            Settings.flags(
+                Json.MAPPER.convertValue(
+                    settings.path("scoring"), new TypeReference<Map<String, Object>>() {})));
+    String verifier = settings.path("verifier").textValue();
+    // The imported file itself is not needed: its rollouts are in the store.
+    Imported imported =
+        settings.has("imported")
+            ? new Imported(store.folder(), settings.at("/imported/id_field").textValue())
+            : null;
+    first = new Marking(scoring, verifier, imported);
+    second = new Marking(scoring, verifier, null);
   }
 
   /** One for each rollout, in the order of problems, models and numbers. */
@@ -78,19 +94,6 @@ public final class Transcript {
   }
 
   private List<ObjectNode> lines(List<Problem> problems) {
-    Scoring scoring =
-        Scoring.of(
-            Settings.flags(
-                Json.MAPPER.convertValue(
-                    settings.path("scoring"), new TypeReference<Map<String, Object>>() {})));
-    String verifier = settings.path("verifier").textValue();
-    // The imported file itself is not needed: its rollouts are in the store.
-    Imported imported =
-        settings.has("imported")
-            ? new Imported(store.folder(), settings.at("/imported/id_field").textValue())
-            : null;
-    Marking first = new Marking(scoring, verifier, imported);
-    Marking second = new Marking(scoring, verifier, null);
     Marking.Shelf own = shelf("rollouts", first, problems);
     Marking.Shelf strong = shelf("strong", second, problems);
     List<ObjectNode> lines = new ArrayList<>();
