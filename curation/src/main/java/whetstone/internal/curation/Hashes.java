@@ -15,7 +15,7 @@ public final class Hashes {
 
   /** 128 bits of SHA-256 over the parts' text, in hexadecimal. */
   public static String hex(Object... parts) {
-    return hash(parts).toString().substring(0, 32);
+    return hex128(hash(parts));
   }
 
   /** A seed that depends on the parts alone, such as (run seed, purpose, step, problem id). */
@@ -27,7 +27,16 @@ public final class Hashes {
   public static String content(InputStream in) throws IOException {
     Hasher hasher = Hashing.sha256().newHasher();
     in.transferTo(Funnels.asOutputStream(hasher));
-    return hasher.hash().toString().substring(0, 32);
+    return hex128(hasher.hash());
+  }
+
+  public static String content(byte[] bytes) {
+    return hex128(Hashing.sha256().hashBytes(bytes));
+  }
+
+  /** What {@link #content} gives for the bytes of which this is the SHA-256. */
+  public static String hex128(HashCode sha256) {
+    return sha256.toString().substring(0, 32);
   }
 
   /** Extends a fast 64-bit hash by one value, with SplitMix64's mixer. Order matters. */

@@ -13,6 +13,7 @@ import java.util.TreeMap;
 import java.util.stream.Collectors;
 import org.apache.lucene.util.Version;
 import org.jspecify.annotations.Nullable;
+import whetstone.internal.curation.Hashes;
 import whetstone.internal.curation.InputException;
 import whetstone.internal.curation.Json;
 import whetstone.internal.curation.dataset.Location;
@@ -63,7 +64,7 @@ public record SavedIndex(List<Item> items, @Nullable IndexFiles files, String em
     files.forEach(
         (name, bytes) -> {
           folder.resolve(name).write(bytes);
-          checksums.put(name, folder.resolve(name).checksum());
+          checksums.put(name, Hashes.content(bytes));
         });
     folder.resolve(MANIFEST).publish(manifest.toPrettyString() + "\n");
   }
@@ -103,10 +104,13 @@ public record SavedIndex(List<Item> items, @Nullable IndexFiles files, String em
 
   private static byte[] read(Location folder, String name, JsonNode manifest) {
     Location file = folder.resolve(name);
-    if (!file.exists() || !file.checksum().equals(manifest.path("files").path(name).asText())) {
-      throw new InputException(
-          file + " is missing or differs from its checksum. Build the index again.");
+    if (file.exists()) {
+      byte[] bytes = file.bytes();
+      if (Hashes.content(bytes).equals(manifest.path("files").path(name).asText())) {
+        return bytes;
+      }
     }
-    return file.bytes();
+    throw new InputException(
+        file + " is missing or differs from its checksum. Build the index again.");
   }
 }

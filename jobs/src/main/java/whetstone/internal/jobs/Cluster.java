@@ -1,11 +1,13 @@
 package whetstone.internal.jobs;
 
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.function.Function;
+import org.apache.spark.SparkConf;
 import org.apache.spark.TaskContext;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.api.java.JavaSparkContext;
@@ -14,6 +16,8 @@ import whetstone.internal.curation.InputException;
 import whetstone.internal.curation.Progress;
 import whetstone.internal.curation.Row;
 import whetstone.internal.curation.dataset.Dataset;
+import whetstone.internal.curation.dataset.FolderLock;
+import whetstone.internal.curation.dataset.HadoopSettings;
 import whetstone.internal.curation.dataset.Location;
 import whetstone.internal.curation.dataset.OwnedFolder;
 import whetstone.internal.curation.dataset.Part;
@@ -24,7 +28,23 @@ import whetstone.internal.curation.dataset.Step;
 public final class Cluster implements AutoCloseable {
   private final Console console;
   private final @Nullable Location logFolder;
-  private @Nullable JavaSparkContext spark;
+  private final List<FolderLock> locks = new ArrayList<>();
+  private final FolderLock.Listener listener =
+      new FolderLock.Listener() {
+        @Override
+        public void waiting(String note) {
+          console.note(note);
+        }
+
+        @Override
+        public void lost() {
+          JavaSparkContext running = spark;
+          if (running != null) {
+            running.cancelAllJobs();
+          }
+        }
+      };
+  private volatile @Nullable JavaSparkContext spark;
   private @Nullable Path log;
 
   /** The log goes to {@code logFolder} if that is local, and otherwise to a temporary file. */
@@ -37,8 +57,19 @@ public final class Cluster implements AutoCloseable {
     return console;
   }
 
-  /** Marks {@code folder} as the output of this command, which is of that {@code kind}. */
+  /**
+   * Marks {@code folder} as the output of this command, which is of that {@code kind}, and keeps
+   * other commands out of it until this closes. If one of them has it, nothing is changed.
+   */
   public void claim(Location folder, String kind) {
+    if (locks.stream().noneMatch(lock -> lock.covers(folder))) {
+      // Not even a lock may be put among the user's files.
+      OwnedFolder.check(folder, kind);
+      locks.add(FolderLock.take(folder, kind, listener));
+    } else if (locks.stream().noneMatch(lock -> lock.folder().equals(folder))) {
+      // A command for this one step may have started before we did.
+      FolderLock.requireFree(folder, listener);
+    }
     OwnedFolder.claim(folder, kind);
   }
 
@@ -55,7 +86,7 @@ public final class Cluster implements AutoCloseable {
    */
   public Dataset produce(
       Location out, Step step, long total, String unit, Function<Job, JavaRDD<Row>> rows) {
-    OwnedFolder.check(out, step.name());
+    claim(out, step.name());
     Optional<Dataset> finished = Dataset.finished(out, step);
     if (finished.isPresent()) {
       console.note(out + ": up to date");
@@ -112,10 +143,17 @@ public final class Cluster implements AutoCloseable {
 
   /** Runs {@code work} under a progress display. */
   public <T> T run(String label, long total, String unit, Function<Job, T> work) {
+    locks.forEach(FolderLock::confirm);
     JavaSparkContext context = spark();
     try (Progress progress = console.progress(label, total, unit);
         Job job = new Job(context, progress)) {
       return work.apply(job);
+    } catch (Exception e) {
+      // A job that was cancelled for a lost lease does not say so itself.
+      if (!StorageFailure.explain(e).isPresent()) {
+        locks.forEach(FolderLock::confirm);
+      }
+      throw e;
     }
   }
 
@@ -127,16 +165,23 @@ public final class Cluster implements AutoCloseable {
               : Path.of(
                   System.getProperty("java.io.tmpdir"), "whetstone-" + UUID.randomUUID() + ".log");
       Log.appendTo(log);
-      spark = new JavaSparkContext(SparkSettings.load());
+      SparkConf settings = SparkSettings.load();
+      HadoopSettings.forExecutors().forEach(settings::setIfMissing);
+      spark = new JavaSparkContext(settings);
     }
     return spark;
   }
 
   @Override
   public void close() {
-    if (spark != null) {
-      spark.close();
-      Log.silence();
+    try {
+      if (spark != null) {
+        spark.close();
+        Log.silence();
+      }
+    } finally {
+      locks.forEach(FolderLock::close);
+      locks.clear();
     }
   }
 }

@@ -171,7 +171,8 @@ public record Dataset(Location folder, Manifest manifest) {
   private static void deleteShardsBut(Location folder, Collection<String> listed) {
     for (String side : List.of(ShardWriter.KEPT, ShardWriter.DROPPED)) {
       for (String name : folder.resolve(side).children()) {
-        if (ShardWriter.NAME.matcher(name).matches() && !listed.contains(side + "/" + name)) {
+        if ((ShardWriter.NAME.matcher(name).matches() || Draft.isName(name))
+            && !listed.contains(side + "/" + name)) {
           folder.resolve(side).resolve(name).delete();
         }
       }

@@ -3,46 +3,53 @@ package whetstone.internal.curation.dataset;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
+import com.google.common.cache.Cache;
+import com.google.common.cache.CacheBuilder;
+import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.io.Serializable;
-import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
-import java.util.UUID;
-import java.util.function.Consumer;
+import java.util.Optional;
 import java.util.function.Predicate;
-import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.EtagSource;
 import org.apache.hadoop.fs.FSDataInputStream;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
-import org.apache.hadoop.fs.RawLocalFileSystem;
-import org.apache.hadoop.fs.UnsupportedFileSystemException;
-import org.apache.hadoop.fs.permission.FsPermission;
-import org.apache.parquet.hadoop.util.HadoopInputFile;
-import org.apache.parquet.hadoop.util.HadoopOutputFile;
-import org.apache.parquet.io.InputFile;
 import org.apache.parquet.io.OutputFile;
 import whetstone.internal.curation.Hashes;
 import whetstone.internal.curation.InputException;
 
 /**
- * A file or folder on any Hadoop file system.
+ * A file or folder on any Hadoop file system. A file that is written through it appears whole or
+ * not at all, and what fails is explained by {@link StorageException#of}.
  *
  * @param address an absolute local path, or a URI
  */
 public record Location(String address) implements Serializable {
-  static final Configuration HADOOP = hadoop();
+  /** By address and entity tag, since many tasks check one shard, each for a slice of it. */
+  private static final Cache<List<String>, String> CHECKSUMS =
+      CacheBuilder.newBuilder().maximumSize(10_000).build();
 
   /** Resolves a relative path now, since executors have working folders of their own. */
   public static Location of(String typed) {
+    if (typed.matches("(?i)s3[an]?://[^/:]*:.*@.*")) {
+      throw new InputException(
+          "An s3a:// address must not hold a key, since addresses are stored and printed. Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY instead.");
+    }
+    if (typed.matches("(?i)s3a:/(/?|//.*|[^/].*)")) {
+      throw new InputException(typed + " names no bucket. Write it as s3a://BUCKET/PATH.");
+    }
     if (typed.matches("[a-zA-Z][\\w+.-]+:/.*")) {
       Path path = new Path(typed);
-      return typed.startsWith("file:") ? of(path.toUri().getPath()) : new Location(path.toString());
+      return typed.startsWith("file:")
+          ? of(path.toUri().getPath())
+          : new Location(path.toString().replaceFirst("(://.+)/$", "$1"));
     }
     return new Location(java.nio.file.Path.of(typed).toAbsolutePath().normalize().toString());
   }
@@ -59,16 +66,21 @@ public record Location(String address) implements Serializable {
     return new Location(address.substring(0, address.lastIndexOf('/')));
   }
 
+  /** Whether {@code other} is this, or lies within it. */
+  public boolean contains(Location other) {
+    return equals(other) || other.address.startsWith(address + "/");
+  }
+
   public boolean isLocal() {
     return address.startsWith("/");
   }
 
   public boolean exists() {
-    return perform(FileSystem::exists);
+    return status().isPresent();
   }
 
   public boolean isFolder() {
-    return exists() && perform((system, path) -> system.getFileStatus(path).isDirectory());
+    return status().filter(FileStatus::isDirectory).isPresent();
   }
 
   /** The file's length in bytes. */
@@ -78,13 +90,20 @@ public record Location(String address) implements Serializable {
 
   /** The names in this folder; none if it does not exist. */
   public List<String> children() {
-    if (!isFolder()) {
-      return List.of();
-    }
-    return Arrays.stream(this.<FileStatus[]>perform(FileSystem::listStatus))
-        .map(status -> status.getPath().getName())
-        .sorted()
-        .toList();
+    return perform(
+        (system, path) -> {
+          try {
+            // A file is listed as itself.
+            return Arrays.stream(system.listStatus(path))
+                .map(FileStatus::getPath)
+                .filter(child -> child.depth() > path.depth())
+                .map(Path::getName)
+                .sorted()
+                .toList();
+          } catch (FileNotFoundException absent) {
+            return List.of();
+          }
+        });
   }
 
   /**
@@ -93,11 +112,12 @@ public record Location(String address) implements Serializable {
    * start with a dot or an underscore are hidden.
    */
   public List<Location> files(Predicate<Location> entered) {
-    if (exists() && !isFolder()) {
+    Optional<FileStatus> own = status();
+    if (own.isPresent() && !own.get().isDirectory()) {
       return List.of(this);
     }
     FileStatus[] found =
-        exists()
+        own.isPresent()
             ? perform(FileSystem::listStatus)
             : perform(
                 (system, path) -> requireNonNullElse(system.globStatus(path), new FileStatus[0]));
@@ -114,7 +134,7 @@ public record Location(String address) implements Serializable {
   }
 
   public FSDataInputStream open() throws IOException {
-    return path().getFileSystem(HADOOP).open(path());
+    return FileSystems.of(this).open(path());
   }
 
   public String read() {
@@ -134,78 +154,82 @@ public record Location(String address) implements Serializable {
     write(text.getBytes(UTF_8));
   }
 
-  /** Writes the file, and any folders above it. */
   public void write(byte[] bytes) {
-    perform(
-        (system, path) -> {
-          try (OutputStream out = system.create(path, true)) {
-            out.write(bytes);
-          }
-          return true;
-        });
+    publish(out -> out.write(bytes));
   }
 
-  /** Writes the file so that it appears whole or not at all. */
+  /** Writes all of a file to {@code out}, and may close that. */
+  public interface Content<T> {
+    void writeTo(T out) throws IOException;
+  }
+
   public void publish(String text) {
-    Location partial = new Location(address + ".partial");
-    partial.write(text);
-    delete();
-    if (!perform((system, path) -> system.rename(partial.path(), path))) {
-      throw new UncheckedIOException(new IOException("Cannot rename " + partial));
+    write(text);
+  }
+
+  /** Writes the file, and any folders above it. If {@code content} throws, the old file stays. */
+  public void publish(Content<OutputStream> content) {
+    try (Draft draft = new Draft(this)) {
+      content.writeTo(draft.stream());
+      draft.publish();
+    } catch (IOException e) {
+      throw StorageException.of(this, e);
     }
   }
 
-  /**
-   * Has {@code writer} write under a hidden name of its own, and then renames that. Any others who
-   * publish the file at the same time must be writing the same.
-   */
-  void publishOnce(Consumer<Location> writer) {
-    Location partial = parent().resolve("." + UUID.randomUUID() + ".partial");
-    writer.accept(partial);
-    if (!perform((system, path) -> system.rename(partial.path(), path))) {
-      partial.delete();
-      if (!exists()) {
-        throw new UncheckedIOException(new IOException("Cannot rename " + partial));
-      }
-    }
+  /** The same for a Parquet writer, which {@code content} builds and closes. */
+  public void publishParquet(Content<OutputFile> content) {
+    publish(out -> content.writeTo(ParquetFiles.output(out)));
   }
 
   /** Deletes the file, or the folder with all that it holds, if it exists. */
   public void delete() {
+    FolderLock.confirm(this);
     perform((system, path) -> system.delete(path, true));
   }
 
   /** Copies the file, or all that the folder holds, to {@code target}, on any file system. */
   public void copyTo(Location target) {
     if (isFolder()) {
-      children().forEach(name -> resolve(name).copyTo(target.resolve(name)));
+      children().stream()
+          .filter(name -> !isTransient(name))
+          .forEach(name -> resolve(name).copyTo(target.resolve(name)));
       return;
     }
-    target.perform(
+    perform(
         (system, path) -> {
-          try (InputStream in = open();
-              OutputStream out = system.create(path, true)) {
-            return in.transferTo(out);
+          try (InputStream in = system.open(path);
+              Draft draft = new Draft(target)) {
+            in.transferTo(draft.stream());
+            draft.publish();
+            return true;
           }
         });
+  }
+
+  /** Whether the name is that of a lock or a draft, and so no part of what a folder holds. */
+  static boolean isTransient(String name) {
+    return name.equals(OsLock.FILE) || name.equals(Lease.FILE) || Draft.isName(name);
   }
 
   /** A hash of the file's bytes. */
   public String checksum() {
     return perform(
         (system, path) -> {
-          try (InputStream in = system.open(path)) {
-            return Hashes.content(in);
+          FileStatus status = system.getFileStatus(path);
+          String tag = status instanceof EtagSource tagged ? tagged.getEtag() : null;
+          String known = tag == null ? null : CHECKSUMS.getIfPresent(List.of(address, tag));
+          if (known != null) {
+            return known;
+          }
+          try (InputStream in = FileSystems.open(system, status)) {
+            String checksum = Hashes.content(in);
+            if (tag != null) {
+              CHECKSUMS.put(List.of(address, tag), checksum);
+            }
+            return checksum;
           }
         });
-  }
-
-  InputFile parquetInput() throws IOException {
-    return HadoopInputFile.fromPath(path(), HADOOP);
-  }
-
-  OutputFile parquetOutput() throws IOException {
-    return HadoopOutputFile.fromPath(path(), HADOOP);
   }
 
   /** Relative to the working folder where it lies within it, as users typed it. */
@@ -215,37 +239,31 @@ public record Location(String address) implements Serializable {
     return address.startsWith(here) ? address.substring(here.length()) : address;
   }
 
-  private Path path() {
-    return isLocal() ? new Path("file", null, address) : new Path(address);
+  Optional<FileStatus> status() {
+    return perform(
+        (system, path) -> {
+          try {
+            return Optional.of(system.getFileStatus(path));
+          } catch (FileNotFoundException absent) {
+            return Optional.empty();
+          }
+        });
   }
 
-  private interface Operation<T> {
+  Path path() {
+    // Without the slash, Hadoop takes a bare bucket for the user's home folder in it.
+    return isLocal() ? new Path("file", null, address) : new Path(address + "/");
+  }
+
+  interface Operation<T> {
     T on(FileSystem system, Path path) throws IOException;
   }
 
-  private <T> T perform(Operation<T> operation) {
+  <T> T perform(Operation<T> operation) {
     try {
-      return operation.on(path().getFileSystem(HADOOP), path());
-    } catch (UnsupportedFileSystemException e) {
-      throw new InputException(
-          "%s is on a file system that Hadoop has no driver for here.".formatted(this), e);
+      return operation.on(FileSystems.of(this), path());
     } catch (IOException e) {
-      throw new UncheckedIOException(this + ": " + e.getMessage(), e);
+      throw StorageException.of(this, e);
     }
-  }
-
-  private static Configuration hadoop() {
-    Configuration configuration = new Configuration();
-    configuration.setClassLoader(Location.class.getClassLoader());
-    configuration.set("fs.file.impl", PlainFiles.class.getName());
-    configuration.setBoolean("fs.file.impl.disable.cache", true);
-    configuration.setInt("io.file.buffer.size", 1 << 16);
-    return configuration;
-  }
-
-  /** Local files, without Hadoop's {@code .crc} files and its {@code chmod} process for each. */
-  public static final class PlainFiles extends RawLocalFileSystem {
-    @Override
-    public void setPermission(Path path, FsPermission permission) {}
   }
 }

@@ -14,6 +14,7 @@ import org.apache.parquet.example.data.Group;
 import org.apache.parquet.example.data.simple.convert.GroupRecordConverter;
 import org.apache.parquet.hadoop.ParquetFileReader;
 import org.apache.parquet.io.ColumnIOFactory;
+import org.apache.parquet.io.InputFile;
 import org.apache.parquet.io.RecordReader;
 import org.apache.parquet.io.api.GroupConverter;
 import org.apache.parquet.io.api.RecordMaterializer;
@@ -34,13 +35,17 @@ public final class ParquetRows<T> implements Iterator<T>, Closeable {
   /** Reads the columns that {@code choose} picks from the file's. */
   ParquetRows(
       Location file,
+      InputFile bytes,
       UnaryOperator<MessageType> choose,
       Function<MessageType, RecordMaterializer<T>> decoders) {
     this.file = file;
     try {
       reader =
           ParquetFileReader.open(
-              file.parquetInput(), HadoopReadOptions.builder(Location.HADOOP).build());
+              bytes,
+              HadoopReadOptions.builder(ParquetFiles.SETTINGS)
+                  .usePageChecksumVerification(true)
+                  .build());
     } catch (IOException | RuntimeException e) {
       throw unreadable(e);
     }
@@ -52,11 +57,13 @@ public final class ParquetRows<T> implements Iterator<T>, Closeable {
 
   /** Any file's rows as JSON objects. */
   public static ParquetRows<ObjectNode> asJson(Location file) {
-    return new ParquetRows<>(file, UnaryOperator.identity(), JsonDecoder::new);
+    return new ParquetRows<>(
+        file, ParquetFiles.input(file), UnaryOperator.identity(), JsonDecoder::new);
   }
 
-  static ParquetRows<ObjectNode> asJson(Location file, Predicate<String> columns) {
-    return new ParquetRows<>(file, stored -> Columns.only(stored, columns), JsonDecoder::new);
+  static ParquetRows<ObjectNode> asJson(Location file, byte[] bytes, Predicate<String> columns) {
+    return new ParquetRows<>(
+        file, ParquetFiles.input(bytes), stored -> Columns.only(stored, columns), JsonDecoder::new);
   }
 
   private static final class JsonDecoder extends RecordMaterializer<ObjectNode> {
@@ -106,7 +113,11 @@ public final class ParquetRows<T> implements Iterator<T>, Closeable {
     return 1 - (double) left / Math.max(1, reader.getRecordCount());
   }
 
-  private InputException unreadable(Exception cause) {
+  private RuntimeException unreadable(Exception cause) {
+    // A server that has gone away says nothing against the file.
+    if (cause instanceof IOException failure && StorageException.isPassing(failure)) {
+      return StorageException.of(file, failure);
+    }
     return new InputException(
         "%s cannot be read as Parquet: %s".formatted(file, cause.getMessage()), cause);
   }

@@ -51,6 +51,9 @@ public record RolloutStore(Location folder) {
       describe(folder.resolve(FILE), Json.object().put("format_version", FORMAT_VERSION));
       describe(series.folder().resolve("series.json"), description);
     } catch (UncheckedIOException e) {
+      if (StorageException.isPassing(e)) {
+        throw e;
+      }
       throw new InputException(
           "%s cannot be written (%s). Name another store.".formatted(folder, e.getMessage()), e);
     }
@@ -63,7 +66,7 @@ public record RolloutStore(Location folder) {
 
   private static void describe(Location file, JsonNode content) {
     if (!file.exists()) {
-      file.publishOnce(partial -> partial.write(content.toPrettyString() + "\n"));
+      file.write(content.toPrettyString() + "\n");
     }
   }
 }

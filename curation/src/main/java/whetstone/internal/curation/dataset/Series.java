@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.collect.Iterators;
 import com.google.common.collect.Lists;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.Serializable;
 import java.io.UncheckedIOException;
@@ -12,6 +13,8 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.UUID;
 import java.util.function.Consumer;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.parquet.example.data.Group;
@@ -22,6 +25,7 @@ import org.apache.parquet.hadoop.metadata.CompressionCodecName;
 import org.apache.parquet.schema.MessageType;
 import org.apache.parquet.schema.MessageTypeParser;
 import org.apache.parquet.schema.Type;
+import whetstone.internal.curation.Hashes;
 import whetstone.internal.curation.InputException;
 import whetstone.internal.curation.Json;
 
@@ -31,6 +35,7 @@ import whetstone.internal.curation.Json;
  */
 public record Series(Location folder) implements Serializable {
   private static final String TOKEN_IDS = "token_ids";
+  private static final Pattern CHECKSUMMED = Pattern.compile(".+\\.([0-9a-f]{32})\\.parquet");
   private static final MessageType ROLLOUTS =
       MessageTypeParser.parseMessageType(
           """
@@ -87,9 +92,8 @@ public record Series(Location folder) implements Serializable {
 
   /** Adds a file of each, under a name that no other attempt at the task can have. */
   public void publish(String task, List<StoredRollout> rollouts, List<StoredVerdict> verdicts) {
-    String name = UUID.randomUUID() + ".parquet";
-    write(ROLLOUTS, task, name, rollouts);
-    write(VERDICTS, task, name, verdicts);
+    write(ROLLOUTS, task, rollouts);
+    write(VERDICTS, task, verdicts);
   }
 
   private Iterator<ObjectNode> read(MessageType table, String task, Consumer<Location> damaged) {
@@ -98,42 +102,48 @@ public record Series(Location folder) implements Serializable {
         Iterators.transform(
             Iterators.filter(
                 files.children().iterator(), name -> name.matches("[^._].*\\.parquet")),
-            name -> {
-              try (ParquetRows<ObjectNode> rows =
-                  ParquetRows.asJson(files.resolve(name), column -> !column.equals(TOKEN_IDS))) {
-                return Lists.newArrayList(rows).iterator();
-              } catch (InputException unreadable) {
-                damaged.accept(files.resolve(name));
-                return Collections.emptyIterator();
-              }
-            }));
+            name -> read(files.resolve(name), damaged)));
   }
 
-  private void write(MessageType table, String task, String name, List<?> rows) {
+  /** These files are small, so one request fetches each. */
+  private static Iterator<ObjectNode> read(Location file, Consumer<Location> damaged) {
+    byte[] bytes = file.bytes();
+    Matcher name = CHECKSUMMED.matcher(file.name());
+    if (name.matches() && !name.group(1).equals(Hashes.content(bytes))) {
+      damaged.accept(file);
+      return Collections.emptyIterator();
+    }
+    try (ParquetRows<ObjectNode> rows =
+        ParquetRows.asJson(file, bytes, column -> !column.equals(TOKEN_IDS))) {
+      return Lists.newArrayList(rows).iterator();
+    } catch (InputException unreadable) {
+      damaged.accept(file);
+      return Collections.emptyIterator();
+    }
+  }
+
+  private void write(MessageType table, String task, List<?> rows) {
     if (rows.isEmpty()) {
       return;
     }
-    folder
-        .resolve(table.getName())
-        .resolve(task)
-        .resolve(name)
-        .publishOnce(
-            partial -> {
-              try (ParquetWriter<Group> writer =
-                  ExampleParquetWriter.builder(partial.parquetOutput())
-                      .withConf(new Configuration(Location.HADOOP))
-                      .withType(table)
-                      .withCompressionCodec(CompressionCodecName.ZSTD)
-                      .withStatisticsEnabled(false)
-                      .withSizeStatisticsEnabled(false)
-                      .build()) {
-                for (Object row : rows) {
-                  writer.write(group(table, Json.tree(row)));
-                }
-              } catch (IOException e) {
-                throw new UncheckedIOException(partial + ": " + e.getMessage(), e);
-              }
-            });
+    ByteArrayOutputStream buffer = new ByteArrayOutputStream();
+    try (ParquetWriter<Group> writer =
+        ExampleParquetWriter.builder(ParquetFiles.output(buffer))
+            .withConf(new Configuration(ParquetFiles.SETTINGS))
+            .withType(table)
+            .withCompressionCodec(CompressionCodecName.ZSTD)
+            .withStatisticsEnabled(false)
+            .withSizeStatisticsEnabled(false)
+            .build()) {
+      for (Object row : rows) {
+        writer.write(group(table, Json.tree(row)));
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    byte[] bytes = buffer.toByteArray();
+    String name = "%s.%s.parquet".formatted(UUID.randomUUID(), Hashes.content(bytes));
+    folder.resolve(table.getName()).resolve(task).resolve(name).write(bytes);
   }
 
   private static Group group(MessageType table, JsonNode row) {

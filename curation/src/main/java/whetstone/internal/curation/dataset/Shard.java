@@ -1,6 +1,7 @@
 package whetstone.internal.curation.dataset;
 
 import java.io.Serializable;
+import whetstone.internal.curation.InputException;
 
 /**
  * One Parquet file of a dataset.
@@ -8,4 +9,21 @@ import java.io.Serializable;
  * @param path relative to the dataset's folder
  * @param checksum the first 128 bits of its SHA-256
  */
-public record Shard(String path, long rows, String checksum) implements Serializable {}
+public record Shard(String path, long rows, String checksum) implements Serializable {
+  /** The file, which must be as it was written. */
+  Location checkedIn(Location folder) {
+    Location file = folder.resolve(path);
+    boolean there = file.exists();
+    if (!there || !file.checksum().equals(checksum)) {
+      throw new InputException(
+          "%s %s. Restore it, or delete %s and rerun the step that wrote it."
+              .formatted(
+                  file,
+                  there
+                      ? "differs from its checksum, so it was cut short or altered"
+                      : "is missing",
+                  folder.resolve(Manifest.FILE)));
+    }
+    return file;
+  }
+}

@@ -1,7 +1,9 @@
 package whetstone.internal.curation.dataset;
 
-import java.io.Closeable;
+import com.google.common.hash.Hashing;
+import com.google.common.hash.HashingOutputStream;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
@@ -15,6 +17,7 @@ import org.apache.parquet.hadoop.metadata.CompressionCodecName;
 import org.apache.parquet.schema.MessageType;
 import org.jspecify.annotations.Nullable;
 import whetstone.internal.curation.Estimate;
+import whetstone.internal.curation.Hashes;
 import whetstone.internal.curation.Row;
 
 /** Writes one task's kept and dropped rows in one pass, to files named by its attempt. */
@@ -66,6 +69,8 @@ public final class ShardWriter {
           totals.merge("undecided", (long) estimate.undecided(), Long::sum);
         }
       }
+      kept.finish();
+      dropped.finish();
     }
     return new Part(
         kept.shards,
@@ -77,11 +82,11 @@ public final class ShardWriter {
   }
 
   /** The kept or the dropped shards. */
-  private final class Side implements Closeable {
+  private final class Side implements AutoCloseable {
     private final String subfolder;
     private final RowEncoder encoder;
     private final List<Shard> shards = new ArrayList<>();
-    private @Nullable ParquetWriter<Row> writer;
+    private @Nullable Open open;
     private long rows;
 
     Side(String subfolder, MessageType schema) {
@@ -90,12 +95,14 @@ public final class ShardWriter {
     }
 
     void write(Row row) throws IOException {
-      if (writer == null) {
-        writer = new Builder(folder.resolve(path()), encoder).build();
+      if (open == null) {
+        Draft draft = new Draft(folder.resolve(path()));
+        HashingOutputStream bytes = new HashingOutputStream(Hashing.sha256(), draft.stream());
+        open = new Open(draft, bytes, new Builder(bytes, encoder).build());
       }
-      writer.write(row);
-      if (++rows == MOST_ROWS || (rows % 16 == 0 && writer.getDataSize() >= MOST_BYTES)) {
-        close();
+      open.writer().write(row);
+      if (++rows == MOST_ROWS || (rows % 16 == 0 && open.writer().getDataSize() >= MOST_BYTES)) {
+        finish();
       }
     }
 
@@ -104,24 +111,34 @@ public final class ShardWriter {
           Locale.ROOT, "%s/part-%05d-%04d-a%d.parquet", subfolder, task, shards.size(), attempt);
     }
 
-    @Override
-    public void close() throws IOException {
-      if (writer != null) {
-        writer.close();
-        writer = null;
-        shards.add(new Shard(path(), rows, folder.resolve(path()).checksum()));
+    void finish() throws IOException {
+      if (open != null) {
+        open.writer().close();
+        open.draft().publish();
+        shards.add(new Shard(path(), rows, Hashes.hex128(open.bytes().hash())));
+        open = null;
         rows = 0;
+      }
+    }
+
+    /** Abandons a shard that a failure left unfinished. */
+    @Override
+    public void close() {
+      if (open != null) {
+        open.draft().close();
       }
     }
   }
 
+  private record Open(Draft draft, HashingOutputStream bytes, ParquetWriter<Row> writer) {}
+
   private static final class Builder extends ParquetWriter.Builder<Row, Builder> {
     private final RowEncoder encoder;
 
-    Builder(Location file, RowEncoder encoder) throws IOException {
-      super(file.parquetOutput());
+    Builder(OutputStream out, RowEncoder encoder) {
+      super(ParquetFiles.output(out));
       this.encoder = encoder;
-      withConf(new Configuration(Location.HADOOP));
+      withConf(new Configuration(ParquetFiles.SETTINGS));
       withCompressionCodec(CompressionCodecName.ZSTD);
       config("parquet.compression.codec.zstd.level", "1");
       withRowGroupSize(ROW_GROUP_BYTES);

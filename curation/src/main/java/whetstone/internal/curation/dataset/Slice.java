@@ -9,7 +9,6 @@ import java.util.Iterator;
 import java.util.function.ObjIntConsumer;
 import org.apache.parquet.schema.MessageType;
 import org.jspecify.annotations.Nullable;
-import whetstone.internal.curation.InputException;
 import whetstone.internal.curation.Problem;
 import whetstone.internal.curation.Row;
 
@@ -41,15 +40,13 @@ public record Slice(Location folder, Shard shard, long from, long to) implements
   }
 
   private Iterator<Row> read(MessageType wanted) {
-    Location file = folder.resolve(shard.path());
-    if (!file.exists() || !file.checksum().equals(shard.checksum())) {
-      throw new InputException(
-          "%s is missing or differs from its checksum. Delete %s and rerun its step."
-              .formatted(file, folder.resolve(Manifest.FILE)));
-    }
+    Location file = shard.checkedIn(folder);
     ParquetRows<Row> rows =
         new ParquetRows<>(
-            file, stored -> Columns.only(wanted, stored::containsField), RowDecoder::new);
+            file,
+            ParquetFiles.input(file),
+            stored -> Columns.only(wanted, stored::containsField),
+            RowDecoder::new);
     Iterators.advance(rows, Math.toIntExact(from));
     return new AbstractIterator<>() {
       private long position = from;

@@ -42,6 +42,7 @@ final class IndexCommand extends Flags {
     Benchmarks benchmarks = BenchmarkFlags.read(names, settings(), session.console, folder);
     Model encoder =
         flags.embeddingModel == null ? null : Model.encoder(flags.embeddingModel, session.console);
+    session.cluster(null).claim(folder, SavedIndex.KIND);
     SavedIndex.save(
         benchmarks.index(encoder), encoder == null ? "" : encoder.fingerprint(), folder);
     Map<String, Long> counts =

@@ -20,7 +20,9 @@ final class Session implements AutoCloseable {
   }
 
   Cluster cluster(@Nullable Location logFolder) {
-    cluster = new Cluster(console, logFolder);
+    if (cluster == null) {
+      cluster = new Cluster(console, logFolder);
+    }
     return cluster;
   }
 

@@ -1,0 +1,127 @@
+package whetstone.internal.curation.dataset;
+
+import java.time.Instant;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+import whetstone.internal.curation.InputException;
+
+/**
+ * One command's hold on the folder that it writes, and on all within it. It is an {@link OsLock}
+ * where there is one, and otherwise a {@link Lease}. Neither outlasts a killed holder.
+ */
+public final class FolderLock implements AutoCloseable {
+  /** This process's locks, by folder. */
+  private static final Map<Location, FolderLock> HELD = new ConcurrentHashMap<>();
+
+  /** What a command is told while it takes or holds a lock. */
+  public interface Listener {
+    /** It has to wait, to learn whether a lease's holder is alive. */
+    void waiting(String note);
+
+    /** Another command has taken the folder. Every write to it will now fail. */
+    void lost();
+  }
+
+  private final Location folder;
+  private final String holder;
+  private final @Nullable OsLock lock;
+  private final @Nullable Lease lease;
+
+  private FolderLock(Location folder, String holder, @Nullable OsLock lock, @Nullable Lease lease) {
+    this.folder = folder;
+    this.holder = holder;
+    this.lock = lock;
+    this.lease = lease;
+  }
+
+  /** Takes the folder for {@code command}, unless it or a folder above it is in use. */
+  public static synchronized FolderLock take(Location folder, String command, Listener listener) {
+    for (Location above = folder;
+        !above.path().isRoot();
+        above = Location.of(above.path().getParent().toString())) {
+      FolderLock ours = HELD.get(above);
+      if (ours != null) {
+        throw inUse(above, ours.holder);
+      }
+      if (!above.equals(folder) && isOutput(above)) {
+        requireFree(above, listener);
+      }
+    }
+    String holder =
+        "whetstone %s (process %d on %s, since %s)"
+            .formatted(
+                command,
+                ProcessHandle.current().pid(),
+                org.apache.hadoop.net.NetUtils.getLocalHostname().replaceFirst("/.*", ""),
+                Instant.now().truncatedTo(java.time.temporal.ChronoUnit.SECONDS));
+    OsLock lock = folder.isLocal() ? OsLock.take(folder, holder).orElse(null) : null;
+    Lease lease = lock == null ? Lease.take(folder, holder, Lease.TERM, listener) : null;
+    FolderLock taken = new FolderLock(folder, holder, lock, lease);
+    HELD.put(folder, taken);
+    return taken;
+  }
+
+  /** Refuses a folder that another command holds. It changes nothing. */
+  public static synchronized void requireFree(Location folder, Listener listener) {
+    if (folder.isLocal()) {
+      OsLock.requireFree(folder);
+    }
+    Lease.requireFree(folder, Lease.TERM, listener);
+  }
+
+  /** Throws if {@code file} lies in a folder that this process held and has lost. */
+  static void confirm(Location file) {
+    if (!file.name().equals(Lease.FILE)) {
+      HELD.values().stream().filter(held -> held.covers(file)).forEach(FolderLock::confirm);
+    }
+  }
+
+  /** Throws if another command has taken the folder. */
+  public void confirm() {
+    if (lease != null) {
+      lease.confirm();
+    }
+  }
+
+  public boolean covers(Location file) {
+    return folder.contains(file);
+  }
+
+  public Location folder() {
+    return folder;
+  }
+
+  static InputException inUse(Location folder, String holder) {
+    return new InputException(
+        "%s is in use by %s. Wait for it to end, or name another folder with --out."
+            .formatted(folder, holder.isBlank() ? "another command" : holder.strip()));
+  }
+
+  /** A user's rights may end above the folder that they write. */
+  private static boolean isOutput(Location folder) {
+    try {
+      return OwnedFolder.isOurs(folder);
+    } catch (InputException | StorageException e) {
+      if (e.getCause() instanceof java.nio.file.AccessDeniedException
+          || e.getCause() instanceof org.apache.hadoop.security.AccessControlException) {
+        return false;
+      }
+      throw e;
+    }
+  }
+
+  @Override
+  public void close() {
+    try {
+      if (lock != null) {
+        lock.close();
+      }
+      if (lease != null) {
+        lease.close();
+      }
+    } finally {
+      HELD.remove(folder, this);
+    }
+  }
+}
