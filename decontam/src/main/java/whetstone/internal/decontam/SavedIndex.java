@@ -66,6 +66,7 @@ public record SavedIndex(List<Item> items, @Nullable IndexFiles files, String em
           folder.resolve(name).write(bytes);
           checksums.put(name, Hashes.content(bytes));
         });
+    manifest.put("checksum", checksum(manifest));
     folder.resolve(MANIFEST).publish(manifest.toPrettyString() + "\n");
   }
 
@@ -76,6 +77,12 @@ public record SavedIndex(List<Item> items, @Nullable IndexFiles files, String em
         throw new InputException(
             "%s has format version %s. Upgrade Whetstone to read it."
                 .formatted(folder, manifest.path("format_version")));
+      }
+      if (manifest.has("checksum")
+          && !manifest.path("checksum").asText().equals(checksum(manifest))) {
+        throw new InputException(
+            folder.resolve(MANIFEST)
+                + " was edited: it differs from its own checksum. Build the index again.");
       }
       List<Item> items = new ArrayList<>();
       for (String line :
@@ -98,8 +105,16 @@ public record SavedIndex(List<Item> items, @Nullable IndexFiles files, String em
           items, new IndexFiles(items, files), manifest.path("embedding").asText());
     } catch (JsonProcessingException e) {
       throw new InputException(
-          folder.resolve(MANIFEST) + " is not a Whetstone index's manifest.", e);
+          folder.resolve(MANIFEST) + " is not a Whetstone index's manifest. Build the index again.",
+          e);
     }
+  }
+
+  /** Not of {@code builder}, since any other value there only has the index built again. */
+  private static String checksum(JsonNode manifest) {
+    Map<String, String> files = new TreeMap<>();
+    manifest.path("files").forEachEntry((name, checksum) -> files.put(name, checksum.asText()));
+    return Hashes.hex(manifest.path("embedding").asText(), Json.tree(files));
   }
 
   private static byte[] read(Location folder, String name, JsonNode manifest) {

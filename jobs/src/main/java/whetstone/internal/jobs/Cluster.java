@@ -21,6 +21,7 @@ import whetstone.internal.curation.dataset.HadoopSettings;
 import whetstone.internal.curation.dataset.Location;
 import whetstone.internal.curation.dataset.OwnedFolder;
 import whetstone.internal.curation.dataset.Part;
+import whetstone.internal.curation.dataset.RolloutStore;
 import whetstone.internal.curation.dataset.ShardWriter;
 import whetstone.internal.curation.dataset.Step;
 
@@ -90,6 +91,8 @@ public final class Cluster implements AutoCloseable {
     Optional<Dataset> finished = Dataset.finished(out, step);
     if (finished.isPresent()) {
       console.note(out + ": up to date");
+      RolloutStore.checkOwn(
+          finished.get(), file -> console.note("Warning: " + RolloutStore.warning(file)));
       return finished.get();
     }
     Dataset.begin(out, step);

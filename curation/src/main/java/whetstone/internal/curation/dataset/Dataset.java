@@ -1,8 +1,5 @@
 package whetstone.internal.curation.dataset;
 
-import com.fasterxml.jackson.core.JsonProcessingException;
-import com.fasterxml.jackson.databind.DeserializationFeature;
-import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.collect.Iterables;
 import com.google.common.collect.Iterators;
@@ -18,7 +15,6 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import whetstone.internal.curation.Hashes;
 import whetstone.internal.curation.InputException;
-import whetstone.internal.curation.Json;
 import whetstone.internal.curation.Problem;
 import whetstone.internal.curation.Row;
 
@@ -32,57 +28,35 @@ public record Dataset(Location folder, Manifest manifest) {
   /** Opens a dataset that the user named. */
   public static Dataset open(Location folder) {
     Location file = folder.resolve(Manifest.FILE);
+    if (file.exists()) {
+      return new Dataset(folder, ManifestFile.read(file));
+    }
     if (!folder.exists()) {
       throw new InputException(folder + " does not exist.");
     }
-    if (!folder.isFolder() || !file.exists()) {
-      throw new InputException(
-          "%s is not a finished dataset: it has no %s. Make one with ingest, or rerun the step that wrote it."
-              .formatted(folder, Manifest.FILE));
-    }
-    try {
-      JsonNode json = Json.parse(file.read());
-      if (json.path("format_version").asInt() > Manifest.FORMAT_VERSION) {
-        throw new InputException(
-            "%s has format version %s. Upgrade Whetstone to read it."
-                .formatted(file, json.path("format_version")));
-      }
-      if (json instanceof ObjectNode fields) {
-        // Not every manifest has them.
-        fields.putIfAbsent("findings", Json.object());
-      }
-      Manifest manifest =
-          Json.MAPPER
-              .reader()
-              .with(DeserializationFeature.FAIL_ON_NULL_CREATOR_PROPERTIES)
-              .treeToValue(json, Manifest.class);
-      if (manifest == null
-          || manifest.kept() != rows(manifest.shards())
-          || manifest.dropped() != rows(manifest.droppedShards())) {
-        throw new InputException(
-            file
-                + " does not add up: its counts differ from its shards' rows. Delete it and rerun its step.");
-      }
-      return new Dataset(folder, manifest);
-    } catch (JsonProcessingException e) {
-      throw new InputException(file + " is not a Whetstone manifest.", e);
-    }
+    throw new InputException(
+        "%s is not a finished dataset: it has no %s. Make one with ingest, or rerun the step that wrote it."
+            .formatted(folder, Manifest.FILE));
   }
 
   /**
    * The dataset in {@code folder}, if {@code step} has already made it and its shards are there.
+   * One that is there and damaged is refused, since redoing a step may cost days.
    */
   public static Optional<Dataset> finished(Location folder, Step step) {
-    if (!folder.resolve(Manifest.FILE).exists()) {
+    Location file = folder.resolve(Manifest.FILE);
+    if (!file.exists()) {
       return Optional.empty();
     }
-    Dataset dataset = open(folder);
-    boolean whole =
-        Stream.concat(dataset.manifest.shards().stream(), dataset.manifest.droppedShards().stream())
-            .allMatch(shard -> folder.resolve(shard.path()).exists());
-    return whole && dataset.manifest.key().equals(step.key())
-        ? Optional.of(dataset)
-        : Optional.empty();
+    Manifest manifest = ManifestFile.read(file);
+    List<Shard> shards =
+        Stream.concat(manifest.shards().stream(), manifest.droppedShards().stream()).toList();
+    if (!manifest.key().equals(step.key())
+        || !shards.parallelStream().allMatch(shard -> folder.resolve(shard.path()).exists())) {
+      return Optional.empty();
+    }
+    shards.parallelStream().forEach(shard -> shard.checkedIn(folder));
+    return Optional.of(new Dataset(folder, manifest));
   }
 
   /** Makes {@code folder} ours and unfinished, ready for {@link ShardWriter}s. */
@@ -111,16 +85,16 @@ public record Dataset(Location folder, Manifest manifest) {
             step.inputs(),
             step.key(),
             Hashes.hex(step.key(), parts.stream().mapToLong(Part::digest).sum()),
-            rows(kept) + rows(dropped),
-            rows(kept),
-            rows(dropped),
+            Shard.rows(kept) + Shard.rows(dropped),
+            Shard.rows(kept),
+            Shard.rows(dropped),
             sum(parts, Part::domains),
             sum(parts, Part::reasons),
             sum(parts, Part::totals),
             kept,
             dropped,
             findings);
-    folder.resolve(Manifest.FILE).publish(Json.tree(manifest).toPrettyString() + "\n");
+    ManifestFile.write(folder.resolve(Manifest.FILE), manifest);
     return new Dataset(folder, manifest);
   }
 
@@ -154,10 +128,6 @@ public record Dataset(Location folder, Manifest manifest) {
       }
     }
     return slices;
-  }
-
-  private static long rows(List<Shard> shards) {
-    return shards.stream().mapToLong(Shard::rows).sum();
   }
 
   private static SortedMap<String, Long> sum(

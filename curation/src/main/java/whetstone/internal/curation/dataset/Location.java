@@ -90,15 +90,16 @@ public record Location(String address) implements Serializable {
 
   /** The names in this folder; none if it does not exist. */
   public List<String> children() {
+    return listing().stream().map(status -> status.getPath().getName()).sorted().toList();
+  }
+
+  List<FileStatus> listing() {
     return perform(
         (system, path) -> {
           try {
             // A file is listed as itself.
             return Arrays.stream(system.listStatus(path))
-                .map(FileStatus::getPath)
-                .filter(child -> child.depth() > path.depth())
-                .map(Path::getName)
-                .sorted()
+                .filter(child -> child.getPath().depth() > path.depth())
                 .toList();
           } catch (FileNotFoundException absent) {
             return List.of();

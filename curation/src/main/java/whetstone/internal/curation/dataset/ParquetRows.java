@@ -108,6 +108,10 @@ public final class ParquetRows<T> implements Iterator<T>, Closeable {
     }
   }
 
+  long size() {
+    return reader.getRecordCount();
+  }
+
   /** The share of the rows read so far. */
   public double share() {
     return 1 - (double) left / Math.max(1, reader.getRecordCount());

@@ -5,6 +5,8 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.io.UncheckedIOException;
 import java.util.List;
+import java.util.function.Consumer;
+import org.apache.hadoop.fs.FileStatus;
 import whetstone.internal.curation.Hashes;
 import whetstone.internal.curation.InputException;
 import whetstone.internal.curation.Json;
@@ -58,6 +60,27 @@ public record RolloutStore(Location folder) {
           "%s cannot be written (%s). Name another store.".formatted(folder, e.getMessage()), e);
     }
     return series;
+  }
+
+  /**
+   * Finds the files in an estimate's own store that were damaged after it finished. It reads only
+   * those that are newer than the manifest, since a store can be far larger than its dataset.
+   */
+  public static void checkOwn(Dataset estimate, Consumer<Location> damaged) {
+    RolloutStore store = new RolloutStore(estimate.folder().resolve("rollouts"));
+    long finished =
+        estimate.folder().resolve(Manifest.FILE).status().orElseThrow().getModificationTime();
+    for (FileStatus series : store.folder.listing()) {
+      if (series.isDirectory()) {
+        store.series(series.getPath().getName()).checkSince(finished, damaged);
+      }
+    }
+  }
+
+  /** What to tell the user of a file that readers pass over. */
+  public static String warning(Object damaged) {
+    return "%s was cut short or altered, and its rollouts are passed over. Restore it; or delete it and the estimate's manifest.json, and rerun the estimate to replace them."
+        .formatted(damaged);
   }
 
   public Series series(String name) {

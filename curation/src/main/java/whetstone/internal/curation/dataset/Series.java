@@ -17,6 +17,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.FileStatus;
 import org.apache.parquet.example.data.Group;
 import org.apache.parquet.example.data.simple.SimpleGroup;
 import org.apache.parquet.hadoop.ParquetWriter;
@@ -35,6 +36,7 @@ import whetstone.internal.curation.Json;
  */
 public record Series(Location folder) implements Serializable {
   private static final String TOKEN_IDS = "token_ids";
+  private static final String VISIBLE = "[^._].*\\.parquet";
   private static final Pattern CHECKSUMMED = Pattern.compile(".+\\.([0-9a-f]{32})\\.parquet");
   private static final MessageType ROLLOUTS =
       MessageTypeParser.parseMessageType(
@@ -100,9 +102,23 @@ public record Series(Location folder) implements Serializable {
     Location files = folder.resolve(table.getName()).resolve(task);
     return Iterators.concat(
         Iterators.transform(
-            Iterators.filter(
-                files.children().iterator(), name -> name.matches("[^._].*\\.parquet")),
+            Iterators.filter(files.children().iterator(), name -> name.matches(VISIBLE)),
             name -> read(files.resolve(name), damaged)));
+  }
+
+  /** Reads the files that were changed since {@code time}, to find those that are damaged. */
+  void checkSince(long time, Consumer<Location> damaged) {
+    for (String task : tasks()) {
+      for (MessageType table : List.of(ROLLOUTS, VERDICTS)) {
+        Location files = folder.resolve(table.getName()).resolve(task);
+        for (FileStatus status : files.listing()) {
+          String name = status.getPath().getName();
+          if (name.matches(VISIBLE) && status.getModificationTime() >= time) {
+            read(files.resolve(name), damaged);
+          }
+        }
+      }
+    }
   }
 
   /** These files are small, so one request fetches each. */

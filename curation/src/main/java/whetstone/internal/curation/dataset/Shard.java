@@ -1,6 +1,7 @@
 package whetstone.internal.curation.dataset;
 
 import java.io.Serializable;
+import java.util.List;
 import whetstone.internal.curation.InputException;
 
 /**
@@ -10,6 +11,10 @@ import whetstone.internal.curation.InputException;
  * @param checksum the first 128 bits of its SHA-256
  */
 public record Shard(String path, long rows, String checksum) implements Serializable {
+  static long rows(List<Shard> shards) {
+    return shards.stream().mapToLong(Shard::rows).sum();
+  }
+
   /** The file, which must be as it was written. */
   Location checkedIn(Location folder) {
     Location file = folder.resolve(path);

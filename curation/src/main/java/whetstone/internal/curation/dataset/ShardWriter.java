@@ -24,7 +24,7 @@ import whetstone.internal.curation.Row;
 public final class ShardWriter {
   static final String KEPT = "data";
   static final String DROPPED = "dropped";
-  static final Pattern NAME = Pattern.compile("part-\\d{5,}-\\d{4,}-a\\d+\\.parquet");
+  static final Pattern NAME = Pattern.compile("part-(\\d{5,9})-(\\d{4,9})-a\\d+\\.parquet");
 
   /** A shard is the unit of parallel work for the next step. */
   public static final int MOST_ROWS = 50_000;

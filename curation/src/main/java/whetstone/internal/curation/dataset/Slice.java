@@ -47,6 +47,11 @@ public record Slice(Location folder, Shard shard, long from, long to) implements
             ParquetFiles.input(file),
             stored -> Columns.only(wanted, stored::containsField),
             RowDecoder::new);
+    if (rows.size() != shard.rows()) {
+      rows.close();
+      throw ManifestFile.refusal(
+          folder.resolve(Manifest.FILE), "was edited: it miscounts the rows of " + shard.path());
+    }
     Iterators.advance(rows, Math.toIntExact(from));
     return new AbstractIterator<>() {
       private long position = from;

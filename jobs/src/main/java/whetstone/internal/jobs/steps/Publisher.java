@@ -14,6 +14,10 @@ import whetstone.internal.curation.dataset.StoredVerdict;
  */
 final class Publisher {
   private static final long SHORTEST_WAIT = TimeUnit.MILLISECONDS.toNanos(200);
+
+  /** Each file there costs requests, to write it and at every later reading. */
+  private static final long SHORTEST_REMOTE_WAIT = TimeUnit.SECONDS.toNanos(2);
+
   private static final long LONGEST_WAIT = TimeUnit.SECONDS.toNanos(30);
   private static final long MOST_CHARS = 16 << 20;
   private static final int MOST_VERDICTS = 50_000;
@@ -42,7 +46,8 @@ final class Publisher {
 
   void publishIfDue() {
     long now = System.nanoTime();
-    long wait = Longs.constrainToRange((now - start) / 100, SHORTEST_WAIT, LONGEST_WAIT);
+    long shortest = series.folder().isLocal() ? SHORTEST_WAIT : SHORTEST_REMOTE_WAIT;
+    long wait = Longs.constrainToRange((now - start) / 100, shortest, LONGEST_WAIT);
     if (now - published >= wait || chars >= MOST_CHARS || verdicts.size() >= MOST_VERDICTS) {
       publish();
     }
