@@ -27,7 +27,7 @@ public final class GenerationTimer {
     JsonNode input = json.readTree(System.in);
     String model = input.get("model").asText();
     Hardware hardware = new Hardware(-1, Hardware.Precision.FLOAT32, 0);
-    Policy policy = Engine.policy(model, ModelFiles.open(model).fingerprint(), hardware);
+    Policy policy = Engine.policy(() -> ModelFiles.open(model), model, hardware);
     long seed = 0;
     for (JsonNode batch : input.get("batches")) {
       List<Request> requests = new ArrayList<>();

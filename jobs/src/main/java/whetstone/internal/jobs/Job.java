@@ -31,6 +31,7 @@ public final class Job implements AutoCloseable {
 
   Job(JavaSparkContext spark, Progress progress) {
     this.spark = spark;
+    ModelFolder.serve(spark.env());
     this.meter = spark.sc().longAccumulator("progress");
     this.listener =
         new SparkListener() {

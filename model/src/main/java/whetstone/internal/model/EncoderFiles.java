@@ -15,6 +15,7 @@ import java.util.stream.Stream;
 public final class EncoderFiles {
   private static final String POOLING = "1_Pooling/config.json";
   private static final String LIMITS = "sentence_bert_config.json";
+  static final List<String> OPTIONAL = List.of(POOLING, LIMITS);
 
   /** The most that Lucene's vector search takes. */
   private static final int WIDEST = 1024;
@@ -32,12 +33,15 @@ public final class EncoderFiles {
   }
 
   /** Opens a folder, or a hub name, which is downloaded once. */
+  public static EncoderFiles open(String model) {
+    return open(model, ModelFiles.Downloads.UNSEEN);
+  }
+
+  /** Like {@link #open(String)}, and tells {@code downloads} how each download is going. */
   public static EncoderFiles open(String model, ModelFiles.Downloads downloads) {
     try {
       return new EncoderFiles(
-          model,
-          ModelFiles.folder(
-              model, downloads, config -> check(model, config), List.of(POOLING, LIMITS)));
+          model, ModelFiles.folder(model, downloads, config -> check(model, config), OPTIONAL));
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
@@ -61,6 +65,10 @@ public final class EncoderFiles {
             .map(folder::resolve)
             .filter(Files::exists)
             .toList());
+  }
+
+  public Path folder() {
+    return folder;
   }
 
   /** The most tokens of a text that count. */

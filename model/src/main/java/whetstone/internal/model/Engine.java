@@ -8,6 +8,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -36,8 +37,8 @@ public final class Engine {
     return BY_GPU.computeIfAbsent(hardware.gpu(), gpu -> new Engine());
   }
 
-  /** A policy that loads {@code model} unless the device has the one with that fingerprint. */
-  public static Policy policy(String model, String fingerprint, Hardware hardware) {
+  /** A policy that asks for {@code model} unless the device has the one with that fingerprint. */
+  public static Policy policy(Supplier<ModelFiles> model, String fingerprint, Hardware hardware) {
     Engine engine = on(hardware);
     return (requests, sampling) -> {
       List<CompletableFuture<List<Rollout>>> results =
@@ -62,7 +63,8 @@ public final class Engine {
   }
 
   /** A unit vector for each text, from the sentence encoder {@code model}, on the CPU. */
-  public static List<float[]> embed(String model, String fingerprint, List<String> texts) {
+  public static List<float[]> embed(
+      Supplier<EncoderFiles> model, String fingerprint, List<String> texts) {
     Engine engine = on(Hardware.CPU);
     return texts.isEmpty()
         ? List.of()
@@ -96,13 +98,12 @@ public final class Engine {
     }
   }
 
-  private Generation load(String name, String fingerprint, Hardware hardware) {
+  private Generation load(Supplier<ModelFiles> source, String fingerprint, Hardware hardware) {
     if (loaded == null
         || !loaded.fingerprint.equals(fingerprint)
         || !loaded.model.hardware.equals(hardware)) {
       unload();
-      ModelFiles files = ModelFiles.open(name);
-      check(name, files.fingerprint(), fingerprint);
+      ModelFiles files = source.get();
       Frozen model = Frozen.load(files, new Tokenizer(files), hardware);
       loaded = new Loaded(fingerprint, model, new Generation(model));
       LOADS.incrementAndGet();
@@ -120,24 +121,15 @@ public final class Engine {
     }
   }
 
-  private Encoder encoder(String model, String fingerprint) {
+  private Encoder encoder(Supplier<EncoderFiles> source, String fingerprint) {
     if (encoder == null || !encoderFingerprint.equals(fingerprint)) {
-      EncoderFiles files = EncoderFiles.open(model, (file, bytes, total) -> {});
-      check(model, files.fingerprint(), fingerprint);
       Encoder outdated = encoder;
-      encoder = new Encoder(files);
+      encoder = new Encoder(source.get());
       encoderFingerprint = fingerprint;
       if (outdated != null) {
         outdated.close();
       }
     }
     return encoder;
-  }
-
-  private static void check(String model, String found, String expected) {
-    if (!found.equals(expected)) {
-      throw new ModelException(
-          model + " differs between the driver and an executor. Give both the same files.");
-    }
   }
 }

@@ -11,11 +11,13 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.SortedSet;
 import java.util.TreeSet;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /** A model's folder in Hugging Face layout, checked to be one that the decoder can run. */
@@ -53,7 +55,7 @@ public final class ModelFiles {
 
   /** Opens a folder, or a hub name such as {@code owner/model}, which is downloaded once. */
   public static ModelFiles open(String model) {
-    return open(model, (file, bytes, total) -> {});
+    return open(model, Downloads.UNSEEN);
   }
 
   /** Like {@link #open(String)}, and tells {@code downloads} how each download is going. */
@@ -84,8 +86,24 @@ public final class ModelFiles {
     return new Hub(System.getenv(), downloads).snapshot(model, check, optional);
   }
 
+  /**
+   * Asks for each file that a decoder or an encoder reads, and for no other. {@code fetch} says
+   * whether the model has the file, and if so leaves it in {@code folder}.
+   */
+  public static void gather(Path folder, Predicate<String> fetch) {
+    List<String> names = new ArrayList<>(List.of(CONFIG, TOKENIZER));
+    names.addAll(OPTIONAL);
+    names.addAll(EncoderFiles.OPTIONAL);
+    if (!fetch.test(WEIGHTS) && fetch.test(WEIGHT_INDEX)) {
+      names.addAll(shardNames(folder.resolve(WEIGHT_INDEX)));
+    }
+    names.forEach(fetch::test);
+  }
+
   /** Hears of a download's progress. {@code total} is 0 when the server does not say. */
   public interface Downloads {
+    Downloads UNSEEN = (file, bytes, total) -> {};
+
     void received(String file, long bytes, long total);
   }
 
@@ -110,7 +128,7 @@ public final class ModelFiles {
     return architecture.weights().values().stream().mapToLong(Safetensors::elements).sum();
   }
 
-  Path folder() {
+  public Path folder() {
     return folder;
   }
 

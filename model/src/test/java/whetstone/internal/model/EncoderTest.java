@@ -18,7 +18,7 @@ class EncoderTest {
     JsonNode expected = ModelFiles.read(Fixtures.folder("bert").resolve("expected.json"));
     List<float[]> vectors =
         Engine.embed(
-            model,
+            () -> EncoderFiles.open(model),
             EncoderFiles.open(model, (file, bytes, total) -> {}).fingerprint(),
             Lists.newArrayList(expected.fieldNames()));
     Iterator<JsonNode> reference = expected.elements();

@@ -177,7 +177,7 @@ class GenerationTest {
         .forEach(
             task ->
                 assertThat(
-                        Engine.policy(model, fingerprint, Hardware.CPU)
+                        Engine.policy(() -> ModelFiles.open(model), fingerprint, Hardware.CPU)
                             .generate(List.of(Fixtures.request("hi", task)), SAMPLING)
                             .get(0)
                             .join())

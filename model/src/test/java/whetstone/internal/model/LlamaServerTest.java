@@ -123,7 +123,7 @@ class LlamaServerTest {
     Sampling greedy = new Sampling(12, 0, 1);
     Rollout local =
         Engine.policy(
-                folder.toString(),
+                () -> ModelFiles.open(folder.toString()),
                 ModelFiles.open(folder.toString()).fingerprint(),
                 new Hardware(-1, Hardware.Precision.FLOAT32, 0))
             .generate(List.of(Fixtures.request("2+2", 0)), greedy)

@@ -26,7 +26,6 @@ import whetstone.internal.decontam.Item;
 import whetstone.internal.decontam.SavedIndex;
 import whetstone.internal.jobs.Console;
 import whetstone.internal.jobs.steps.Model;
-import whetstone.internal.model.Engine;
 
 /** All that training must not see, gathered from files, datasets and saved indexes. */
 public final class Benchmarks {
@@ -129,8 +128,7 @@ public final class Benchmarks {
         console.progress("Embedding the benchmarks", missing.size(), "items")) {
       int before = known.size();
       for (List<String> texts : Lists.partition(missing, SecondPass.CHUNK)) {
-        Iterator<float[]> vectors =
-            Engine.embed(encoder.address(), encoder.fingerprint(), texts).iterator();
+        Iterator<float[]> vectors = encoder.embed(texts).iterator();
         texts.forEach(text -> known.put(text, vectors.next()));
         progress.reached(known.size() - before, "");
       }

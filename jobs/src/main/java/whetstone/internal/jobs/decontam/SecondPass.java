@@ -15,7 +15,6 @@ import whetstone.internal.decontam.BenchmarkIndex;
 import whetstone.internal.decontam.Match;
 import whetstone.internal.decontam.Rewordings;
 import whetstone.internal.jobs.steps.Model;
-import whetstone.internal.model.Engine;
 import whetstone.internal.model.Request;
 
 /**
@@ -45,11 +44,7 @@ record SecondPass(Model encoder, double similarity, @Nullable Model judge) imple
             .boxed()
             .toList();
     Iterator<float[]> vectors =
-        Engine.embed(
-                encoder.address(),
-                encoder.fingerprint(),
-                Lists.transform(suspects, row -> problems.get(row).text()))
-            .iterator();
+        encoder.embed(Lists.transform(suspects, row -> problems.get(row).text())).iterator();
     record Pair(int row, Rewordings.Candidate candidate) {}
     List<Pair> pairs = new ArrayList<>();
     List<Request> questions = new ArrayList<>();

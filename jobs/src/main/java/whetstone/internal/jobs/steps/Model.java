@@ -1,17 +1,17 @@
 package whetstone.internal.jobs.steps;
 
 import java.io.Serializable;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.Function;
+import java.util.function.Consumer;
 import whetstone.internal.curation.InputException;
 import whetstone.internal.curation.Progress;
 import whetstone.internal.curation.dataset.Location;
 import whetstone.internal.jobs.Console;
+import whetstone.internal.jobs.ModelFolder;
 import whetstone.internal.model.Decoder;
 import whetstone.internal.model.EncoderFiles;
 import whetstone.internal.model.Engine;
@@ -23,10 +23,18 @@ import whetstone.internal.model.Tokenizer;
 /**
  * A model that has been checked to run.
  *
- * @param address an absolute folder, a hub name or {@code NAME@URL}, which executors open for
- *     themselves
+ * @param address an absolute folder on any file system, a hub name or {@code NAME@URL}
+ * @param files how a task gets the weights; unused for a server's model
  */
-public record Model(String address, String fingerprint, Backend backend) implements Serializable {
+public record Model(String address, Backend backend, ModelFolder files) implements Serializable {
+  /** A model that is not opened now, and whose files the driver does not hand out. */
+  public Model(String address, String fingerprint, Backend backend) {
+    this(
+        address,
+        backend,
+        new ModelFolder(ModelFolder.Kind.DECODER, address, fingerprint, List.of()));
+  }
+
   /** Opens a folder, a hub name, which it downloads if need be, or a server's model. */
   public static Model open(String name, Backend backend, Console console) {
     Optional<Policy.Kind> served = Policy.Kind.of(name);
@@ -39,18 +47,24 @@ public record Model(String address, String fingerprint, Backend backend) impleme
     }
     Libtorch.checkSupplied();
     backend.checkTasks();
-    ModelFiles files = download(name, console, downloads -> ModelFiles.open(name, downloads));
-    try (Tokenizer tokenizer = new Tokenizer(files)) {
+    return open(ModelFolder.Kind.DECODER, name, backend, console, Model::checkTemplate);
+  }
+
+  private static void checkTemplate(Path folder) {
+    try (Tokenizer tokenizer = new Tokenizer(ModelFiles.open(folder.toString()))) {
       tokenizer.prompt(List.of(Map.of("role", "user", "content", "Does the chat template work?")));
     }
-    return new Model(address(name), files.fingerprint(), backend);
+  }
+
+  public String fingerprint() {
+    return files.fingerprint();
   }
 
   /** What a task generates with. */
   public Policy policy() {
     return Policy.Kind.of(address)
         .map(served -> served.policy(address, backend.limits()))
-        .orElseGet(() -> Engine.policy(address, fingerprint, backend.hardware()));
+        .orElseGet(() -> Engine.policy(this::weights, fingerprint(), backend.hardware()));
   }
 
   /** Refuses a model that the driver cannot train as {@code backend} says. */
@@ -65,7 +79,11 @@ public record Model(String address, String fingerprint, Backend backend) impleme
   /** The weights in the driver's memory, to train. */
   public Decoder decoder() {
     checkTrainable(address, backend);
-    return new Decoder(ModelFiles.open(address), backend.hardware());
+    return new Decoder(weights(), backend.hardware());
+  }
+
+  private ModelFiles weights() {
+    return ModelFiles.open(files.here().toString());
   }
 
   /** Like {@link #open}, for a sentence encoder. */
@@ -74,27 +92,34 @@ public record Model(String address, String fingerprint, Backend backend) impleme
       throw new InputException("An embedding-model must be a folder or a hub name, not a server.");
     }
     Libtorch.checkSupplied();
-    EncoderFiles files = download(name, console, downloads -> EncoderFiles.open(name, downloads));
-    return new Model(address(name), files.fingerprint(), Backend.DEFAULT);
+    return open(ModelFolder.Kind.ENCODER, name, Backend.DEFAULT, console, folder -> {});
   }
 
-  private static String address(String name) {
-    return Files.isDirectory(Path.of(name)) ? Location.of(name).address() : name;
+  /** An {@linkplain #encoder encoder's} unit vector for each text. */
+  public List<float[]> embed(List<String> texts) {
+    return Engine.embed(() -> EncoderFiles.open(files.here().toString()), fingerprint(), texts);
   }
 
-  private static <T> T download(
-      String name, Console console, Function<ModelFiles.Downloads, T> open) {
+  private static Model open(
+      ModelFolder.Kind kind, String name, Backend backend, Console console, Consumer<Path> check) {
     Map<String, Progress> downloads = new HashMap<>();
     try {
-      return open.apply(
-          (file, bytes, total) -> {
-            if (!downloads.containsKey(file)) {
-              downloads.values().forEach(Progress::close);
-            }
-            downloads
-                .computeIfAbsent(file, first -> console.progress(name + "/" + file, total, "bytes"))
-                .reached(bytes, "");
-          });
+      ModelFolder files =
+          ModelFolder.open(
+              kind,
+              name,
+              (file, bytes, total) -> {
+                if (!downloads.containsKey(file)) {
+                  downloads.values().forEach(Progress::close);
+                }
+                downloads
+                    .computeIfAbsent(
+                        file, first -> console.progress(name + "/" + file, total, "bytes"))
+                    .reached(bytes, "");
+              },
+              check);
+      Location place = Location.of(name);
+      return new Model(place.isFolder() ? place.address() : name, backend, files);
     } finally {
       downloads.values().forEach(Progress::close);
     }
