@@ -2,10 +2,13 @@ package whetstone.internal.jobs;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.collect.Iterators;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.UUID;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.api.java.JavaSparkContext;
@@ -18,20 +21,27 @@ import scala.jdk.javaapi.CollectionConverters;
 import whetstone.internal.curation.Json;
 import whetstone.internal.curation.Progress;
 import whetstone.internal.curation.dataset.Dataset;
+import whetstone.internal.curation.dataset.Location;
 import whetstone.internal.curation.dataset.ShardWriter;
 import whetstone.internal.curation.dataset.Slice;
+import whetstone.internal.verify.Verifiers;
 
 /** One step's use of Spark: its context, and a meter that its tasks advance. */
 public final class Job implements AutoCloseable {
   private final JavaSparkContext spark;
   private final LongAccumulator meter;
   private final SparkListener listener;
+  private final Premises premises = new Premises();
+  private final List<Location> tokens = new ArrayList<>();
   private volatile int passes = 1;
   private Supplier<ObjectNode> findings = Json::object;
 
   Job(JavaSparkContext spark, Progress progress) {
     this.spark = spark;
-    ModelFolder.serve(spark.env());
+    if (!spark.isLocal()) {
+      ModelFolder.serve(spark.env());
+      premises.add(new Premise.SameVerifiers(Verifiers.identities()));
+    }
     this.meter = spark.sc().longAccumulator("progress");
     this.listener =
         new SparkListener() {
@@ -85,7 +95,36 @@ public final class Job implements AutoCloseable {
    */
   public JavaRDD<Slice> slices(Dataset dataset, int passes) {
     this.passes = passes;
-    return spread(dataset.slices(ShardWriter.MOST_ROWS));
+    return spread(dataset, ShardWriter.MOST_ROWS);
+  }
+
+  /** One task for each run of at most {@code longest} rows. */
+  public JavaRDD<Slice> spread(Dataset dataset, long longest) {
+    reads(dataset.folder().resolve("manifest.json"));
+    return spread(dataset.slices(longest));
+  }
+
+  /** Refuses executors that lack {@code file}, or have another at its path. */
+  public void reads(Location file) {
+    reads(file, file::checksum);
+  }
+
+  /** Like {@link #reads(Location)}, for a file whose checksum is known. */
+  public void reads(Location file, Supplier<String> checksum) {
+    if (!spark.isLocal() && file.isLocal()) {
+      premises.add(Premise.Readable.of(file, checksum.get()));
+    }
+  }
+
+  /** The {@code rows} that tasks will write to {@code folder}, if their executors share it. */
+  public <T> JavaRDD<T> writes(Location folder, Function<Job, JavaRDD<T>> rows) {
+    if (!spark.isLocal()) {
+      Location token = folder.resolve(".shared-" + UUID.randomUUID());
+      token.write("");
+      tokens.add(token);
+      premises.add(new Premise.Shared(token));
+    }
+    return premises.guard(rows.apply(this));
   }
 
   /** The elements, each of which advances the meter. */
@@ -111,12 +150,13 @@ public final class Job implements AutoCloseable {
 
   /** One task for each element. */
   public <T> JavaRDD<T> spread(List<T> elements) {
-    return spark.parallelize(elements, Math.max(1, elements.size()));
+    return premises.guard(spark.parallelize(elements, Math.max(1, elements.size())));
   }
 
   @Override
   public void close() {
     spark.sc().removeSparkListener(listener);
     spark.getPersistentRDDs().values().forEach(JavaRDD::unpersist);
+    tokens.forEach(Location::delete);
   }
 }

@@ -31,11 +31,10 @@ public final class Problems {
                 (number, slice) -> {
                   AtomicLong place = new AtomicLong((long) number << 32);
                   return Iterators.transform(
-                      slice.hasNext() ? slice.next().rows() : Collections.<Row>emptyIterator(),
-                      row -> {
-                        meter.add(1);
-                        return new Tuple2<>(place.getAndIncrement(), row.problem());
-                      });
+                      Job.counted(
+                          slice.hasNext() ? slice.next().rows() : Collections.<Row>emptyIterator(),
+                          meter),
+                      row -> new Tuple2<>(place.getAndIncrement(), row.problem()));
                 },
                 true));
   }

@@ -3,6 +3,7 @@ package whetstone.internal.verify;
 import com.google.common.base.Suppliers;
 import com.google.common.collect.Maps;
 import java.util.Collections;
+import java.util.Map;
 import java.util.ServiceConfigurationError;
 import java.util.ServiceLoader;
 import java.util.Set;
@@ -29,6 +30,14 @@ public final class Verifiers {
   /** Changes with any verifier's version, for the key of a step that scores. */
   public static String fingerprint() {
     return Hashes.hex(Maps.transformValues(BY_NAME.get(), Verifier::version));
+  }
+
+  /** The class and the version behind each name. */
+  public static Map<String, String> identities() {
+    return Map.copyOf(
+        Maps.transformValues(
+            BY_NAME.get(),
+            verifier -> verifier.getClass().getName() + " (version " + verifier.version() + ")"));
   }
 
   public static Verifier named(String name) {

@@ -7,6 +7,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Stream;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.broadcast.Broadcast;
@@ -32,6 +33,7 @@ import whetstone.internal.jobs.steps.Model;
  *
  * @param threshold the share of an item that a problem must cover
  * @param backend how the judge is run
+ * @param opened the models, once checked, since opening one reads all of its weights
  */
 public record Decontam(
     double threshold,
@@ -39,7 +41,8 @@ public record Decontam(
     @Nullable String embeddingModel,
     double similarity,
     @Nullable String judgeModel,
-    @JsonIgnore Backend backend)
+    @JsonIgnore Backend backend,
+    @JsonIgnore AtomicReference<@Nullable SecondPass> opened)
     implements Serializable {
   public static final List<String> KEYS =
       List.of("threshold", "keep-siblings", "embedding-model", "similarity", "judge-model");
@@ -57,7 +60,8 @@ public record Decontam(
         settings.optionalText("embedding-model"),
         settings.positive("similarity", 1, 0.8),
         settings.optionalText("judge-model"),
-        backend);
+        backend,
+        new AtomicReference<>());
   }
 
   /** Refuses models that cannot be had or run. */
@@ -66,12 +70,14 @@ public record Decontam(
   }
 
   private @Nullable SecondPass secondPass(Console console) {
-    return embeddingModel == null
-        ? null
-        : new SecondPass(
-            Model.encoder(embeddingModel, console),
-            similarity,
-            judgeModel == null ? null : Model.open(judgeModel, backend, console));
+    if (embeddingModel != null && opened.get() == null) {
+      opened.set(
+          new SecondPass(
+              Model.encoder(embeddingModel, console),
+              similarity,
+              judgeModel == null ? null : Model.open(judgeModel, backend, console)));
+    }
+    return opened.get();
   }
 
   public Dataset run(Cluster cluster, Dataset input, Benchmarks benchmarks, Location out) {

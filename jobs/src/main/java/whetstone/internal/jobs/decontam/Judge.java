@@ -3,15 +3,12 @@ package whetstone.internal.jobs.decontam;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.TimeUnit;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.commons.lang3.StringUtils;
-import org.apache.spark.TaskContext;
+import whetstone.internal.jobs.Inbox;
 import whetstone.internal.model.Policy;
 import whetstone.internal.model.Request;
-import whetstone.internal.model.Rollout;
 import whetstone.internal.model.Sampling;
 
 /** Asks a language model whether two problems are one. */
@@ -43,26 +40,13 @@ final class Judge {
 
   /** Asks all the questions at once. A ruling is empty if the reply is neither yes nor no. */
   static List<Optional<Boolean>> rule(Policy model, List<Request> questions) {
-    List<CompletableFuture<List<Rollout>>> replies = model.generate(questions, GREEDY);
-    try {
-      return replies.stream()
-          .map(reply -> RULING.matcher(await(reply).get(0).text()))
-          .map(
-              ruling ->
-                  Optional.of(ruling)
-                      .filter(Matcher::matches)
-                      .map(clear -> clear.group(1).equalsIgnoreCase("yes")))
-          .toList();
-    } finally {
-      replies.forEach(reply -> reply.cancel(false));
-    }
-  }
-
-  /** Spark kills a task by setting a flag, which is looked at every second. */
-  private static <T> T await(CompletableFuture<T> reply) {
-    while (reply.copy().completeOnTimeout(null, 1, TimeUnit.SECONDS).join() == null) {
-      TaskContext.get().killTaskIfInterrupted();
-    }
-    return reply.join();
+    return Inbox.all(model.generate(questions, GREEDY)).stream()
+        .map(reply -> RULING.matcher(reply.get(0).text()))
+        .map(
+            ruling ->
+                Optional.of(ruling)
+                    .filter(Matcher::matches)
+                    .map(clear -> clear.group(1).equalsIgnoreCase("yes")))
+        .toList();
   }
 }

@@ -242,11 +242,14 @@ final class Cascade {
           .set("sampling", Json.tree(settings.sampling()));
     }
     if (file != null) {
-      description
-          .put("import", file)
-          .put("id_field", requireNonNull(settings.imported()).idField());
+      Imported imported = requireNonNull(settings.imported());
+      description.put("import", file).put("id_field", imported.idField());
+      job.reads(imported.file(), () -> file);
     }
-    return store.begin(description);
+    Series series = store.begin(description);
+    // Only a driver writes this file, so an executor that has it shares the store.
+    job.reads(series.folder().resolve("series.json"));
+    return series;
   }
 
   private static ObjectNode spent(Tally total, Series series) {

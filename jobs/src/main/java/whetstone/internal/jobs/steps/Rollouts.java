@@ -28,6 +28,7 @@ import whetstone.internal.curation.dataset.Dataset;
 import whetstone.internal.curation.dataset.Slice;
 import whetstone.internal.curation.dataset.StoredRollout;
 import whetstone.internal.curation.dataset.StoredVerdict;
+import whetstone.internal.jobs.Inbox;
 import whetstone.internal.jobs.Job;
 import whetstone.internal.model.Policy;
 import whetstone.internal.model.Request;
@@ -118,7 +119,7 @@ final class Rollouts extends AbstractIterator<Measured> implements AutoCloseable
   /** The dataset over enough tasks to keep every executor busy, each small enough to redo. */
   static JavaRDD<Slice> slices(Job job, Dataset dataset, int rollouts) {
     long even = 1 + dataset.size() / (4L * job.spark().defaultParallelism());
-    return job.spread(dataset.slices(Math.max(128, Math.min(even, 65_536 / rollouts))));
+    return job.spread(dataset, Math.max(128, Math.min(even, 65_536 / rollouts)));
   }
 
   @Override

@@ -1,4 +1,4 @@
-package whetstone.internal.jobs.steps;
+package whetstone.internal.jobs;
 
 import com.google.common.collect.Sets;
 import java.util.ArrayList;
@@ -18,14 +18,14 @@ import org.jspecify.annotations.Nullable;
  * Brings the results of futures to one task's thread, so that the thread which completes them, an
  * engine's or a verifier's, is never held up.
  */
-final class Inbox {
+public final class Inbox {
   private final BlockingQueue<Runnable> arrived = new LinkedBlockingQueue<>();
   private final Set<Future<?>> pending = Sets.newIdentityHashSet();
   private @Nullable Throwable failure;
 
   /** {@code then} never hears of work that failed: {@link #check} throws instead. */
   @SuppressWarnings({"FutureReturnValueIgnored", "CollectionUndefinedEquality"}) // By identity.
-  <T> void when(CompletableFuture<T> work, Consumer<T> then) {
+  public <T> void when(CompletableFuture<T> work, Consumer<T> then) {
     pending.add(work);
     work.whenComplete(
         (value, fault) ->
@@ -41,14 +41,14 @@ final class Inbox {
   }
 
   /** Handles the results that are there now and no later ones, so that it always ends. */
-  void handle() {
+  public void handle() {
     List<Runnable> ready = new ArrayList<>();
     arrived.drainTo(ready);
     ready.forEach(Runnable::run);
   }
 
   /** Waits a moment for one result, and handles it. */
-  void await() {
+  public void await() {
     try {
       Runnable next = arrived.poll(100, TimeUnit.MILLISECONDS);
       if (next != null) {
@@ -60,7 +60,7 @@ final class Inbox {
   }
 
   /** Throws if any work has failed, or if Spark has set the flag that kills the task. */
-  void check() {
+  public void check() {
     if (TaskContext.get() != null) {
       TaskContext.get().killTaskIfInterrupted();
     }
@@ -69,7 +69,22 @@ final class Inbox {
     }
   }
 
-  void cancel() {
+  /** The results of all {@code work}, in order. If that cannot be, the rest is cancelled. */
+  public static <T> List<T> all(List<CompletableFuture<T>> work) {
+    Inbox inbox = new Inbox();
+    work.forEach(one -> inbox.when(one, result -> {}));
+    try {
+      while (!inbox.pending.isEmpty()) {
+        inbox.await();
+        inbox.check();
+      }
+      return work.stream().map(CompletableFuture::join).toList();
+    } finally {
+      inbox.cancel();
+    }
+  }
+
+  public void cancel() {
     pending.forEach(work -> work.cancel(false));
   }
 }
