@@ -104,7 +104,7 @@ public final class Cluster implements AutoCloseable {
             unit,
             job -> {
               List<Part> parts =
-                  rows.apply(job)
+                  job.writes(out, rows)
                       .mapPartitionsWithIndex(
                           (task, part) ->
                               List.of(
