@@ -6,6 +6,7 @@ import java.io.Serializable;
 import java.util.BitSet;
 import java.util.Collections;
 import java.util.Iterator;
+import java.util.Set;
 import java.util.function.ObjIntConsumer;
 import org.apache.parquet.schema.MessageType;
 import org.jspecify.annotations.Nullable;
@@ -21,6 +22,11 @@ public record Slice(Location folder, Shard shard, long from, long to) implements
   /** Checks the shard, and reads it lazily. The file closes after the slice's last row. */
   public Iterator<Row> rows() {
     return read(Columns.DROPPED);
+  }
+
+  /** Like {@link #rows}, but only these columns. An estimate needs {@code policy} among them. */
+  public Iterator<Row> rows(Set<String> columns) {
+    return read(Columns.only(Columns.DROPPED, columns::contains));
   }
 
   /** Like {@link #rows}, but only each problem's id, origin, prompt, verifier and answer. */

@@ -29,35 +29,39 @@ public final class SourceFile implements Serializable {
   private final RecordMapping mapping;
 
   private SourceFile(Source source, Location file, boolean benchmark) {
-    List<ObjectNode> sample = new ArrayList<>();
-    Health health = Health.NO_ROWS;
     try (Records records = Records.open(file, source.columns())) {
-      while (sample.size() < LAYOUT_SAMPLE
-          && health.broken() < MOST_BROKEN_AT_START
-          && (sample.isEmpty() || records.bytesRead() < LAYOUT_BYTES)
-          && records.hasNext()) {
-        RawRecord record = requireNonNull(records.next());
-        health = health.plus(record);
-        if (record.fault() == null) {
-          sample.add(record.fields());
-        }
-      }
-      if (health.rows() == 0) {
-        throw new InputException(file + " has no rows.");
-      }
-      if (sample.size() < LAYOUT_SAMPLE) {
-        health.check(file);
-      }
-      Layout layout = Layout.find(source, new Survey(file, sample), benchmark);
       mapping =
           new RecordMapping(
               source,
               file,
               source.path(file),
               source.domain(file),
-              layout,
+              Layout.find(source, survey(file, records), benchmark),
               records.mayHaveDecimalCommas());
     }
+  }
+
+  /** Reads the first records, which decide the layout. */
+  static Survey survey(Location file, Records records) {
+    List<ObjectNode> sample = new ArrayList<>();
+    Health health = Health.NO_ROWS;
+    while (sample.size() < LAYOUT_SAMPLE
+        && health.broken() < MOST_BROKEN_AT_START
+        && (sample.isEmpty() || records.bytesRead() < LAYOUT_BYTES)
+        && records.hasNext()) {
+      RawRecord record = requireNonNull(records.next());
+      health = health.plus(record);
+      if (record.fault() == null) {
+        sample.add(record.fields());
+      }
+    }
+    if (health.rows() == 0) {
+      throw new InputException(file + " has no rows.");
+    }
+    if (sample.size() < LAYOUT_SAMPLE) {
+      health.check(file);
+    }
+    return new Survey(file, sample);
   }
 
   /** Checks the source's files and their fields now, by reading their first records. */

@@ -9,6 +9,7 @@ import whetstone.internal.curation.InputException;
 import whetstone.internal.curation.Row;
 import whetstone.internal.curation.dataset.Dataset;
 import whetstone.internal.curation.dataset.Location;
+import whetstone.internal.curation.dataset.RolloutStore;
 import whetstone.internal.jobs.steps.Transcript;
 
 @Command(name = "show", description = "Print a dataset's rows as JSON lines.")
@@ -39,7 +40,7 @@ final class ShowCommand implements Action {
     Iterable<ObjectNode> lines =
         rollouts
             ? new Transcript(
-                    shown, file -> session.console.note("Warning: " + file + " cannot be read."))
+                    shown, file -> session.console.note("Warning: " + RolloutStore.warning(file)))
                 .lines()
             : Iterables.transform(
                 shown.rowsOf(

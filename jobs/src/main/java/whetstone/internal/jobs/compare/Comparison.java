@@ -52,7 +52,7 @@ public final class Comparison {
   }
 
   public Results run() {
-    OwnedFolder.claim(out, KIND);
+    cluster.claim(out, KIND);
     Results.withdraw(out);
     Map<String, List<Trial>> trials = new LinkedHashMap<>();
     // Seed by seed, so that an interrupted comparison can report on the seeds that it finished.

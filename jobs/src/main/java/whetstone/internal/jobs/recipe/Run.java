@@ -48,7 +48,7 @@ public final class Run {
   /** Every step. */
   public Summary whole() {
     Benchmarks checked = Curation.check(recipe, cluster.console());
-    Model named = begin();
+    Model named = begin(/* curates= */ true);
     Curation curation = Curation.run(recipe, checked, cluster, out, summary);
     // A dataset from elsewhere was not cleaned of this recipe's held-out problems, so it is now.
     return finish(
@@ -84,7 +84,10 @@ public final class Run {
         recipe.warmUpDataset == null
             && recipe.stages.stream().allMatch(stage -> stage.dataset() == null);
     Dataset evaluated = onlyCurated && heldOut.exists() ? Dataset.open(heldOut) : null;
-    return finish(begin(), evaluated, (own, folder) -> own != null ? own : requireNonNull(curated));
+    return finish(
+        begin(/* curates= */ false),
+        evaluated,
+        (own, folder) -> own != null ? own : requireNonNull(curated));
   }
 
   /** Makes the checks that {@link #whole} starts with, for a run whose turn is hours away. */
@@ -106,9 +109,10 @@ public final class Run {
   }
 
   /** Opens the models, and only then starts writing. */
-  private @Nullable Model begin() {
+  private @Nullable Model begin(boolean curates) {
     Model named = openModels();
     cluster.claim(out, "run");
+    summary.begin(curates);
     out.resolve(RunFolder.SUMMARY).delete();
     out.resolve(RunFolder.RECIPE)
         .publish(resolved.render(ConfigRenderOptions.concise().setFormatted(true).setJson(false)));
@@ -150,6 +154,7 @@ public final class Run {
       summary.endedWith(model);
     }
     out.resolve(RunFolder.SUMMARY).publish(summary.json().toPrettyString() + "\n");
+    out.resolve(RunFolder.PROGRESS).delete();
     Report.write(out);
     return summary;
   }

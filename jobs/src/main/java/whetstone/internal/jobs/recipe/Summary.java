@@ -28,6 +28,7 @@ public final class Summary {
   private final long start = System.nanoTime();
   private final ObjectNode tokens =
       Json.object().put("estimates", 0L).put("probes", 0L).put("training", 0L).put("total", 0L);
+  private boolean curates;
   private @Nullable Model model;
   private @Nullable Waiting waiting;
 
@@ -38,9 +39,16 @@ public final class Summary {
     this.out = out;
   }
 
+  /** Notes that a run has started, and whether it {@code curates} or only trains. */
+  void begin(boolean curates) {
+    this.curates = curates;
+    RunFolder.reached(out, curates, List.of());
+  }
+
   /** Adds a step to the funnel, and returns its dataset. */
   Dataset count(Dataset dataset) {
     funnel.put(dataset.folder().address().substring(out.address().length() + 1), dataset);
+    RunFolder.reached(out, curates, funnel.keySet());
     return dataset;
   }
 

@@ -108,6 +108,7 @@ public record History(Location file, @Nullable String idField, int epochs, boole
    *     then rightly has other ids too, and it is enough that it covers them.
    */
   JavaPairRDD<Long, Selection.Candidate> join(Job job, Problems problems, long subset) {
+    job.reads(file);
     int partitions =
         Math.max(job.spark().defaultParallelism(), problems.byPlace().getNumPartitions());
     // Arrays of numbers, since Spark takes several times as long to serialise objects. On disk, so

@@ -22,7 +22,7 @@ public record Split(int size, long seed) implements Serializable {
   private static final int VERSION = 1;
 
   /** What more problems than this have in common is an instruction, not a context. */
-  private static final int LARGEST_GROUP = 50;
+  public static final int LARGEST_GROUP = 50;
 
   /** The problems that go on to training. */
   public Dataset rest(Cluster cluster, Dataset input, Location out) {

@@ -38,7 +38,7 @@ public final class Transcript {
   private final RolloutStore store;
   private final JsonNode settings;
   private final JsonNode findings;
-  private final Marking first;
+  final Marking first;
   private final Marking second;
 
   public Transcript(Dataset estimated, Consumer<Location> damaged) {
@@ -115,8 +115,12 @@ public final class Transcript {
     return lines;
   }
 
+  Series series(String model) {
+    return store.series(findings.path(model).path("series").asText());
+  }
+
   private Marking.Shelf shelf(String model, Marking marking, List<Problem> problems) {
-    Series series = store.series(findings.path(model).path("series").asText());
+    Series series = series(model);
     Set<String> prompts =
         problems.stream()
             .map(problem -> marking.claim(problem).prompt())
@@ -125,7 +129,7 @@ public final class Transcript {
         series, findings.has(model) ? series.tasks() : List.of(), prompts::contains, damaged);
   }
 
-  private static ObjectNode line(Problem problem, String policy, Marking.Known known) {
+  static ObjectNode line(Problem problem, String policy, Marking.Known known) {
     ObjectNode line =
         Json.object()
             .put("id", problem.id())
