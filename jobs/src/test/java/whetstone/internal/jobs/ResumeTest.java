@@ -64,7 +64,7 @@ class ResumeTest {
   }
 
   /** Starts the run, and sends it SIGKILL as soon as it has made {@code sign}. */
-  private static void killAt(Path run, Path sign) throws IOException, InterruptedException {
+  private static void killAt(Object run, Path sign) throws IOException, InterruptedException {
     List<String> command = new ArrayList<>();
     command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
     command.addAll(ManagementFactory.getRuntimeMXBean().getInputArguments());
@@ -108,6 +108,30 @@ class ResumeTest {
       assertThat(run.resolve(file)).hasSameBinaryContentAs(whole.resolve(file));
     }
     assertThat(stage.resolve("resume")).doesNotExist();
+  }
+
+  /** The tests' core-site.xml mounts the local file system there, so the steps work elsewhere. */
+  @Test
+  @Timeout(300)
+  void aRunFolderOnAnotherFileSystemTrainsAndResumesAlike()
+      throws IOException, InterruptedException {
+    Path run = copy("remote");
+    String remote = "viewfs://test/mounted" + run;
+    Stream.of("scratch-model", "warm-up/step.json", "stages/second", "eval/after")
+        .forEach(step -> Location.of(run.resolve(step).toString()).delete());
+    killAt(remote, run.resolve("stages/second/resume/step-13"));
+
+    assertThat(Outcome.succeed("train", recipe, "--out", remote).err())
+        .contains(remote + "/stages/second: resuming after step");
+    for (String file :
+        List.of(
+            "metrics.jsonl",
+            "warm-up/checkpoint/model.safetensors",
+            "stages/second/rewards.jsonl",
+            "stages/second/checkpoint/model.safetensors")) {
+      assertThat(run.resolve(file)).hasSameBinaryContentAs(whole.resolve(file));
+    }
+    assertThat(run.resolve("stages/second/resume")).doesNotExist();
   }
 
   @Test

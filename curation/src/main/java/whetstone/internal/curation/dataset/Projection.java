@@ -7,8 +7,10 @@ import whetstone.internal.curation.Row;
 public record Projection(Dataset dataset, Set<String> columns) {
   /** Unlike a {@link Slice}, it does not check the checksum, which would take the whole file. */
   public ParquetRows<Row> open(Shard shard) {
+    Location file = dataset.folder().resolve(shard.path());
     return new ParquetRows<>(
-        dataset.folder().resolve(shard.path()),
+        file,
+        ParquetFiles.input(file),
         stored ->
             Columns.only(
                 Columns.DROPPED, name -> columns.contains(name) && stored.containsField(name)),
