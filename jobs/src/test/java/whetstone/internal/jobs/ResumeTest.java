@@ -120,6 +120,8 @@ class ResumeTest {
     Stream.of("scratch-model", "warm-up/step.json", "stages/second", "eval/after")
         .forEach(step -> Location.of(run.resolve(step).toString()).delete());
     killAt(remote, run.resolve("stages/second/resume/step-13"));
+    // Spares the wait for it to lapse.
+    Files.delete(run.resolve(".whetstone.lease"));
 
     assertThat(Outcome.succeed("train", recipe, "--out", remote).err())
         .contains(remote + "/stages/second: resuming after step");
