@@ -28,6 +28,7 @@ import org.apache.arrow.vector.ipc.ArrowStreamReader;
 import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.apache.arrow.vector.types.pojo.DictionaryEncoding;
 import org.jspecify.annotations.Nullable;
+import whetstone.internal.curation.Cells;
 import whetstone.internal.curation.Json;
 import whetstone.internal.curation.dataset.Location;
 
@@ -96,7 +97,7 @@ final class ArrowRecords extends Records {
       for (int at = list.getElementStartIndex(index); at < list.getElementEndIndex(index); at++) {
         elements.add(value(children.get(0), at));
       }
-      return vector instanceof MapVector ? map(elements) : elements;
+      return vector instanceof MapVector ? Cells.map(elements) : elements;
     }
     if (vector.getField().getType() instanceof ArrowType.Int type && !type.getIsSigned()) {
       return NODES.numberNode(
@@ -105,17 +106,9 @@ final class ArrowRecords extends Records {
     return plain(vector.getObject(index));
   }
 
-  private static ObjectNode map(ArrayNode entries) {
-    ObjectNode map = NODES.objectNode();
-    entries.forEach(entry -> map.set(Json.text(entry.path("key")), entry.get("value")));
-    return map;
-  }
-
   private static JsonNode plain(@Nullable Object value) {
     if (value instanceof Float || value instanceof Double) {
-      // By its shortest spelling, so that the float 0.1 does not become 0.10000000149.
-      double number = Double.parseDouble(value.toString());
-      return Double.isNaN(number) ? NODES.nullNode() : NODES.numberNode(number);
+      return Cells.floating((Number) value);
     }
     if (value instanceof Collection<?>
         || value instanceof Number

@@ -2,9 +2,11 @@ package whetstone.internal.curation.source;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.io.Closeable;
+import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 import whetstone.internal.curation.dataset.Location;
 import whetstone.internal.curation.dataset.ParquetRows;
+import whetstone.internal.curation.hub.HubAddress;
 
 /** A user's Parquet file. */
 final class ParquetRecords extends Records {
@@ -12,8 +14,12 @@ final class ParquetRecords extends Records {
   private final long size;
   private long number;
 
-  ParquetRecords(Location file) {
+  ParquetRecords(Location file) throws IOException {
     super(file);
+    // Parquet's reader would blame the file for a download that fails or is refused.
+    if (HubAddress.matches(file)) {
+      file.open().close();
+    }
     rows = ParquetRows.asJson(file);
     size = file.size();
   }

@@ -24,6 +24,9 @@ record RecordMapping(
     ObjectNode fields = record.fields();
     ObjectNode rest = fields.deepCopy();
     Content content = Content.take(rest, layout, source.verifier());
+    if (fields.has("prompt") && fields.path("reward_model").isObject()) {
+      keepWhole(fields, content, rest);
+    }
     Drop drop = judge(record, content);
     String ownDomain =
         source.domainField() == null
@@ -36,7 +39,10 @@ record RecordMapping(
             source.name() != null ? source.name() : fields.path("data_source").asText(name),
             ownDomain.isEmpty() ? domain : ownDomain,
             content.prompt(),
-            source.instruction(),
+            // One of our own exports has the instruction in its prompt already.
+            source.instruction() == null && fields.path("extra_info").has("whetstone")
+                ? ""
+                : source.instruction(),
             content.verifier(),
             content.answer(),
             content.solution().isEmpty() ? null : content.solution(),
@@ -45,11 +51,20 @@ record RecordMapping(
             null,
             null);
     // Text formats are stopped sooner, as they are read.
-    if ((long) problem.metadata().length() + problem.answer().length() + problem.text().length()
+    if (Math.max(
+            problem.metadata().length(), (long) problem.answer().length() + problem.text().length())
         > Records.LARGEST_ROW) {
       throw Records.tooLarge(file, "row " + record.position());
     }
     return new Row(problem, drop);
+  }
+
+  /** Export gives a verl record back whole, so only what it can rebuild may leave the metadata. */
+  private static void keepWhole(ObjectNode fields, Content content, ObjectNode rest) {
+    rest.setAll(fields.deepCopy().<ObjectNode>without("prompt"));
+    if (content.answer().equals(fields.at("/reward_model/ground_truth").textValue())) {
+      rest.withObjectProperty("reward_model").remove("ground_truth");
+    }
   }
 
   private @Nullable Drop judge(RawRecord record, Content content) {

@@ -51,10 +51,10 @@ public abstract class Records extends AbstractIterator<RawRecord> implements Clo
   static Records open(Span span, Collection<String> columns) {
     Location file = span.file();
     Format format = Format.of(file);
-    if (format == Format.PARQUET) {
-      return new ParquetRecords(file);
-    }
     try {
+      if (format == Format.PARQUET) {
+        return new ParquetRecords(file);
+      }
       CountingInputStream bytes = new CountingInputStream(span.open());
       RowLimit content = new RowLimit(Format.decompress(file, bytes));
       Records records =

@@ -10,6 +10,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -19,6 +20,7 @@ import whetstone.internal.curation.Json;
 import whetstone.internal.curation.Settings;
 import whetstone.internal.curation.dataset.Location;
 import whetstone.internal.curation.dataset.OwnedFolder;
+import whetstone.internal.curation.hub.HubAddress;
 
 /**
  * A user's file, folder or glob, and what they said about it. What they left unsaid is null or
@@ -99,7 +101,7 @@ public record Source(
     return ((ObjectNode) Json.tree(this)).without("file");
   }
 
-  /** The files to read, in order. {@code skipped} hears of those in a folder that hold no rows. */
+  /** The files that may hold rows, in order. */
   List<Location> files(Consumer<Location> skipped) {
     if (file.exists() && !file.isFolder()) {
       return List.of(file);
@@ -114,33 +116,51 @@ public record Source(
       if (BOOKKEEPING.matcher(each.name()).matches()) {
         continue;
       }
-      if (Format.find(each).isEmpty() || each.isFolder() || isEmpty(each)) {
+      if (Format.find(each).isEmpty() || each.isFolder() || each.size() == 0) {
         skipped.accept(each);
       } else {
         files.add(each);
       }
     }
-    if (files.isEmpty()) {
-      throw new InputException(
-          file
-              + (found.isEmpty() && !file.exists()
-                  ? " does not exist."
-                  : " has no JSONL, JSON, CSV, TSV, Parquet or Arrow file with rows."));
+    if (found.isEmpty() && !file.exists()) {
+      throw new InputException(file + " does not exist.");
+    }
+    if (HubAddress.matches(file)) {
+      Splits.check(file, files);
     }
     return files;
   }
 
-  private boolean isEmpty(Location part) {
-    if (part.size() == 0) {
-      return true;
+  /**
+   * Opens each of its files once, in order, for {@code reader} to read the start of.
+   *
+   * @param skipped hears of those in a folder that hold no rows
+   */
+  <T> List<T> open(Consumer<Location> skipped, BiFunction<Location, Records, T> reader) {
+    List<T> read = new ArrayList<>();
+    for (Location part : files(skipped)) {
+      try (Records records = Records.open(part, columns())) {
+        if (part.equals(file) || records.hasNext()) {
+          read.add(reader.apply(part, records));
+        } else {
+          skipped.accept(part);
+        }
+      }
     }
-    try (Records records = Records.open(part, columns())) {
-      return !records.hasNext();
+    if (read.isEmpty()) {
+      throw new InputException(
+          file + " has no JSONL, JSON, CSV, TSV, Parquet or Arrow file with rows.");
     }
+    return read;
   }
 
   /** What one of its files is called: its path from the folder, or from where the glob starts. */
   String path(Location part) {
+    // Nearly every dataset on the hub has a file of the same name.
+    if (HubAddress.matches(part)) {
+      HubAddress address = HubAddress.of(part);
+      return address.repository() + "/" + address.path();
+    }
     if (part.equals(file)) {
       return part.name();
     }
@@ -153,11 +173,22 @@ public record Source(
     if (domain != null || name != null) {
       return requireNonNullElse(domain, name);
     }
+    if (HubAddress.matches(part)) {
+      return HubAddress.of(part).name();
+    }
     if (part.equals(file)) {
       return Format.stem(part);
     }
-    String stem = SHARD_NUMBER.matcher(Format.stem(part)).replaceFirst("");
-    return NAMELESS.matcher(stem).matches() ? part.parent().name() : stem;
+    String stem = withoutShardNumber(Format.stem(part));
+    return isNameless(stem) ? part.parent().name() : stem;
+  }
+
+  static String withoutShardNumber(String stem) {
+    return SHARD_NUMBER.matcher(stem).replaceFirst("");
+  }
+
+  static boolean isNameless(String stem) {
+    return NAMELESS.matcher(stem).matches();
   }
 
   /** Names of which a table's header has at least one. */

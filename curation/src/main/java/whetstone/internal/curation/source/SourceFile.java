@@ -28,17 +28,15 @@ public final class SourceFile implements Serializable {
 
   private final RecordMapping mapping;
 
-  private SourceFile(Source source, Location file, boolean benchmark) {
-    try (Records records = Records.open(file, source.columns())) {
-      mapping =
-          new RecordMapping(
-              source,
-              file,
-              source.path(file),
-              source.domain(file),
-              Layout.find(source, survey(file, records), benchmark),
-              records.mayHaveDecimalCommas());
-    }
+  private SourceFile(Source source, Location file, Records records, boolean benchmark) {
+    mapping =
+        new RecordMapping(
+            source,
+            file,
+            source.path(file),
+            source.domain(file),
+            Layout.find(source, survey(file, records), benchmark),
+            records.mayHaveDecimalCommas());
   }
 
   /** Reads the first records, which decide the layout. */
@@ -66,12 +64,12 @@ public final class SourceFile implements Serializable {
 
   /** Checks the source's files and their fields now, by reading their first records. */
   public static List<SourceFile> of(Source source, Consumer<Location> skipped) {
-    return source.files(skipped).stream().map(file -> new SourceFile(source, file, false)).toList();
+    return source.open(skipped, (file, records) -> new SourceFile(source, file, records, false));
   }
 
   /** Like {@link #of}, for a benchmark, which needs no answers and follows no quality rules. */
   public static List<SourceFile> ofBenchmark(Source source, Consumer<Location> skipped) {
-    return source.files(skipped).stream().map(file -> new SourceFile(source, file, true)).toList();
+    return source.open(skipped, (file, records) -> new SourceFile(source, file, records, true));
   }
 
   public Source source() {

@@ -10,6 +10,7 @@ import org.apache.hadoop.fs.FSDataInputStream;
 import org.apache.hadoop.io.Text;
 import org.apache.hadoop.util.LineReader;
 import whetstone.internal.curation.dataset.Location;
+import whetstone.internal.curation.hub.HubAddress;
 
 /**
  * The bytes of a file from {@code start} up to {@code end}: what one task reads.
@@ -22,7 +23,9 @@ public record Span(Location file, long start, long end, long linesBefore) implem
   }
 
   /** Cuts plain JSONL into whole lines of about {@code bytes}. No other format can be cut. */
-  public static List<Span> cut(Location file, long bytes) {
+  public static List<Span> cut(Location named, long bytes) {
+    // Executors read these, by when a branch on the hub may have moved.
+    Location file = HubAddress.pinned(named);
     long size = file.size();
     if (size <= bytes || Format.of(file) != Format.JSON_LINES || Format.isCompressed(file)) {
       return List.of(whole(file));

@@ -17,7 +17,10 @@ import whetstone.internal.verify.Verifiers;
     name = "ingest",
     description = "Read JSONL, JSON, CSV, Parquet and Arrow files into one dataset.")
 final class IngestCommand extends StepCommand {
-  @Parameters(arity = "1..*", paramLabel = "FILE", description = "A file, a folder or a glob.")
+  @Parameters(
+      arity = "1..*",
+      paramLabel = "FILE",
+      description = "A file, a folder or a glob; also hf://datasets/OWNER/NAME/PATH.")
   List<String> files = List.of();
 
   @Option(

@@ -167,8 +167,12 @@ public final class Explanation {
     }
     for (JsonNode row : json.path("candidates")) {
       text.append(
-          "%s  %s\n  %s\n"
-              .formatted(line(row, "id"), line(row, "from"), Reasons.quote(line(row, "text"))));
+          "%s  %s\n  %s, answer %s\n"
+              .formatted(
+                  line(row, "id"),
+                  line(row, "from"),
+                  Reasons.quote(line(row, "text")),
+                  Reasons.quote(line(row, "answer"))));
     }
     text.append(
         json.path("stories")

@@ -28,6 +28,7 @@ import whetstone.internal.curation.Row;
 import whetstone.internal.curation.dataset.Dataset;
 import whetstone.internal.curation.dataset.Location;
 import whetstone.internal.curation.dataset.Step;
+import whetstone.internal.curation.hub.HubAddress;
 import whetstone.internal.curation.source.Health;
 import whetstone.internal.curation.source.Rule;
 import whetstone.internal.curation.source.Source;
@@ -106,7 +107,13 @@ public final class Ingest {
         step,
         places.stream().mapToLong(Location::size).sum(),
         "bytes",
-        job -> rows(job, pieces(job, files), scoring, seed));
+        job -> {
+          for (int input = 0; input < places.size(); input++) {
+            String checksum = step.inputs().get(input);
+            job.reads(places.get(input), () -> checksum);
+          }
+          return rows(job, pieces(job, files), scoring, seed);
+        });
   }
 
   private static List<Piece> pieces(Job job, List<List<SourceFile>> files) {
@@ -153,7 +160,11 @@ public final class Ingest {
     LongAccumulator meter = job.meter();
     CollectionAccumulator<Tuple2<Integer, Health>> healths =
         job.spark().sc().collectionAccumulator();
-    job.findings(() -> checked(pieces, healths.value()));
+    job.findings(
+        () -> {
+          check(pieces, healths.value());
+          return commits(pieces);
+        });
     return job.spread(pieces)
         .flatMap(
             piece -> {
@@ -190,13 +201,25 @@ public final class Ingest {
   }
 
   /** Fails the step if a file was mostly broken. */
-  private static ObjectNode checked(List<Piece> pieces, List<Tuple2<Integer, Health>> healths) {
+  private static void check(List<Piece> pieces, List<Tuple2<Integer, Health>> healths) {
     SortedMap<Integer, Health> byPiece = new TreeMap<>();
     healths.forEach(health -> byPiece.put(health._1(), health._2()));
     Map<Location, Health> byFile = new LinkedHashMap<>();
     byPiece.forEach(
         (piece, health) -> byFile.merge(pieces.get(piece).file().file(), health, Health::plus));
     byFile.forEach((file, health) -> health.check(file));
-    return Json.object();
+  }
+
+  /** The commit of each file from the hub. It is not in the key, which goes by their content. */
+  private static ObjectNode commits(List<Piece> pieces) {
+    ObjectNode findings = Json.object();
+    for (Piece piece : pieces) {
+      if (HubAddress.matches(piece.span().file())) {
+        findings
+            .withObjectProperty("commits")
+            .put(piece.file().name(), HubAddress.of(piece.span().file()).commit());
+      }
+    }
+    return findings;
   }
 }
