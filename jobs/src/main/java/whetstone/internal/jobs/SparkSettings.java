@@ -1,6 +1,8 @@
 package whetstone.internal.jobs;
 
+import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.apache.spark.SparkConf;
 
 /** What Whetstone adds to the settings that spark-submit gave it. */
@@ -25,6 +27,11 @@ final class SparkSettings {
     settings.setExecutorEnv("OPT_OUT_TRACKING", "true");
     EXECUTOR_ENVIRONMENT.forEach(
         (name, value) -> settings.setIfMissing("spark.executorEnv." + name, value));
+    // Executors read hf:// inputs from the driver's hub.
+    for (String name : List.of("HF_ENDPOINT", "HF_TOKEN")) {
+      Optional.ofNullable(System.getenv(name))
+          .ifPresent(value -> settings.setIfMissing("spark.executorEnv." + name, value));
+    }
     if (!settings.contains("spark.master")) {
       settings
           .setMaster("local[*]")

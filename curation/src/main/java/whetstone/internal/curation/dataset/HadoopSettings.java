@@ -50,6 +50,8 @@ public final class HadoopSettings {
   static Configuration load(Map<String, String> environment, Map<String, String> spark) {
     Configuration settings = new Configuration();
     settings.setClassLoader(HadoopSettings.class.getClassLoader());
+    // Not a service: under spark-submit, Hadoop loads those before it sees our jar.
+    settings.set("fs.hf.impl", "whetstone.internal.curation.hub.HubFileSystem");
     for (String name : List.of("core-site.xml", "hdfs-site.xml")) {
       File file = new File(environment.getOrDefault("HADOOP_CONF_DIR", ""), name);
       if (environment.containsKey("HADOOP_CONF_DIR") && file.isFile()) {
