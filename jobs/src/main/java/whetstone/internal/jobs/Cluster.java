@@ -8,7 +8,6 @@ import java.util.Optional;
 import java.util.UUID;
 import java.util.function.Function;
 import org.apache.spark.SparkConf;
-import org.apache.spark.TaskContext;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.api.java.JavaSparkContext;
 import org.jspecify.annotations.Nullable;
@@ -22,7 +21,6 @@ import whetstone.internal.curation.dataset.Location;
 import whetstone.internal.curation.dataset.OwnedFolder;
 import whetstone.internal.curation.dataset.Part;
 import whetstone.internal.curation.dataset.RolloutStore;
-import whetstone.internal.curation.dataset.ShardWriter;
 import whetstone.internal.curation.dataset.Step;
 
 /** Runs jobs on Spark, which starts only when one has work to do. */
@@ -103,16 +101,7 @@ public final class Cluster implements AutoCloseable {
             total,
             unit,
             job -> {
-              List<Part> parts =
-                  job.writes(out, rows)
-                      .mapPartitionsWithIndex(
-                          (task, part) ->
-                              List.of(
-                                      new ShardWriter(out, task, TaskContext.get().taskAttemptId())
-                                          .write(part))
-                                  .iterator(),
-                          true)
-                      .collect();
+              List<Part> parts = ShardTasks.run(job, out, rows);
               return Dataset.commit(out, step, parts, job.findings());
             });
     console.note(

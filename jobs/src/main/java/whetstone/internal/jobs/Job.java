@@ -2,13 +2,10 @@ package whetstone.internal.jobs;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.collect.Iterators;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
-import java.util.UUID;
-import java.util.function.Function;
 import java.util.function.Supplier;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.api.java.JavaSparkContext;
@@ -32,7 +29,6 @@ public final class Job implements AutoCloseable {
   private final LongAccumulator meter;
   private final SparkListener listener;
   private final Premises premises = new Premises();
-  private final List<Location> tokens = new ArrayList<>();
   private volatile int passes = 1;
   private Supplier<ObjectNode> findings = Json::object;
 
@@ -116,15 +112,8 @@ public final class Job implements AutoCloseable {
     }
   }
 
-  /** The {@code rows} that tasks will write to {@code folder}, if their executors share it. */
-  public <T> JavaRDD<T> writes(Location folder, Function<Job, JavaRDD<T>> rows) {
-    if (!spark.isLocal()) {
-      Location token = folder.resolve(".shared-" + UUID.randomUUID());
-      token.write("");
-      tokens.add(token);
-      premises.add(new Premise.Shared(token));
-    }
-    return premises.guard(rows.apply(this));
+  Premises premises() {
+    return premises;
   }
 
   /** The elements, each of which advances the meter. */
@@ -157,6 +146,5 @@ public final class Job implements AutoCloseable {
   public void close() {
     spark.sc().removeSparkListener(listener);
     spark.getPersistentRDDs().values().forEach(JavaRDD::unpersist);
-    tokens.forEach(Location::delete);
   }
 }

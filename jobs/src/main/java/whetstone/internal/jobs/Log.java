@@ -39,6 +39,8 @@ public final class Log {
    * Spark replaces a configuration whose root has no appender with its own, so there always is one.
    */
   private static void apply(ConfigurationBuilder<BuiltConfiguration> builder, Level level) {
+    // On a full disk, Log4j would print a stack trace for each line that it cannot write.
+    builder.setStatusLevel(Level.OFF);
     Configurator.reconfigure(
         builder.add(builder.newRootLogger(level).add(builder.newAppenderRef("log"))).build());
   }

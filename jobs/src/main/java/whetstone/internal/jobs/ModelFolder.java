@@ -1,5 +1,6 @@
 package whetstone.internal.jobs;
 
+import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.Serializable;
@@ -8,11 +9,8 @@ import java.nio.channels.Channels;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
-import java.util.WeakHashMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -39,7 +37,6 @@ public record ModelFolder(Kind kind, String source, String fingerprint, List<Str
     implements Serializable {
   private static final ModelCopies COPIES = new ModelCopies();
   private static final Set<String> OFFERED = ConcurrentHashMap.newKeySet();
-  private static final Map<SparkEnv, Set<String>> SERVED = new WeakHashMap<>();
 
   public enum Kind {
     DECODER,
@@ -83,12 +80,9 @@ public record ModelFolder(Kind kind, String source, String fingerprint, List<Str
   }
 
   /** Lets executors fetch every folder that the driver has opened so far. */
-  static synchronized void serve(SparkEnv driver) {
-    Set<String> already = SERVED.computeIfAbsent(driver, first -> new HashSet<>());
+  static void serve(SparkEnv driver) {
     for (String folder : OFFERED) {
-      if (already.add(folder)) {
-        driver.rpcEnv().fileServer().addDirectory(route(folder), Path.of(folder).toFile());
-      }
+      driver.rpcEnv().fileServer().addDirectoryIfAbsent(route(folder), new File(folder));
     }
   }
 

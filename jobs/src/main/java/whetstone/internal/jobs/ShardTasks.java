@@ -1,0 +1,74 @@
+package whetstone.internal.jobs;
+
+import java.io.IOException;
+import java.io.Serializable;
+import java.util.Iterator;
+import java.util.List;
+import java.util.UUID;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.apache.spark.TaskContext;
+import org.apache.spark.api.java.JavaRDD;
+import org.jspecify.annotations.Nullable;
+import whetstone.internal.curation.Row;
+import whetstone.internal.curation.dataset.Location;
+import whetstone.internal.curation.dataset.Part;
+import whetstone.internal.curation.dataset.ShardWriter;
+
+/**
+ * The tasks that write a dataset's shards.
+ *
+ * @param token on a cluster, a file that is in {@code folder} for just as long as they may write.
+ *     An executor that does not see it at the start has another folder at that path. One that does
+ *     not see it at the end was given up on, and is too late for the commit to clear up after it.
+ */
+record ShardTasks(Location folder, @Nullable Location token) implements Serializable {
+  /** What the attempts that succeeded wrote, in order. */
+  static List<Part> run(Job job, Location folder, Function<Job, JavaRDD<Row>> rows) {
+    if (job.spark().isLocal()) {
+      return new ShardTasks(folder, null).run(rows.apply(job));
+    }
+    Location token = folder.resolve(".writing-" + UUID.randomUUID());
+    token.write("");
+    try {
+      job.premises().add(new Premise.Shared(token));
+      return new ShardTasks(folder, token).run(job.premises().guard(rows.apply(job)));
+    } finally {
+      token.delete();
+    }
+  }
+
+  private List<Part> run(JavaRDD<Row> rows) {
+    return rows.mapPartitionsWithIndex(
+            (task, part) ->
+                List.of(attempt(task, TaskContext.get().taskAttemptId(), part)).iterator(),
+            true)
+        .collect();
+  }
+
+  Part attempt(int task, long attempt, Iterator<Row> rows) throws IOException {
+    Part part;
+    boolean late;
+    try {
+      part = new ShardWriter(folder, task, attempt).write(rows);
+    } finally {
+      late = token != null && !token.exists();
+      if (late) {
+        withdraw(attempt);
+      }
+    }
+    if (late) {
+      throw new IOException(token + " is gone, so this attempt's shards are not wanted.");
+    }
+    return part;
+  }
+
+  /** We read only what the manifest lists, but other tools read every file in the folder. */
+  private void withdraw(long attempt) {
+    Stream.of("data", "dropped")
+        .map(folder::resolve)
+        .flatMap(side -> side.children().stream().map(side::resolve))
+        .filter(shard -> shard.name().endsWith("-a" + attempt + ".parquet"))
+        .forEach(Location::delete);
+  }
+}
