@@ -2,6 +2,7 @@ package whetstone.internal.jobs.steps;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.collect.Iterators;
+import com.google.common.collect.Streams;
 import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -106,7 +107,11 @@ public final class Ingest {
         step,
         places.stream().mapToLong(Location::size).sum(),
         "bytes",
-        job -> rows(job, pieces(job, files), scoring, seed));
+        job -> {
+          Streams.forEachPair(
+              places.stream(), step.inputs().stream(), (place, sum) -> job.reads(place, () -> sum));
+          return rows(job, pieces(job, files), scoring, seed);
+        });
   }
 
   private static List<Piece> pieces(Job job, List<List<SourceFile>> files) {
