@@ -2,6 +2,7 @@ package whetstone.internal.jobs.steps;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.collect.Iterators;
+import com.google.common.collect.Streams;
 import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -108,10 +109,8 @@ public final class Ingest {
         places.stream().mapToLong(Location::size).sum(),
         "bytes",
         job -> {
-          for (int input = 0; input < places.size(); input++) {
-            String checksum = step.inputs().get(input);
-            job.reads(places.get(input), () -> checksum);
-          }
+          Streams.forEachPair(
+              places.stream(), step.inputs().stream(), (place, sum) -> job.reads(place, () -> sum));
           return rows(job, pieces(job, files), scoring, seed);
         });
   }
