@@ -1,11 +1,22 @@
 package whetstone.internal.jobs.cli;
 
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Parameters;
+import whetstone.internal.curation.dataset.Location;
+import whetstone.internal.jobs.report.Report;
 
-@Command(name = "report")
+@Command(
+    name = "report",
+    description = "Write a run's or a dataset's report.html, which opens offline.",
+    footer = {"", "Example:", "  whetstone report runs/quickstart"})
 final class ReportCommand implements Action {
+  @Parameters(
+      paramLabel = "RUN_OR_DATASET",
+      description = "The folder; the report is written there.")
+  String folder = "";
+
   @Override
   public void run(Session session) {
-    throw new UnsupportedOperationException();
+    session.out.println(Report.write(Location.of(folder)));
   }
 }

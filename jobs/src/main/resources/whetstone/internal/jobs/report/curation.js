@@ -1,0 +1,164 @@
+// The sections on what was kept and dropped: the funnel, leaks and conflicts.
+
+const FATES = new Map([
+  ["ingest", ["unusable or filtered", PURPLE]],
+  ["dedupe", ["copies", ORANGE]],
+  ["decontam", ["leaks", RED]],
+  ["select", ["not selected", SKY]],
+]);
+const SET_ASIDE = ["held out or not sampled", GREY];
+
+const MEANINGS = new Map(Object.entries({
+  broken_row: "could not be parsed",
+  no_prompt: "has no prompt",
+  filtered: "fails the source's where",
+  no_answer: "has no answer",
+  unreadable_answer: "its verifier cannot use the answer",
+  needs_picture: "needs a picture",
+  proof: "asks for a proof",
+  several_questions: "asks several questions",
+  too_long: "is over max-prompt-chars",
+  guessable: "can be guessed",
+  failed_audit: "its verifier rejects its solution, or passes an empty response",
+  exact_copy: "the same problem and answer as a kept row",
+  near_copy: "nearly the same text as a kept row",
+  conflicting_answer: "the same problem as a kept row, with another answer",
+  leak: "holds a benchmark item",
+  sibling: "a benchmark item with other numbers, options or question",
+  reworded: "a benchmark item in other words",
+  too_easy: "above the band",
+  too_hard: "below the band",
+  never_solved: "no rollout passed",
+  unmeasured: "has no pass rate",
+  mostly_truncated: "most rollouts hit max-tokens",
+  incomplete_history: "its reward history has a gap",
+  low_score: "under the threshold",
+  below_cut: "ranked too low for the amount",
+  above_cut: "belongs to an easier part",
+  over_quota: "its domain's quota was full",
+  not_sampled: "outside the seeded sample",
+  no_solution: "has no solution to learn from",
+  held_out: "set aside for evaluation",
+  for_training: "on the training side of the split",
+}));
+
+const reasonsOf = (step) => Object.entries(step.reasons).sort((one, other) => other[1] - one[1]);
+
+function funnel({ funnel: steps, step_count }) {
+  if (steps.length === 0) return null;
+  const fate = (step) => FATES.get(step.step) ?? SET_ASIDE;
+  const dropped = [...FATES.values(), SET_ASIDE]
+    .map((kind) => [...kind, steps.map((step) => (fate(step) === kind ? step.dropped : 0))])
+    .filter(([, , counts]) => sum(counts) > 0);
+  const chart = bars({
+    title: "Rows kept and dropped at each step",
+    names: steps.map((step) => step.label.replace(/^stages\//, "")),
+    parts: [["kept", BLUE, steps.map((step) => step.kept)], ...dropped],
+    unit: "rows in",
+    format: compact,
+    scale: { minInterval: 1, max: Math.max(1, ...steps.map((step) => step.read)), axisLabel: { formatter: compact, showMaxLabel: false } },
+    ending: (row) => `${count(steps[row].kept)} kept`,
+    lines: (row) => [["in", steps[row].read], ["kept", steps[row].kept], ...reasonsOf(steps[row])].map(([name, rows]) => [name, count(rows)]),
+  });
+  const details = steps.map(stepDetails);
+  details[0].open = steps.length === 1;
+  return [chart, steps.length > 1 && note("Open a step for its counts by source and reason, and examples."), details, partly(steps.length, step_count, "steps")];
+}
+
+function stepDetails(step) {
+  const reasons = reasonsOf(step);
+  const counts = joined(step.method, `${count(step.read)} in`, `${count(step.kept)} kept`,
+    `${count(step.dropped)} dropped${step.dropped ? `: ${reasons.map(([reason, rows]) => `${reason} ${count(rows)}`).join(", ")}` : ""}`);
+  const cells = (row) => [count(row.read), count(row.kept), percent(row.kept / row.read), ...reasons.map(([reason]) => count(row.reasons[reason] ?? 0))];
+  const rows = step.sources.map((source) => [source.name == null ? el("em", "other sources") : named(source.name), ...cells(source)]);
+  const examples = ([reason, many]) => {
+    const shown = step.examples.filter((example) => (example.reason ?? "kept") === reason);
+    return shown.length > 0 && [
+      el("h3", reason, " ", el("span.note", joined(MEANINGS.get(reason), `${shown.length} of ${counted(many, "row")}`))),
+      el("div.cards", shown.map(exampleCard)),
+    ];
+  };
+  return fold(
+    [el("strong", named(step.label)), el("span.note", counts)],
+    table(["Source", "In", "Kept", "Share kept", ...reasons.map(([reason]) => reason)], rows.length === 1 ? rows : [...rows, [el("strong", "All"), ...cells(step)]]),
+    [...reasons, ["kept", step.kept]].map(examples),
+  );
+}
+
+function exampleCard(example) {
+  return el("div.card",
+    about(origin(example), example.rollouts != null && `${example.passes} of ${example.rollouts} passed`),
+    passage(example.prompt),
+    [["answer", example.answer], ...(example.evidence ?? []), ["id", [example.id]]].map(([name, value]) => about([`${name}: `, passage(value)])));
+}
+
+function leaks({ funnel: steps }) {
+  const checked = steps.filter((step) => step.benchmarks || step.leaks.length > 0);
+  return checked.length > 0 && checked.map((step) => [
+    checked.length > 1 && el("h3", named(step.label)),
+    step.benchmarks && benchmarkShares(step.benchmarks),
+    step.leaks.length > 0 ? leakList(step) : note("No problem was dropped for a benchmark item."),
+  ]);
+}
+
+function benchmarkShares({ shown, count: all, leaked }) {
+  const worst = shown.slice(0, 20);
+  const rows = table(
+    ["Benchmark", "Items", "Leaked", "Share", "With siblings only", "Rows dropped"],
+    shown.map((one) => [named(one.name), count(one.items), count(one.leaked), percent(one.share), count(one.with_siblings ?? 0), count(one.dropped)]));
+  return [
+    leaked > 0 && bars({
+      title: "Share of each benchmark that was in the corpus",
+      detail: worst.length < all && `The ${worst.length} with the largest shares`,
+      names: worst.map((one) => one.name),
+      parts: [["leaked", RED, worst.map((one) => one.share)]],
+      unit: "items leaked",
+      format: wholePercent,
+      ending: (row) => percent(worst[row].share),
+      lines: (row) => [["leaked", `${count(worst[row].leaked)} of ${count(worst[row].items)}`]],
+    }),
+    shown.length > worst.length ? fold("Counts by benchmark", rows) : rows,
+    partly(shown.length, all, "benchmarks"),
+  ];
+}
+
+function leakList(step) {
+  const benchmarks = [...new Set(step.leaks.map((leak) => leak.benchmark))];
+  const choice = el("select", ["All benchmarks", ...benchmarks].map((name) => el("option", name)));
+  const list = el("div");
+  const show = () => {
+    const chosen = step.leaks.filter((leak) => choice.selectedIndex === 0 || leak.benchmark === benchmarks[choice.selectedIndex - 1]);
+    list.replaceChildren(paged("div", chosen, leakCard, 4));
+  };
+  choice.setAttribute("aria-label", "Benchmark");
+  choice.addEventListener("change", show);
+  show();
+  const extent = step.leaks.length < step.dropped
+    ? [`A sample of ${count(step.leaks.length)} of the ${count(step.dropped)} dropped rows; `, el("code", "whetstone show --dropped"), " prints them all. "]
+    : "Every dropped row, beside its item. ";
+  return [note(extent, el("mark", "Marked"), " text is in both, whatever its spelling."), benchmarks.length > 1 && choice, list];
+}
+
+function leakCard(leak) {
+  return el("div.card",
+    about([el("span.badge", leak.reason), `score ${leak.score.toFixed(2)} `, el("code", leak.id)]),
+    el("div.grid",
+      el("div", about([el("strong", "Corpus: "), origin(leak)]), passage(leak.prompt)),
+      el("div", about([el("strong", "Benchmark: "), named(leak.benchmark), `, item ${count(leak.item)}`]), passage(leak.item_text))));
+}
+
+const conflictCount = (steps) => sum(steps.map((step) => step.reasons.conflicting_answer ?? 0));
+
+function conflicts({ funnel: steps }) {
+  const shown = steps.flatMap((step) => step.conflicts);
+  const card = (one) => el("div.card",
+    about(origin(one)),
+    passage(one.prompt),
+    el("div.rollout", about([el("span.badge", "kept"), el("code", one.kept_id)]), passage(one.kept_answer)),
+    el("div.rollout", about([el("span.badge.wrong", "dropped"), el("code", one.id)]), passage(one.answer)));
+  return shown.length > 0 && [
+    note("These rows repeat a problem with another answer. The commonest answer was kept, and of equally common ones the earliest. It may be the wrong one."),
+    partly(shown.length, conflictCount(steps), "rows"),
+    paged("div.cards", shown, card, 6),
+  ];
+}

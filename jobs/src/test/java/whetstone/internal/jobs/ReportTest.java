@@ -1,0 +1,385 @@
+package whetstone.internal.jobs;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.within;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.google.common.collect.Iterables;
+import com.google.common.collect.Lists;
+import com.google.common.collect.Maps;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.PrintStream;
+import java.lang.ProcessBuilder.Redirect;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledIfEnvironmentVariable;
+import org.junit.jupiter.api.io.TempDir;
+import whetstone.internal.curation.Json;
+import whetstone.internal.curation.dataset.Dataset;
+import whetstone.internal.curation.dataset.Location;
+import whetstone.internal.jobs.report.Report;
+
+/** The report of one real run, all of whose texts and names are hostile to a web page. */
+class ReportTest {
+  private static final String SCRIPT = "</script><script>ran=1</script>";
+  private static final String IMAGE = "<img src=x onerror=ran=1>";
+  private static final String ODD = "<!-- <script \u2028 &lt; %s $1";
+  private static final List<String> DOMAINS = List.of("{a}{b|c}", IMAGE, "__proto__");
+  private static final String ITEM =
+      "A tram leaves the depot with 31 riders and 4 get off. How many stay?";
+
+  private static final String RECIPE =
+      """
+      sources = [{ path = "%1$s/corpus.jsonl", domain-field = topic, instruction = "" }]
+      benchmarks = [{ path = "%1$s/quiz.jsonl", name = "<b>quiz" }]
+      held-out.size = 6
+      scratch-model { layers = 1, hidden = 16, heads = 2, context = 160 }
+      generation.max-tokens = 2
+      eval.rollouts = 2
+      warm-up.steps = 3
+      train { steps = 4, problems-per-step = 3, rollouts = 2, eval-every = 2 }
+      stages = [
+        { name = first, estimate { import = "%1$s/rollouts.jsonl", id-field = key, rollouts = 4 }
+          select { method = band, band = "0.2..0.8" } }
+        { name = second, limit = 5 }
+      ]
+      """;
+
+  @TempDir static Path folder;
+  private static Path run;
+
+  /** Problem n has the answer n + 1, and n % 5 of its 4 rollouts give it. */
+  @BeforeAll
+  static void run() throws IOException {
+    List<String> corpus = new ArrayList<>();
+    List<String> rollouts = new ArrayList<>();
+    for (int n = 0; n < 45; n++) {
+      corpus.add(row(n, "%s %d+1".formatted(n % 2 == 0 ? SCRIPT : ODD, n), "" + (n + 1)));
+      for (int number = 0; number < 4; number++) {
+        String response = IMAGE + SCRIPT + " \\boxed{%d}".formatted(number < n % 5 ? n + 1 : 0);
+        rollouts.add(Json.object().put("id", n).put("response", response).toString());
+      }
+    }
+    corpus.add(row(45, SCRIPT + " 0+1", "1"));
+    corpus.add(row(46, SCRIPT + " 2+1", "77"));
+    corpus.add(row(47, ODD + "\n" + ITEM, "27"));
+    corpus.add(row(48, "No answer here", ""));
+    corpus.add("{broken " + SCRIPT);
+    Files.write(folder.resolve("corpus.jsonl"), corpus);
+    Files.write(folder.resolve("rollouts.jsonl"), rollouts);
+    Files.write(
+        folder.resolve("quiz.jsonl"),
+        List.of(row(0, ITEM, "27"), row(1, "Name the largest prime under one thousand.", "997")));
+    run = folder.resolve("run");
+    Outcome.succeed(
+        "run",
+        Files.writeString(folder.resolve("run.conf"), RECIPE.formatted(folder)),
+        "--out",
+        run);
+  }
+
+  private static String row(int key, String question, String answer) {
+    return Json.object()
+        .put("key", key)
+        .put("question", question)
+        .put("answer", answer)
+        .put("solution", answer)
+        .put("data_source", key % 4 == 0 ? SCRIPT : "plain")
+        .put("topic", DOMAINS.get(key % 3))
+        .toString();
+  }
+
+  private static JsonNode data(Path reported) throws IOException {
+    String page = Files.readString(reported.resolve("report.html"));
+    int start = page.indexOf('>', page.indexOf("id=\"data\"")) + 1;
+    return Outcome.parse(page.substring(start, page.indexOf('<', start)));
+  }
+
+  private static JsonNode reportOn(Path reported) throws IOException {
+    assertThat(Outcome.succeed("report", reported).out()).isEqualTo(reported + "/report.html\n");
+    return data(reported);
+  }
+
+  private static Path copy(String name) {
+    Location.of(run.toString()).copyTo(Location.of(folder.resolve(name).toString()));
+    return folder.resolve(name);
+  }
+
+  @Test
+  void countsBySourceAndReasonAreThoseOfTheRows() throws IOException {
+    JsonNode funnel = data(run).get("funnel");
+    assertThat(funnel.findValuesAsText("step"))
+        .containsExactly(
+            "ingest", "dedupe", "split", "decontam", "sample", "estimate", "select", "sample");
+    for (JsonNode step : funnel) {
+      Path dataset = run.resolve(step.get("label").asText());
+      Map<String, Integer> expected = new HashMap<>();
+      for (JsonNode row : Iterables.concat(Outcome.kept(dataset), Outcome.dropped(dataset))) {
+        expected.merge(row.get("source").asText() + row.path("reason").asText(), 1, Integer::sum);
+      }
+      Map<String, Integer> reported = new HashMap<>();
+      for (JsonNode source : step.get("sources")) {
+        String name = source.get("name").asText();
+        reported.put(name, source.get("kept").asInt());
+        source.get("reasons").forEachEntry((why, rows) -> reported.put(name + why, rows.asInt()));
+      }
+      assertThat(Maps.filterValues(reported, rows -> rows > 0))
+          .as("%s", dataset)
+          .isEqualTo(expected);
+      step.get("reasons")
+          .fieldNames()
+          .forEachRemaining(
+              why -> assertThat(step.get("examples").findValuesAsText("reason")).contains(why));
+    }
+  }
+
+  @Test
+  void histogramsAndRolloutsAreThoseOfTheEstimate() throws IOException {
+    JsonNode estimate = data(run).at("/estimates/0");
+    assertThat(estimate.get("band")).hasToString("{\"low\":0.2,\"high\":0.8}");
+    assertThat(estimate.get("domains")).hasSize(3);
+    for (JsonNode domain : estimate.get("domains")) {
+      assertThat(domain.get("kept"))
+          .isEqualTo(bars(Outcome.kept(run.resolve("stages/first/dataset")), domain));
+      assertThat(domain.get("dropped"))
+          .isEqualTo(bars(Outcome.dropped(run.resolve("stages/first/dataset")), domain));
+    }
+    List<String> stored =
+        Outcome.succeed("show", run.resolve("stages/first/estimate"), "--rollouts").lines().stream()
+            .map(line -> line.get("id") + describe(line, line.get("response")))
+            .toList();
+    assertThat(estimate.get("samples")).hasSize(18);
+    for (JsonNode sample : estimate.get("samples")) {
+      assertThat(sample.get("lines"))
+          .hasSize(4)
+          .allMatch(
+              line -> stored.contains(sample.get("id") + describe(line, line.at("/response/0"))));
+    }
+  }
+
+  private static String describe(JsonNode line, JsonNode response) {
+    return List.of(line.get("number"), line.get("correct"), line.get("status"), response)
+        .toString();
+  }
+
+  private static JsonNode bars(List<JsonNode> rows, JsonNode domain) {
+    int[] bars = new int[5];
+    rows.stream()
+        .filter(row -> row.get("domain").equals(domain.get("name")))
+        .forEach(row -> bars[row.get("passes").asInt()]++);
+    return Json.tree(bars);
+  }
+
+  @Test
+  void theCommandWritesWhatTheRunWrote() throws IOException {
+    JsonNode written = data(run);
+    Files.delete(run.resolve("report.html"));
+    assertThat(reportOn(run)).isEqualTo(written);
+    assertThat(written.get("warnings"))
+        .isNotEmpty()
+        .isEqualTo(Outcome.parse(Files.readString(run.resolve("summary.json"))).get("warnings"));
+  }
+
+  @Test
+  void aKilledRunIsReportedAsFarAsItWent() throws IOException {
+    Path killed = copy("killed");
+    for (String gone : List.of("summary.json", "stages/first/step.json", "stages/second")) {
+      Location.of(killed.resolve(gone).toString()).delete();
+    }
+    Path log = killed.resolve("stages/first/metrics.jsonl");
+    String whole = Files.readString(log);
+    Files.writeString(log, whole.substring(0, whole.length() - 20));
+    JsonNode report = reportOn(killed);
+    assertThat(report.at("/warnings/0").asText()).contains("has not ended");
+    assertThat(report.at("/training/stages")).hasSize(1);
+    assertThat(report.at("/training/stages/0/steps").asInt()).isEqualTo(3);
+    assertThat(report.at("/accuracy/all").fieldNames()).toIterable().containsExactly("before");
+  }
+
+  @Test
+  void aDamagedShardIsNamedAndDoesNotFailARun() throws IOException {
+    Path damaged = copy("damaged");
+    Dataset dedupe = Dataset.open(Location.of(damaged + "/dedupe"));
+    String shard = "dedupe/" + dedupe.manifest().droppedShards().get(0).path();
+    Files.writeString(damaged.resolve(shard), "PAR1");
+    Outcome.of("report", damaged).assertRefused(shard);
+    ByteArrayOutputStream err = new ByteArrayOutputStream();
+    Report.writeOrWarn(
+        Location.of(damaged.toString()), new Console(new PrintStream(err, true, UTF_8)));
+    assertThat(err.toString(UTF_8)).contains("results are in " + damaged, shard);
+  }
+
+  @Test
+  void aDeletedStoreCostsOnlyTheSamples() throws IOException {
+    Path estimate = copy("storeless").resolve("stages/first/estimate");
+    Location.of(estimate + "/rollouts").delete();
+    JsonNode rates = reportOn(estimate).at("/estimates/0");
+    assertThat(rates.get("samples")).isEmpty();
+    assertThat(rates.at("/notes/0").asText()).contains("rollouts", "does not exist");
+    assertThat(rates.at("/all/problems").asInt()).isEqualTo(Outcome.kept(estimate).size());
+  }
+
+  @Test
+  void anythingElseIsRefused() {
+    Outcome.of("report", folder).assertRefused("neither a run nor a finished dataset");
+    Outcome.of("report", folder.resolve("nowhere")).assertRefused("nowhere does not exist");
+  }
+
+  @Test
+  @EnabledIfEnvironmentVariable(named = "WHETSTONE_PYTHON", matches = ".+")
+  @EnabledIfEnvironmentVariable(named = "WHETSTONE_CHROMIUM", matches = ".+")
+  void aBrowserDrawsItOfflineAndTextStaysText() throws IOException, InterruptedException {
+    Path dataset = copy("opened").resolve("dedupe");
+    reportOn(dataset);
+    Process browser =
+        new ProcessBuilder(
+                System.getenv("WHETSTONE_PYTHON"),
+                "src/test/python/report_browser.py",
+                run + "/report.html",
+                dataset + "/report.html")
+            .redirectError(Redirect.INHERIT)
+            .start();
+    List<JsonNode> pages =
+        new String(browser.getInputStream().readAllBytes(), UTF_8)
+            .lines()
+            .map(Outcome::parse)
+            .toList();
+    assertThat(browser.waitFor()).isZero();
+    for (JsonNode page : pages) {
+      Stream.of("errors", "requests", "overflows")
+          .forEach(name -> assertThat(page.get(name)).as(name).isEmpty());
+      assertThat(page.get("ran").isNull()).isTrue();
+      assertThat(page.get("injected").asBoolean()).isFalse();
+      assertThat(page.get("scripts").asInt()).isEqualTo(3);
+      assertThat(texts(page.get("tags"))).doesNotContain("img", "b");
+    }
+    assertThat(pages.get(1).get("sections").fieldNames())
+        .toIterable()
+        .containsExactly("headline", "funnel", "conflicts");
+    JsonNode page = pages.get(0);
+    assertThat(page.get("sections").fieldNames())
+        .toIterable()
+        .containsExactly(
+            "warnings",
+            "headline",
+            "accuracy",
+            "funnel",
+            "leaks",
+            "conflicts",
+            "pass-rates",
+            "training");
+    assertThat(texts(page.get("texts")))
+        .contains(
+            SCRIPT + " 0+1",
+            ODD + "\n" + ITEM,
+            ITEM,
+            "{broken " + SCRIPT,
+            IMAGE + SCRIPT + " \\boxed{0}");
+    assertThat(texts(page.get("marks")))
+        .containsExactly(ITEM.replace("?", ""), ITEM.replace("?", ""));
+    assertThat(page.at("/sections/conflicts").asText())
+        .containsPattern("kept[0-9a-f]{32}3dropped[0-9a-f]{32}77");
+    assertThat(page.get("rows"))
+        .contains(Json.tree(List.of("<b>quiz", "2", "1", "50.0%", "0", "1")));
+    assertThat(page.get("charts")).allMatch(chart -> !chart.get("tip").asText().isEmpty());
+    assertBarsAreTrue(page);
+    assertCurvesAreTrue(page);
+  }
+
+  private static void assertBarsAreTrue(JsonNode page) throws IOException {
+    JsonNode data = data(run);
+    JsonNode funnel = chart(page, "Rows kept and dropped at each step");
+    assertDrawn(
+        funnel, "width", data.get("funnel").valueStream().map(step -> step.get("kept")).toList());
+    assertThat(texts(funnel.get("labels"))).contains("rows in", "48 kept", "46 kept");
+    assertThat(texts(chart(page, "Share of each benchmark that was in the corpus").get("labels")))
+        .contains("<b>quiz", "50.0%");
+    for (JsonNode domain : data.at("/estimates/0/domains")) {
+      JsonNode histogram = chart(page, domain.get("name").asText());
+      assertDrawn(histogram, "height", Lists.newArrayList(domain.get("kept")));
+      // The bars at 25% and 75% are 2 of the 2.4 bar widths that the band spans.
+      List<JsonNode> bars = shapes(histogram, "fill", "#0072b2");
+      double pitch = bars.get(1).get("x").asDouble() - bars.get(0).get("x").asDouble();
+      JsonNode band = shapes(histogram, "fill", "#009e73").get(0);
+      assertThat(band.get("width").asDouble()).isCloseTo(2.4 * pitch, within(1.0));
+      assertThat(middle(band)).isCloseTo(middle(bars.get(2)), within(1.0));
+    }
+  }
+
+  private static void assertCurvesAreTrue(JsonNode page) throws IOException {
+    JsonNode held = chart(page, "Held-out pass@1");
+    JsonNode after =
+        Outcome.parse(Files.readString(run.resolve("summary.json"))).at("/eval/details/after");
+    assertThat(held.at("/series/4/1/0").asDouble())
+        .isPositive()
+        .isEqualTo(after.at("/pass_at_k/1/high").asDouble());
+    assertThat(shapes(held, "stroke", "#0072b2"))
+        .anyMatch(line -> line.get("width").asDouble() > 100);
+    after
+        .get("domains")
+        .fieldNames()
+        .forEachRemaining(name -> assertThat(texts(held.get("labels"))).contains(name));
+    JsonNode weights = chart(page, "Domain weights");
+    assertThat(texts(weights.get("keys"))).containsExactlyInAnyOrderElementsOf(DOMAINS);
+    assertThat(weights.get("tip").asText()).contains(DOMAINS);
+    List<JsonNode> steps =
+        Files.readAllLines(run.resolve("metrics.jsonl")).stream()
+            .map(Outcome::parse)
+            .filter(line -> line.has("entropy"))
+            .toList();
+    JsonNode entropy = chart(page, "Entropy");
+    assertThat(steps).hasSize(8);
+    for (int step = 0; step < steps.size(); step++) {
+      JsonNode point = entropy.at("/series/%d/%d".formatted(step / 4, step % 4));
+      assertThat(point.get(0).asInt()).isEqualTo(step + 1);
+      assertThat(point.get(1).asDouble())
+          .isCloseTo(steps.get(step).get("entropy").asDouble(), within(1e-3));
+    }
+    assertThat(shapes(entropy, "stroke", "#e69f00"))
+        .anyMatch(line -> line.get("width").asDouble() > 100);
+  }
+
+  /** The blue bars' lengths on the screen are in proportion to the counts. */
+  private static void assertDrawn(JsonNode chart, String length, List<JsonNode> counts) {
+    double[] drawn =
+        shapes(chart, "fill", "#0072b2").stream()
+            .mapToDouble(bar -> bar.get(length).asDouble())
+            .toArray();
+    double scale =
+        Arrays.stream(drawn).sum() / counts.stream().mapToDouble(JsonNode::asDouble).sum();
+    assertThat(scale).isGreaterThan(1);
+    assertThat(drawn)
+        .containsExactly(
+            counts.stream().mapToDouble(count -> scale * count.asDouble()).toArray(), within(1.0));
+  }
+
+  private static double middle(JsonNode shape) {
+    return shape.get("x").asDouble() + shape.get("width").asDouble() / 2;
+  }
+
+  private static JsonNode chart(JsonNode page, String title) {
+    return Iterables.find(page.get("charts"), chart -> chart.get("title").asText().equals(title));
+  }
+
+  private static List<JsonNode> shapes(JsonNode chart, String paint, String colour) {
+    return chart
+        .get("shapes")
+        .valueStream()
+        .filter(shape -> shape.get(paint).asText().equals(colour))
+        .toList();
+  }
+
+  private static List<String> texts(JsonNode list) {
+    return list.valueStream().map(JsonNode::asText).toList();
+  }
+}
