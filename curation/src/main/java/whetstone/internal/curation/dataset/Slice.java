@@ -6,10 +6,10 @@ import java.io.Serializable;
 import java.util.BitSet;
 import java.util.Collections;
 import java.util.Iterator;
+import java.util.Set;
 import java.util.function.ObjIntConsumer;
 import org.apache.parquet.schema.MessageType;
 import org.jspecify.annotations.Nullable;
-import whetstone.internal.curation.InputException;
 import whetstone.internal.curation.Problem;
 import whetstone.internal.curation.Row;
 
@@ -22,6 +22,11 @@ public record Slice(Location folder, Shard shard, long from, long to) implements
   /** Checks the shard, and reads it lazily. The file closes after the slice's last row. */
   public Iterator<Row> rows() {
     return read(Columns.DROPPED);
+  }
+
+  /** Like {@link #rows}, but only these columns. An estimate needs {@code policy} among them. */
+  public Iterator<Row> rows(Set<String> columns) {
+    return read(Columns.only(Columns.DROPPED, columns::contains));
   }
 
   /** Like {@link #rows}, but only each problem's id, origin, prompt, verifier and answer. */
@@ -41,15 +46,18 @@ public record Slice(Location folder, Shard shard, long from, long to) implements
   }
 
   private Iterator<Row> read(MessageType wanted) {
-    Location file = folder.resolve(shard.path());
-    if (!file.exists() || !file.checksum().equals(shard.checksum())) {
-      throw new InputException(
-          "%s is missing or differs from its checksum. Delete %s and rerun its step."
-              .formatted(file, folder.resolve(Manifest.FILE)));
-    }
+    Location file = shard.checkedIn(folder);
     ParquetRows<Row> rows =
         new ParquetRows<>(
-            file, stored -> Columns.only(wanted, stored::containsField), RowDecoder::new);
+            file,
+            ParquetFiles.input(file),
+            stored -> Columns.only(wanted, stored::containsField),
+            RowDecoder::new);
+    if (rows.size() != shard.rows()) {
+      rows.close();
+      throw ManifestFile.refusal(
+          folder.resolve(Manifest.FILE), "was edited: it miscounts the rows of " + shard.path());
+    }
     Iterators.advance(rows, Math.toIntExact(from));
     return new AbstractIterator<>() {
       private long position = from;
