@@ -69,10 +69,12 @@ def look(browser: Browser, report: Path, pictures: Path | None) -> dict[str, Any
             overflows.append(name)
         if pictures:
             page.screenshot(path=pictures / f"{report.parent.name}-{name}.png", full_page=True)
-    charts = []
-    for frame in page.locator(".chart").all():
+    page.mouse.move(0, 0)
+    frames = page.locator(".chart").all()
+    charts = [frame.evaluate(CHART) for frame in frames]
+    for frame, chart in zip(frames, charts, strict=True):
         frame.hover()
-        charts.append(frame.evaluate(CHART) | {"tip": frame.locator(".tip").text_content()})
+        chart["tip"] = "".join(frame.locator(".tip").all_text_contents())
     seen: dict[str, Any] = page.evaluate(PAGE)
     seen |= {"charts": charts, "errors": list(errors), "requests": requests[1:], "overflows": overflows}
     return seen | {"injected": page.evaluate(INJECT)}

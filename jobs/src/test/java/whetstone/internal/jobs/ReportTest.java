@@ -2,11 +2,9 @@ package whetstone.internal.jobs;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.within;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.google.common.collect.Iterables;
-import com.google.common.collect.Lists;
 import com.google.common.collect.Maps;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -15,7 +13,6 @@ import java.lang.ProcessBuilder.Redirect;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -291,95 +288,14 @@ class ReportTest {
         .containsPattern("kept[0-9a-f]{32}3dropped[0-9a-f]{32}77");
     assertThat(page.get("rows"))
         .contains(Json.tree(List.of("<b>quiz", "2", "1", "50.0%", "0", "1")));
-    assertThat(page.get("charts")).allMatch(chart -> !chart.get("tip").asText().isEmpty());
-    assertBarsAreTrue(page);
-    assertCurvesAreTrue(page);
+    ReportCharts charts = new ReportCharts(page.get("charts"));
+    charts.assertBarsShow(data(run));
+    charts.assertAccuracyIs(
+        Outcome.parse(Files.readString(run.resolve("summary.json"))).at("/eval/details/after"));
+    charts.assertCurvesShow(Files.readAllLines(run.resolve("metrics.jsonl")), DOMAINS);
   }
 
-  private static void assertBarsAreTrue(JsonNode page) throws IOException {
-    JsonNode data = data(run);
-    JsonNode funnel = chart(page, "Rows kept and dropped at each step");
-    assertDrawn(
-        funnel, "width", data.get("funnel").valueStream().map(step -> step.get("kept")).toList());
-    assertThat(texts(funnel.get("labels"))).contains("rows in", "48 kept", "46 kept");
-    assertThat(texts(chart(page, "Share of each benchmark that was in the corpus").get("labels")))
-        .contains("<b>quiz", "50.0%");
-    for (JsonNode domain : data.at("/estimates/0/domains")) {
-      JsonNode histogram = chart(page, domain.get("name").asText());
-      assertDrawn(histogram, "height", Lists.newArrayList(domain.get("kept")));
-      // The bars at 25% and 75% are 2 of the 2.4 bar widths that the band spans.
-      List<JsonNode> bars = shapes(histogram, "fill", "#0072b2");
-      double pitch = bars.get(1).get("x").asDouble() - bars.get(0).get("x").asDouble();
-      JsonNode band = shapes(histogram, "fill", "#009e73").get(0);
-      assertThat(band.get("width").asDouble()).isCloseTo(2.4 * pitch, within(1.0));
-      assertThat(middle(band)).isCloseTo(middle(bars.get(2)), within(1.0));
-    }
-  }
-
-  private static void assertCurvesAreTrue(JsonNode page) throws IOException {
-    JsonNode held = chart(page, "Held-out pass@1");
-    JsonNode after =
-        Outcome.parse(Files.readString(run.resolve("summary.json"))).at("/eval/details/after");
-    assertThat(held.at("/series/4/1/0").asDouble())
-        .isPositive()
-        .isEqualTo(after.at("/pass_at_k/1/high").asDouble());
-    assertThat(shapes(held, "stroke", "#0072b2"))
-        .anyMatch(line -> line.get("width").asDouble() > 100);
-    after
-        .get("domains")
-        .fieldNames()
-        .forEachRemaining(name -> assertThat(texts(held.get("labels"))).contains(name));
-    JsonNode weights = chart(page, "Domain weights");
-    assertThat(texts(weights.get("keys"))).containsExactlyInAnyOrderElementsOf(DOMAINS);
-    assertThat(weights.get("tip").asText()).contains(DOMAINS);
-    List<JsonNode> steps =
-        Files.readAllLines(run.resolve("metrics.jsonl")).stream()
-            .map(Outcome::parse)
-            .filter(line -> line.has("entropy"))
-            .toList();
-    JsonNode entropy = chart(page, "Entropy");
-    assertThat(steps).hasSize(8);
-    for (int step = 0; step < steps.size(); step++) {
-      JsonNode point = entropy.at("/series/%d/%d".formatted(step / 4, step % 4));
-      assertThat(point.get(0).asInt()).isEqualTo(step + 1);
-      assertThat(point.get(1).asDouble())
-          .isCloseTo(steps.get(step).get("entropy").asDouble(), within(1e-3));
-    }
-    assertThat(shapes(entropy, "stroke", "#e69f00"))
-        .anyMatch(line -> line.get("width").asDouble() > 100);
-  }
-
-  /** The blue bars' lengths on the screen are in proportion to the counts. */
-  private static void assertDrawn(JsonNode chart, String length, List<JsonNode> counts) {
-    double[] drawn =
-        shapes(chart, "fill", "#0072b2").stream()
-            .mapToDouble(bar -> bar.get(length).asDouble())
-            .toArray();
-    double scale =
-        Arrays.stream(drawn).sum() / counts.stream().mapToDouble(JsonNode::asDouble).sum();
-    assertThat(scale).isGreaterThan(1);
-    assertThat(drawn)
-        .containsExactly(
-            counts.stream().mapToDouble(count -> scale * count.asDouble()).toArray(), within(1.0));
-  }
-
-  private static double middle(JsonNode shape) {
-    return shape.get("x").asDouble() + shape.get("width").asDouble() / 2;
-  }
-
-  private static JsonNode chart(JsonNode page, String title) {
-    return Iterables.find(page.get("charts"), chart -> chart.get("title").asText().equals(title));
-  }
-
-  private static List<JsonNode> shapes(JsonNode chart, String paint, String colour) {
-    return chart
-        .get("shapes")
-        .valueStream()
-        .filter(shape -> shape.get(paint).asText().equals(colour))
-        .toList();
-  }
-
-  private static List<String> texts(JsonNode list) {
+  static List<String> texts(JsonNode list) {
     return list.valueStream().map(JsonNode::asText).toList();
   }
 }

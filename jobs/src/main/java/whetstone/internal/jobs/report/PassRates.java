@@ -34,6 +34,7 @@ final class PassRates {
   private final Map<String, Histogram> domains = new LinkedHashMap<>();
   private final Set<String> notes = new LinkedHashSet<>();
   private final List<ObjectNode> samples;
+  private final boolean selected;
   private int mostRollouts = 1;
 
   private static final class Histogram {
@@ -84,7 +85,10 @@ final class PassRates {
         .forEach(domain -> domains.put(domain, new Histogram()));
     // Each row is either dropped by one of the selectors, or kept by the last.
     List<Dataset> chain = selections.isEmpty() ? List.of(measured) : selections;
-    chain.forEach(dataset -> count(dataset, dataset.manifest().droppedShards()));
+    selected = chain.get(0).manifest().step().equals("select");
+    if (selected) {
+      chain.forEach(dataset -> count(dataset, dataset.manifest().droppedShards()));
+    }
     count(Iterables.getLast(chain), Iterables.getLast(chain).manifest().shards());
     samples =
         measured.manifest().step().equals("estimate")
@@ -127,7 +131,7 @@ final class PassRates {
             .put("label", Texts.name(label))
             .put("most_rollouts", mostRollouts)
             .put("domain_count", manifest.domains().size())
-            .put("selected", !selections.isEmpty() || manifest.step().equals("select"));
+            .put("selected", selected);
     Band band = band(measured, selections);
     if (band != null) {
       json.set("band", Json.tree(band));

@@ -17,6 +17,7 @@ import whetstone.internal.curation.InputException;
 import whetstone.internal.curation.Json;
 import whetstone.internal.curation.Problem;
 import whetstone.internal.curation.dataset.Dataset;
+import whetstone.internal.curation.dataset.RolloutStore;
 import whetstone.internal.curation.dataset.StoredRollout;
 import whetstone.internal.jobs.steps.Glimpse;
 
@@ -31,7 +32,7 @@ final class SampleRollouts {
   static List<ObjectNode> of(Dataset estimated, Set<String> domains, Consumer<String> notes) {
     Glimpse glimpse;
     try {
-      glimpse = new Glimpse(estimated, file -> notes.accept(file + " cannot be read."));
+      glimpse = new Glimpse(estimated, file -> notes.accept(RolloutStore.warning(file)));
     } catch (InputException unusable) {
       notes.accept(String.valueOf(unusable.getMessage()));
       return List.of();

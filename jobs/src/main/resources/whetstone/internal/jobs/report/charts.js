@@ -32,7 +32,7 @@ function figure({ title, detail, keys, height, option }) {
       const { tooltip, ...rest } = option(frame.clientWidth);
       const textStyle = { fontFamily: "Arial, sans-serif", color: MUTED };
       chart.resize();
-      chart.setOption({ animation: false, textStyle, tooltip: { trigger: "axis", confine: true, formatter: tooltip }, ...rest }, true);
+      chart.setOption({ animation: false, textStyle, tooltip: { show: Boolean(tooltip), trigger: "axis", confine: true, formatter: tooltip }, ...rest }, true);
     }
   }).observe(frame);
   return el("figure", el("figcaption", el("strong", named(title)), detail && el("span", detail)), keys && legend(keys), frame);
@@ -96,33 +96,29 @@ function bars({ title, detail, names, parts, unit, format, ending, lines, scale 
 
 // Points with intervals, a row for each name. Each of `sides` is [name, colour, [{mean, low, high}]].
 function intervals({ title, detail, names, sides, unit }) {
-  const range = (one) => `${percent(one.mean)} (${percent(one.low)} to ${percent(one.high)})`;
   const series = sides.flatMap(([, color, figures], side) => {
     const known = figures
-      .map((one, row) => ({ ...one, y: row + 0.5 + 0.34 * (side - (sides.length - 1) / 2) }))
+      .map((one, row) => ({ ...one, y: row + 0.5 + 0.16 * (side - (sides.length - 1) / 2) }))
       .filter((one) => one.mean != null);
-    const label = { show: true, position: "right", color: INK, formatter: (end) => percent(known[end.dataIndex].mean) };
+    const label = { show: true, position: side ? "bottom" : "top", distance: 2, color: INK, formatter: (point) => percent(point.value[0]) };
     return [
       { type: "line", showSymbol: false, data: known.flatMap((one) => [[one.low, one.y], [one.high, one.y], [null, null]]) },
-      { type: "scatter", symbol: side ? "circle" : "diamond", symbolSize: 10, itemStyle: { opacity: 1 }, data: known.map((one) => [one.mean, one.y]) },
-      { type: "scatter", symbolSize: 1, label, data: known.map((one) => [one.high, one.y]) },
-    ].map((one) => ({ ...one, color, yAxisIndex: 1 }));
+      { type: "scatter", symbol: side ? "circle" : "diamond", symbolSize: 10, itemStyle: { opacity: 1 }, label, data: known.map((one) => [one.mean, one.y]) },
+    ].map((one) => ({ ...one, color, yAxisIndex: 1, silent: true }));
   });
   return figure({
     title,
     detail,
     keys: sides.length > 1 && sides,
-    height: 50 + 44 * names.length,
+    height: 50 + 54 * names.length,
     option: (width) => {
-      const { grid, yAxis } = rowsOf(names, width, 50);
+      const { grid, yAxis } = rowsOf(names, width, 24);
       const places = { type: "value", min: 0, max: names.length, interval: 1, inverse: true, axisLabel: { show: false }, axisTick: { show: false }, axisLine: { show: false } };
       return {
         grid,
         yAxis: [yAxis, { ...places, splitLine: { lineStyle: { color: "#e9edf1" } } }],
         xAxis: axis(unit, wholePercent, { min: 0, max: 1 }),
-        tooltip: ([{ dataIndex }]) => tip(names[dataIndex], sides.map(([name, colour, figures]) => [name, range(figures[dataIndex]), colour])),
-        // The empty bars give each row its tooltip.
-        series: [{ type: "bar", data: names.map(() => 0) }, ...series.map((one) => ({ ...one, tooltip: { show: false } }))],
+        series,
       };
     },
   });
@@ -170,10 +166,11 @@ function curves({ title, detail, keys, lines, steps, borders = [], along, unit, 
     option: (width) => ({
       grid: { left: 62, right: 18, top: 12, bottom: 44 },
       xAxis: axis(along, compact, { min: 0, max: steps, minInterval: 1, splitLine: { show: false }, splitNumber: width < 400 ? 3 : 5 }),
-      yAxis: axis(unit, format, { nameGap: 46, splitNumber: 4, ...scale }),
+      yAxis: axis(unit, format, { nameGap: 46, ...scale }),
       tooltip: (found) => tip(`Step ${count(found[0].value[0])}`, found.map(({ seriesIndex, value }) => [lines[seriesIndex].name, format(value[1]), lines[seriesIndex].colour])),
       series: [
-        ...lines.map(({ name, colour, points, ...more }) => ({ type: "line", color: colour, data: points, showSymbol: points.length === 1, lineStyle: { width: 1.5 }, ...more })),
+        // Without a zlevel, this version of ECharts complains when a point is hovered over.
+        ...lines.map(({ name, colour, points, ...more }) => ({ type: "line", zlevel: 0, color: colour, data: points, showSymbol: points.length === 1, lineStyle: { width: 1.5 }, ...more })),
         { type: "line", data: [], markLine },
       ],
     }),

@@ -86,7 +86,7 @@ function sampleRollouts({ samples, notes }, index) {
     about(["answer: ", passage(sample.answer)]),
     sample.lines.map(rollout),
     about(["id: ", el("code", sample.id)]));
-  const details = fold("Sample rollouts", note("A few for each problem, picked to show each of its verdicts."), paged("div.cards", samples, card, 3));
+  const details = fold("Sample rollouts", note("A few for each problem, picked to show each of its verdicts."), paged("div.cards.wide", samples, card, 2));
   details.open = index === 0;
   return [samples.length > 0 && details, notes.map((why) => note("Rollouts are missing: ", why))];
 }
@@ -126,7 +126,7 @@ function training({ training: log, warm_up }) {
   }
   const ends = (stage) => [stage.curves.pass_rate?.at(0), stage.curves.pass_rate?.at(-1)].map((point) => percent(point?.[1]));
   return charts.length > 0 && [
-    stages.length > 0 && note("Each stage has problems of its own, so a jump between stages is not learning."),
+    stages.length > 1 && note("Each stage has problems of its own, so a jump between stages is not learning."),
     el("div.grid", charts),
     stages.length > 0 && table(
       ["Stage", "Steps", "Starts after step", "Steps averaged in a point", "Pass rate, first point", "Last point"],

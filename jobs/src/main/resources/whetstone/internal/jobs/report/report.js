@@ -1,7 +1,7 @@
 // Puts the page together: the warnings, the headline, and each section that has something to say.
 
 function warnings({ warnings: shown, warning_count }) {
-  return shown.length > 0 && [el("ul", shown.map((warning) => el("li", warning))), partly(shown.length, warning_count, "warnings")];
+  return shown.length > 0 && [paged("ul", shown, (warning) => el("li", warning), 8), partly(shown.length, warning_count, "warnings")];
 }
 
 function clock(seconds) {

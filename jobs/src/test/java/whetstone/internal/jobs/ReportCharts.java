@@ -1,0 +1,98 @@
+package whetstone.internal.jobs;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.within;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.google.common.collect.Iterables;
+import com.google.common.collect.Lists;
+import java.util.Arrays;
+import java.util.List;
+
+/** The charts of {@link ReportTest}'s run, as {@code report_browser.py} saw them drawn. */
+record ReportCharts(JsonNode charts) {
+  void assertBarsShow(JsonNode data) {
+    JsonNode funnel = chart("Rows kept and dropped at each step");
+    assertDrawn(
+        funnel, "width", data.get("funnel").valueStream().map(step -> step.get("kept")).toList());
+    assertThat(ReportTest.texts(funnel.get("labels"))).contains("rows in", "48 kept", "46 kept");
+    assertThat(funnel.get("tip").asText()).contains("in: ", "kept: ");
+    assertThat(
+            ReportTest.texts(chart("Share of each benchmark that was in the corpus").get("labels")))
+        .contains("<b>quiz", "50.0%");
+    for (JsonNode domain : data.at("/estimates/0/domains")) {
+      JsonNode histogram = chart(domain.get("name").asText());
+      assertDrawn(histogram, "height", Lists.newArrayList(domain.get("kept")));
+      assertThat(histogram.get("tip").asText())
+          .matches("Pass rate \\d+%selected: \\d+not selected: \\d+");
+      // The bars are 0.25 apart, and the band is 0.2..0.8.
+      List<JsonNode> bars = shapes(histogram, "fill", "#0072b2");
+      double pitch = bars.get(1).get("x").asDouble() - bars.get(0).get("x").asDouble();
+      JsonNode band = shapes(histogram, "fill", "#009e73").get(0);
+      assertThat(band.get("width").asDouble()).isCloseTo(2.4 * pitch, within(1.0));
+      assertThat(middle(band)).isCloseTo(middle(bars.get(2)), within(1.0));
+    }
+  }
+
+  void assertAccuracyIs(JsonNode after) {
+    JsonNode held = chart("Held-out pass@1");
+
+    assertThat(held.at("/series/2/1/0").asDouble())
+        .isPositive()
+        .isEqualTo(after.at("/pass_at_k/1/high").asDouble());
+    assertThat(shapes(held, "stroke", "#0072b2"))
+        .anyMatch(line -> line.get("width").asDouble() > 100);
+    after
+        .get("domains")
+        .fieldNames()
+        .forEachRemaining(name -> assertThat(ReportTest.texts(held.get("labels"))).contains(name));
+  }
+
+  void assertCurvesShow(List<String> log, List<String> domains) {
+    JsonNode weights = chart("Domain weights");
+    assertThat(ReportTest.texts(weights.get("keys"))).containsExactlyInAnyOrderElementsOf(domains);
+    assertThat(weights.get("tip").asText()).contains(domains);
+    List<JsonNode> steps =
+        log.stream().map(Outcome::parse).filter(line -> line.has("entropy")).toList();
+    JsonNode entropy = chart("Entropy");
+    assertThat(steps).hasSize(8);
+    for (int step = 0; step < steps.size(); step++) {
+      JsonNode point = entropy.at("/series/%d/%d".formatted(step / 4, step % 4));
+      assertThat(point.get(0).asInt()).isEqualTo(step + 1);
+      assertThat(point.get(1).asDouble())
+          .isCloseTo(steps.get(step).get("entropy").asDouble(), within(1e-3));
+    }
+    assertThat(shapes(entropy, "stroke", "#e69f00"))
+        .anyMatch(line -> line.get("width").asDouble() > 100);
+  }
+
+  /** The blue bars' lengths on the screen are in proportion to the counts. */
+  private static void assertDrawn(JsonNode chart, String length, List<JsonNode> counts) {
+    double[] drawn =
+        shapes(chart, "fill", "#0072b2").stream()
+            .mapToDouble(bar -> bar.get(length).asDouble())
+            .toArray();
+    double scale =
+        Arrays.stream(drawn).sum() / counts.stream().mapToDouble(JsonNode::asDouble).sum();
+    assertThat(scale).isGreaterThan(1);
+    assertThat(drawn)
+        .containsExactly(
+            counts.stream().mapToDouble(count -> scale * count.asDouble()).toArray(), within(1.0));
+  }
+
+  private static double middle(JsonNode shape) {
+    return shape.get("x").asDouble() + shape.get("width").asDouble() / 2;
+  }
+
+  private JsonNode chart(String title) {
+    return Iterables.find(charts, chart -> chart.get("title").asText().equals(title));
+  }
+
+  private static List<JsonNode> shapes(JsonNode chart, String paint, String colour) {
+    return chart
+        .get("shapes")
+        .valueStream()
+        .filter(shape -> shape.get(paint).asText().equals(colour))
+        .toList();
+  }
+}
