@@ -76,6 +76,11 @@ def look(browser: Browser, report: Path, pictures: Path | None) -> dict[str, Any
         frame.hover()
         chart["tip"] = "".join(frame.locator(".tip").all_text_contents())
     seen: dict[str, Any] = page.evaluate(PAGE)
+    seen["choices"] = []
+    for menu in page.locator("select").all():
+        menu.select_option(index=2)
+        page.wait_for_function(DRAWN)
+        seen["choices"].append(menu.locator("+ div").text_content())
     seen |= {"charts": charts, "errors": list(errors), "requests": requests[1:], "overflows": overflows}
     return seen | {"injected": page.evaluate(INJECT)}
 

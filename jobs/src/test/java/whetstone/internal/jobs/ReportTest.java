@@ -1,5 +1,6 @@
 package whetstone.internal.jobs;
 
+import static whetstone.internal.jobs.Browsed.texts;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -9,7 +10,6 @@ import com.google.common.collect.Maps;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.PrintStream;
-import java.lang.ProcessBuilder.Redirect;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -227,7 +227,26 @@ class ReportTest {
   }
 
   @Test
-  void anythingElseIsRefused() {
+  void rescoredRolloutsShowTheirNewVerdicts() throws IOException {
+    Path estimate = copy("rescored").resolve("stages/first/estimate");
+    Outcome.succeed("estimate", run.resolve("decontam"), "--import", folder.resolve("rollouts.jsonl"), "--id-field", "key", "--verifier", "constraints", "--out", estimate);
+    assertThat(reportOn(estimate).at("/estimates/0/samples").findValuesAsText("status")).containsOnly("bad_reference");
+  }
+
+  @Test
+  void whatAnEarlierRecipeLeftInTheFolderIsNotReported() throws IOException {
+    Path again = copy("again");
+    Path recipe = folder.resolve("run.conf");
+    Outcome.succeed("run", recipe, "--out", again, "--set", "stages.first.external={}");
+    assertThat(data(again).at("/warnings/0").asText()).contains("external stage first");
+    assertThat(data(again).at("/training/stages")).isEmpty();
+    Outcome.succeed("run", recipe, "--out", again, "--set", "stages=null", "--set", "warm-up=null", "--set", "scratch-model=null");
+    assertThat(data(again).get("funnel")).hasSize(4);
+    assertThat(data(again).at("/warm_up/stages")).isEmpty();
+    assertThat(data(again).has("accuracy")).isFalse();
+  }
+
+  @Test void anythingElseIsRefused() {
     Outcome.of("report", folder).assertRefused("neither a run nor a finished dataset");
     Outcome.of("report", folder.resolve("nowhere")).assertRefused("nowhere does not exist");
   }
@@ -238,28 +257,7 @@ class ReportTest {
   void aBrowserDrawsItOfflineAndTextStaysText() throws IOException, InterruptedException {
     Path dataset = copy("opened").resolve("dedupe");
     reportOn(dataset);
-    Process browser =
-        new ProcessBuilder(
-                System.getenv("WHETSTONE_PYTHON"),
-                "src/test/python/report_browser.py",
-                run + "/report.html",
-                dataset + "/report.html")
-            .redirectError(Redirect.INHERIT)
-            .start();
-    List<JsonNode> pages =
-        new String(browser.getInputStream().readAllBytes(), UTF_8)
-            .lines()
-            .map(Outcome::parse)
-            .toList();
-    assertThat(browser.waitFor()).isZero();
-    for (JsonNode page : pages) {
-      Stream.of("errors", "requests", "overflows")
-          .forEach(name -> assertThat(page.get(name)).as(name).isEmpty());
-      assertThat(page.get("ran").isNull()).isTrue();
-      assertThat(page.get("injected").asBoolean()).isFalse();
-      assertThat(page.get("scripts").asInt()).isEqualTo(3);
-      assertThat(texts(page.get("tags"))).doesNotContain("img", "b");
-    }
+    List<JsonNode> pages = Browsed.open(run, dataset);
     assertThat(pages.get(1).get("sections").fieldNames())
         .toIterable()
         .containsExactly("headline", "funnel", "conflicts");
@@ -288,14 +286,12 @@ class ReportTest {
         .containsPattern("kept[0-9a-f]{32}3dropped[0-9a-f]{32}77");
     assertThat(page.get("rows"))
         .contains(Json.tree(List.of("<b>quiz", "2", "1", "50.0%", "0", "1")));
-    ReportCharts charts = new ReportCharts(page.get("charts"));
+    assertThat(page.at("/choices/0").asText()).contains("Entropy", "second").doesNotContain("first");
+    Browsed charts = new Browsed(page.get("charts"));
     charts.assertBarsShow(data(run));
     charts.assertAccuracyIs(
         Outcome.parse(Files.readString(run.resolve("summary.json"))).at("/eval/details/after"));
     charts.assertCurvesShow(Files.readAllLines(run.resolve("metrics.jsonl")), DOMAINS);
   }
 
-  static List<String> texts(JsonNode list) {
-    return list.valueStream().map(JsonNode::asText).toList();
-  }
 }

@@ -26,7 +26,7 @@ import whetstone.internal.training.Journal;
 /** A run's step logs, as means over so many steps that a curve has a bounded number of points. */
 final class Curves {
   private static final int POINTS = 200;
-  private static final int FEWEST_POINTS = 20;
+  private static final int FEWEST_POINTS = 40;
   private static final int DOMAINS = 7;
   private static final int STAGES = 512;
   private static final MathContext DIGITS = new MathContext(4);

@@ -5,7 +5,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
-import java.util.Map.Entry;
+
 import java.util.regex.Pattern;
 import whetstone.internal.curation.Choices;
 import whetstone.internal.curation.Hashes;
@@ -73,10 +73,10 @@ final class Texts {
   static List<String> largest(Map<String, ? extends Number> counts) {
     return counts.entrySet().stream()
         .sorted(
-            Comparator.<Entry<String, ? extends Number>>comparingDouble(
+            Comparator.<Map.Entry<String, ? extends Number>>comparingDouble(
                     count -> -count.getValue().doubleValue())
-                .thenComparing(Entry::getKey))
-        .map(Entry::getKey)
+                .thenComparing(Map.Entry::getKey))
+        .map(Map.Entry::getKey)
         .toList();
   }
 

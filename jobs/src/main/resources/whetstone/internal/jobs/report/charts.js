@@ -7,7 +7,7 @@ const [BLUE, ORANGE, GREEN, PURPLE, SKY, RED] = COLOURS;
 const GREY = "#b4bcc7";
 const INK = "#1c2530";
 const MUTED = "#566170";
-const wholePercent = (share) => `${+(100 * share).toFixed(1)}%`;
+const wholePercent = (share) => `${+(100 * share).toPrecision(3)}%`;
 
 function swatch(colour) {
   const square = el("i");
@@ -84,7 +84,7 @@ function bars({ title, detail, names, parts, unit, format, ending, lines, scale 
     height: 50 + 26 * names.length,
     option: (width) => ({
       ...rowsOf(names, width, right),
-      xAxis: axis(unit, format, { splitNumber: width < 500 ? 2 : 5, ...scale }),
+      xAxis: axis(unit, format, { splitNumber: width < 500 ? 2 : 5, splitLine: { show: false }, axisLine: { show: true, lineStyle: { color: GREY } }, ...scale }),
       tooltip: ([{ dataIndex }]) => tip(names[dataIndex], lines(dataIndex)),
       series: [
         ...parts.map(([, color, data]) => ({ type: "bar", stack: "all", barWidth: 16, color, data })),
@@ -100,7 +100,7 @@ function intervals({ title, detail, names, sides, unit }) {
     const known = figures
       .map((one, row) => ({ ...one, y: row + 0.5 + 0.16 * (side - (sides.length - 1) / 2) }))
       .filter((one) => one.mean != null);
-    const label = { show: true, position: side ? "bottom" : "top", distance: 2, color: INK, formatter: (point) => percent(point.value[0]) };
+    const label = { show: true, position: side ? "bottom" : "top", distance: 4, color: INK, formatter: (point) => percent(point.value[0]) };
     return [
       { type: "line", showSymbol: false, data: known.flatMap((one) => [[one.low, one.y], [one.high, one.y], [null, null]]) },
       { type: "scatter", symbol: side ? "circle" : "diamond", symbolSize: 10, itemStyle: { opacity: 1 }, label, data: known.map((one) => [one.mean, one.y]) },
@@ -110,7 +110,7 @@ function intervals({ title, detail, names, sides, unit }) {
     title,
     detail,
     keys: sides.length > 1 && sides,
-    height: 50 + 54 * names.length,
+    height: 50 + 56 * names.length,
     option: (width) => {
       const { grid, yAxis } = rowsOf(names, width, 24);
       const places = { type: "value", min: 0, max: names.length, interval: 1, inverse: true, axisLabel: { show: false }, axisTick: { show: false }, axisLine: { show: false } };

@@ -124,19 +124,11 @@ function benchmarkShares({ shown, count: all, leaked }) {
 
 function leakList(step) {
   const benchmarks = [...new Set(step.leaks.map((leak) => leak.benchmark))];
-  const choice = el("select", ["All benchmarks", ...benchmarks].map((name) => el("option", name)));
-  const list = el("div");
-  const show = () => {
-    const chosen = step.leaks.filter((leak) => choice.selectedIndex === 0 || leak.benchmark === benchmarks[choice.selectedIndex - 1]);
-    list.replaceChildren(paged("div", chosen, leakCard, 4));
-  };
-  choice.setAttribute("aria-label", "Benchmark");
-  choice.addEventListener("change", show);
-  show();
+  const list = (chosen) => paged("div", step.leaks.filter((leak) => chosen < 0 || leak.benchmark === benchmarks[chosen]), leakCard, 4);
   const extent = step.leaks.length < step.dropped
     ? [`A sample of ${count(step.leaks.length)} of the ${count(step.dropped)} dropped rows; `, el("code", "whetstone show --dropped"), " prints them all. "]
     : "Every dropped row, beside its item. ";
-  return [note(extent, el("mark", "Marked"), " text is in both, whatever its spelling."), benchmarks.length > 1 && choice, list];
+  return [note(extent, el("mark", "Marked"), " text is in both, whatever its spelling."), chooser("All benchmarks", benchmarks, list)];
 }
 
 function leakCard(leak) {

@@ -60,3 +60,14 @@ function paged(name, items, card, first) {
   show(first);
   return el("div", list, more);
 }
+
+// A menu of `all` and the names, above what `draw` gives for a name's number, or for -1.
+function chooser(all, names, draw) {
+  const menu = el("select", [all, ...names].map((name) => el("option", name)));
+  const shown = el("div");
+  const show = () => shown.replaceChildren(el("div", draw(menu.selectedIndex - 1)));
+  menu.setAttribute("aria-label", `${all}, or one`);
+  menu.addEventListener("change", show);
+  show();
+  return [names.length > 1 && menu, shown];
+}

@@ -102,37 +102,43 @@ const CURVES = [
 ];
 
 function training({ training: log, warm_up }) {
-  let steps = 0;
-  const stages = log.stages.map((stage, index) => {
-    const start = steps;
-    steps += stage.steps;
-    const points = (field) => (stage.curves[field] ?? []).map(([step, value]) => [start + step, value]);
-    return { ...stage, start, points, colour: COLOURS[index % COLOURS.length] };
-  });
-  const shared = { steps, along: stages.length > 1 ? "step, with the stages end to end" : "step", borders: stages.slice(1).map((stage) => stage.start) };
-  const lines = (field) => stages.map(({ name, colour, points }) => ({ name, colour, points: points(field) })).filter((line) => line.points.length > 0);
-  const heldOut = lines("held_out").map((line) => ({ ...line, name: "held-out pass@1", colour: INK, showSymbol: line.points.length < 50, symbol: "circle" }));
-  const charts = CURVES
-    .filter(([field]) => lines(field).some((line) => field === "pass_rate" || line.points.some(([, value]) => value !== 0)))
-    .map(([field, title, unit, format]) => {
-      const more = field === "pass_rate" ? heldOut : [];
-      const keys = [...(stages.length <= COLOURS.length ? lines(field) : []), ...more.slice(0, 1)].map((line) => [line.name, line.colour]);
-      return curves({ ...shared, title, unit, format, keys, lines: [...lines(field), ...more], scale: { min: 0 } });
-    });
-  if (log.domain_count > 1) charts.splice(1, 0, domainWeights(log, stages, shared));
-  for (const { steps, curves: { loss = [] } } of warm_up.stages) {
+  const warmUp = () => warm_up.stages.map(({ steps, curves: { loss = [] } }) => {
     const lines = [{ name: "loss", colour: MUTED, points: loss }];
-    charts.push(curves({ title: "Supervised warm-up, before GRPO", lines, steps, along: "step", unit: "loss", format: compact }));
-  }
+    return curves({ title: "Supervised warm-up, before GRPO", lines, steps, along: "step", unit: "loss", format: compact });
+  });
+  if (log.stages.length === 0) return warm_up.stages.length > 0 && warmUp();
+  const stages = log.stages.map((stage, index) => ({ ...stage, colour: COLOURS[index % COLOURS.length] }));
+  const draw = (chosen) => el("div.grid", chosen < 0 ? [stageCurves(log, stages), warmUp()] : stageCurves(log, [stages[chosen]]));
   const ends = (stage) => [stage.curves.pass_rate?.at(0), stage.curves.pass_rate?.at(-1)].map((point) => percent(point?.[1]));
-  return charts.length > 0 && [
+  return [
     stages.length > 1 && note("Each stage has problems of its own, so a jump between stages is not learning."),
-    el("div.grid", charts),
-    stages.length > 0 && table(
-      ["Stage", "Steps", "Starts after step", "Steps averaged in a point", "Pass rate, first point", "Last point"],
-      stages.map((stage) => [named(stage.name), count(stage.steps), count(stage.start), count(stage.width), ...ends(stage)])),
+    chooser("All stages", stages.map((stage) => stage.name), draw),
+    table(
+      ["Stage", "Steps", "Steps averaged in a point", "Pass rate, first point", "Last point"],
+      stages.map((stage) => [named(stage.name), count(stage.steps), count(stage.width), ...ends(stage)])),
     partly(stages.length, log.stage_count, "stages"),
   ];
+}
+
+function stageCurves(log, chosen) {
+  let steps = 0;
+  const stages = chosen.map((stage) => {
+    const start = steps;
+    steps += stage.steps;
+    return { ...stage, start, points: (field) => (stage.curves[field] ?? []).map(([step, value]) => [start + step, value]) };
+  });
+  const few = stages.length <= COLOURS.length;
+  const shared = { steps, along: stages.length > 1 ? "step, with the stages end to end" : "step", borders: few ? stages.slice(1).map((stage) => stage.start) : [] };
+  const lines = (field) => stages.map(({ name, colour, points }) => ({ name, colour, points: points(field) })).filter((line) => line.points.length > 0);
+  const heldOut = lines("held_out").map((line) => ({ ...line, name: "held-out pass@1", colour: INK, showSymbol: few && line.points.length < 50, symbol: "circle" }));
+  const charts = CURVES
+    .filter(([field]) => field === "pass_rate" || lines(field).some((line) => line.points.some(([, value]) => value !== 0)))
+    .map(([field, title, unit, format]) => {
+      const more = field === "pass_rate" ? heldOut : [];
+      const keys = [...(few ? lines(field) : []), ...more.slice(0, 1)].map((line) => [line.name, line.colour]);
+      return curves({ ...shared, title, unit, format, keys, lines: [...lines(field), ...more], scale: { min: 0 } });
+    });
+  return [charts[0], log.domain_count > 1 && domainWeights(log, stages, shared), charts.slice(1)];
 }
 
 // The colours start past those of the first two stages, which the charts beside it use.

@@ -32,7 +32,7 @@ function headline(report) {
     trained && `GRPO took held-out pass@1 from ${before} to ${after}, on ${counted(scores.after.problems, "problem")}.`,
   ];
   return [
-    el("p.lede", lede, report.warnings.length === 0 && " There are no warnings."),
+    el("p.lede", lede, report.warnings.length === 0 && " No warnings."),
     el("div.tiles",
       counts && tile("Problems kept", count(kept), `${percent(kept / first.read)} of the rows in`),
       deduped && tile("Copies dropped", count(deduped.dropped), `${count(conflictCount([deduped]))} with a conflicting answer`),

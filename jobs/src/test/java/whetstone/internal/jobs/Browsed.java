@@ -10,15 +10,47 @@ import java.util.Arrays;
 import java.util.List;
 
 /** The charts of {@link ReportTest}'s run, as {@code report_browser.py} saw them drawn. */
-record ReportCharts(JsonNode charts) {
+record Browsed(JsonNode charts) {
+  /** What each folder's report showed, which must have loaded nothing and run no user's text. */
+  static List<JsonNode> open(Path one, Path other) throws IOException, InterruptedException {
+    Process browser =
+        new ProcessBuilder(
+                System.getenv("WHETSTONE_PYTHON"),
+                "src/test/python/report_browser.py",
+                one + "/report.html",
+                other + "/report.html")
+            .redirectError(ProcessBuilder.Redirect.INHERIT)
+            .start();
+    List<JsonNode> pages =
+        new String(browser.getInputStream().readAllBytes(), UTF_8)
+            .lines()
+            .map(Outcome::parse)
+            .toList();
+    assertThat(browser.waitFor()).isZero();
+    for (JsonNode page : pages) {
+      Stream.of("errors", "requests", "overflows")
+          .forEach(name -> assertThat(page.get(name)).as(name).isEmpty());
+      assertThat(page.get("ran").isNull()).isTrue();
+      assertThat(page.get("injected").asBoolean()).isFalse();
+      assertThat(page.get("scripts").asInt()).isEqualTo(3);
+      assertThat(texts(page.get("tags"))).doesNotContain("img", "b");
+    }
+    return pages;
+  }
+
+  static List<String> texts(JsonNode list) {
+    return list.valueStream().map(JsonNode::asText).toList();
+  }
+
+
   void assertBarsShow(JsonNode data) {
     JsonNode funnel = chart("Rows kept and dropped at each step");
     assertDrawn(
         funnel, "width", data.get("funnel").valueStream().map(step -> step.get("kept")).toList());
-    assertThat(ReportTest.texts(funnel.get("labels"))).contains("rows in", "48 kept", "46 kept");
+    assertThat(texts(funnel.get("labels"))).contains("rows in", "48 kept", "46 kept");
     assertThat(funnel.get("tip").asText()).contains("in: ", "kept: ");
     assertThat(
-            ReportTest.texts(chart("Share of each benchmark that was in the corpus").get("labels")))
+            texts(chart("Share of each benchmark that was in the corpus").get("labels")))
         .contains("<b>quiz", "50.0%");
     for (JsonNode domain : data.at("/estimates/0/domains")) {
       JsonNode histogram = chart(domain.get("name").asText());
@@ -45,12 +77,12 @@ record ReportCharts(JsonNode charts) {
     after
         .get("domains")
         .fieldNames()
-        .forEachRemaining(name -> assertThat(ReportTest.texts(held.get("labels"))).contains(name));
+        .forEachRemaining(name -> assertThat(texts(held.get("labels"))).contains(name));
   }
 
   void assertCurvesShow(List<String> log, List<String> domains) {
     JsonNode weights = chart("Domain weights");
-    assertThat(ReportTest.texts(weights.get("keys"))).containsExactlyInAnyOrderElementsOf(domains);
+    assertThat(texts(weights.get("keys"))).containsExactlyInAnyOrderElementsOf(domains);
     assertThat(weights.get("tip").asText()).contains(domains);
     List<JsonNode> steps =
         log.stream().map(Outcome::parse).filter(line -> line.has("entropy")).toList();
