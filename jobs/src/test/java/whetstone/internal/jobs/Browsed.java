@@ -1,13 +1,17 @@
 package whetstone.internal.jobs;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.google.common.collect.Iterables;
 import com.google.common.collect.Lists;
+import java.io.IOException;
+import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** The charts of {@link ReportTest}'s run, as {@code report_browser.py} saw them drawn. */
 record Browsed(JsonNode charts) {
@@ -42,15 +46,13 @@ record Browsed(JsonNode charts) {
     return list.valueStream().map(JsonNode::asText).toList();
   }
 
-
   void assertBarsShow(JsonNode data) {
     JsonNode funnel = chart("Rows kept and dropped at each step");
     assertDrawn(
         funnel, "width", data.get("funnel").valueStream().map(step -> step.get("kept")).toList());
     assertThat(texts(funnel.get("labels"))).contains("rows in", "48 kept", "46 kept");
     assertThat(funnel.get("tip").asText()).contains("in: ", "kept: ");
-    assertThat(
-            texts(chart("Share of each benchmark that was in the corpus").get("labels")))
+    assertThat(texts(chart("Share of each benchmark that was in the corpus").get("labels")))
         .contains("<b>quiz", "50.0%");
     for (JsonNode domain : data.at("/estimates/0/domains")) {
       JsonNode histogram = chart(domain.get("name").asText());

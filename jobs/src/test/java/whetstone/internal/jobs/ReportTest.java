@@ -1,8 +1,8 @@
 package whetstone.internal.jobs;
 
-import static whetstone.internal.jobs.Browsed.texts;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static whetstone.internal.jobs.Browsed.texts;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.google.common.collect.Iterables;
@@ -16,7 +16,6 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfEnvironmentVariable;
@@ -229,8 +228,19 @@ class ReportTest {
   @Test
   void rescoredRolloutsShowTheirNewVerdicts() throws IOException {
     Path estimate = copy("rescored").resolve("stages/first/estimate");
-    Outcome.succeed("estimate", run.resolve("decontam"), "--import", folder.resolve("rollouts.jsonl"), "--id-field", "key", "--verifier", "constraints", "--out", estimate);
-    assertThat(reportOn(estimate).at("/estimates/0/samples").findValuesAsText("status")).containsOnly("bad_reference");
+    Outcome.succeed(
+        "estimate",
+        run.resolve("decontam"),
+        "--import",
+        folder.resolve("rollouts.jsonl"),
+        "--id-field",
+        "key",
+        "--verifier",
+        "constraints",
+        "--out",
+        estimate);
+    assertThat(reportOn(estimate).at("/estimates/0/samples").findValuesAsText("status"))
+        .containsOnly("bad_reference");
   }
 
   @Test
@@ -240,13 +250,24 @@ class ReportTest {
     Outcome.succeed("run", recipe, "--out", again, "--set", "stages.first.external={}");
     assertThat(data(again).at("/warnings/0").asText()).contains("external stage first");
     assertThat(data(again).at("/training/stages")).isEmpty();
-    Outcome.succeed("run", recipe, "--out", again, "--set", "stages=null", "--set", "warm-up=null", "--set", "scratch-model=null");
+    Outcome.succeed(
+        "run",
+        recipe,
+        "--out",
+        again,
+        "--set",
+        "stages=null",
+        "--set",
+        "warm-up=null",
+        "--set",
+        "scratch-model=null");
     assertThat(data(again).get("funnel")).hasSize(4);
     assertThat(data(again).at("/warm_up/stages")).isEmpty();
     assertThat(data(again).has("accuracy")).isFalse();
   }
 
-  @Test void anythingElseIsRefused() {
+  @Test
+  void anythingElseIsRefused() {
     Outcome.of("report", folder).assertRefused("neither a run nor a finished dataset");
     Outcome.of("report", folder.resolve("nowhere")).assertRefused("nowhere does not exist");
   }
@@ -286,12 +307,13 @@ class ReportTest {
         .containsPattern("kept[0-9a-f]{32}3dropped[0-9a-f]{32}77");
     assertThat(page.get("rows"))
         .contains(Json.tree(List.of("<b>quiz", "2", "1", "50.0%", "0", "1")));
-    assertThat(page.at("/choices/0").asText()).contains("Entropy", "second").doesNotContain("first");
+    assertThat(page.at("/choices/0").asText())
+        .contains("Entropy", "second")
+        .doesNotContain("first");
     Browsed charts = new Browsed(page.get("charts"));
     charts.assertBarsShow(data(run));
     charts.assertAccuracyIs(
         Outcome.parse(Files.readString(run.resolve("summary.json"))).at("/eval/details/after"));
     charts.assertCurvesShow(Files.readAllLines(run.resolve("metrics.jsonl")), DOMAINS);
   }
-
 }

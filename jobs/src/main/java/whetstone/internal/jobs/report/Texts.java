@@ -5,7 +5,6 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
-
 import java.util.regex.Pattern;
 import whetstone.internal.curation.Choices;
 import whetstone.internal.curation.Hashes;
