@@ -149,7 +149,7 @@ final class Curves {
     }
     try (Records lines = Records.open(file, List.of())) {
       while (lines.hasNext()) {
-        RawRecord line = lines.next();
+        RawRecord line = requireNonNull(lines.next());
         if (line.fault() == null) {
           visitor.accept(line.fields());
         } else if (lines.hasNext()) {

@@ -3,7 +3,6 @@ package whetstone.internal.jobs.report;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import com.google.common.collect.Iterables;
 import com.google.common.primitives.Ints;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -89,7 +88,8 @@ final class PassRates {
     if (selected) {
       chain.forEach(dataset -> count(dataset, dataset.manifest().droppedShards()));
     }
-    count(Iterables.getLast(chain), Iterables.getLast(chain).manifest().shards());
+    Dataset last = chain.get(chain.size() - 1);
+    count(last, last.manifest().shards());
     samples =
         measured.manifest().step().equals("estimate")
             ? SampleRollouts.of(measured, domains.keySet(), notes::add)
