@@ -1,6 +1,9 @@
 package whetstone.internal.jobs.cli;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.google.common.base.Throwables;
+import com.google.common.io.Resources;
 import java.io.PrintStream;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -16,6 +19,7 @@ import whetstone.internal.model.ServerException;
     name = "whetstone",
     description =
         "Turns problem corpora into curricula for reinforcement learning, and trains on them.",
+    resourceBundle = "whetstone.internal.jobs.cli.examples",
     synopsisSubcommandLabel = "COMMAND",
     subcommands = {
       InitCommand.class,
@@ -47,14 +51,27 @@ public final class Cli {
       description = "Show this help.")
   boolean help;
 
+  @Option(names = "--version", versionHelp = true, description = "Show the version.")
+  boolean version;
+
   private Cli() {}
+
+  static CommandLine parser() {
+    return new CommandLine(new Cli()).setExpandAtFiles(false);
+  }
 
   /** Runs one command, and returns its exit status. */
   public static int execute(PrintStream out, PrintStream err, String... arguments) {
-    CommandLine line = new CommandLine(new Cli()).setExpandAtFiles(false);
+    CommandLine line = parser();
     Session session = new Session(out, new Console(err));
     try {
       CommandLine.ParseResult parsed = line.parseArgs(arguments);
+      if (line.isVersionHelpRequested()) {
+        out.print(
+            "whetstone "
+                + Resources.toString(Resources.getResource(Cli.class, "version.txt"), UTF_8));
+        return 0;
+      }
       CommandLine chosen =
           parsed.hasSubcommand() ? parsed.subcommand().commandSpec().commandLine() : line;
       if (!(chosen.getCommand() instanceof Action action)

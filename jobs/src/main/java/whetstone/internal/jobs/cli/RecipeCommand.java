@@ -12,13 +12,15 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 import whetstone.internal.curation.dataset.Location;
+import whetstone.internal.jobs.recipe.Plan;
+import whetstone.internal.jobs.recipe.Planning;
 import whetstone.internal.jobs.recipe.RecipeFile;
 import whetstone.internal.jobs.recipe.Run;
 import whetstone.internal.jobs.recipe.Summary;
 
 /** The two commands that take a recipe. */
 abstract class RecipeCommand implements Action {
-  @Parameters(paramLabel = "RECIPE")
+  @Parameters(paramLabel = "RECIPE", description = "A HOCON file, such as init writes.")
   String recipe = "";
 
   @Option(
@@ -33,8 +35,15 @@ abstract class RecipeCommand implements Action {
       description = "Override a key, such as seed=2 or stages.broad.train.steps=10.")
   List<String> overrides = new ArrayList<>();
 
-  @Option(names = "--json", description = "Print the summary as JSON.")
+  @Option(names = "--json", description = "Print the summary, or the plan, as JSON.")
   boolean json;
+
+  @Option(
+      names = "--dry-run",
+      description = "Check the recipe, and print its steps with their rollouts. Runs nothing.")
+  boolean dryRun;
+
+  abstract Plan plan(Planning planning);
 
   abstract Summary perform(Run run);
 
@@ -44,8 +53,14 @@ abstract class RecipeCommand implements Action {
     ConfigObject resolved = RecipeFile.read(file, overrides);
     Location folder =
         Location.of(requireNonNullElse(out, "runs/" + MoreFiles.getNameWithoutExtension(file)));
-    Summary summary = perform(new Run(resolved, folder, session.cluster(folder)));
-    session.out.print(json ? summary.json() + "\n" : summary.text());
+    Run run = new Run(resolved, folder, session.cluster(folder));
+    if (dryRun) {
+      Plan plan = plan(new Planning(resolved, folder, session.console));
+      session.out.print(json ? plan.json() + "\n" : plan.text());
+    } else {
+      Summary summary = perform(run);
+      session.out.print(json ? summary.json() + "\n" : summary.text());
+    }
   }
 
   @Command(name = "run", description = "Run all of a recipe's steps. A rerun skips finished ones.")
@@ -53,6 +68,11 @@ abstract class RecipeCommand implements Action {
     @Override
     Summary perform(Run run) {
       return run.whole();
+    }
+
+    @Override
+    Plan plan(Planning planning) {
+      return planning.whole();
     }
   }
 
@@ -63,6 +83,11 @@ abstract class RecipeCommand implements Action {
     @Override
     Summary perform(Run run) {
       return run.stages();
+    }
+
+    @Override
+    Plan plan(Planning planning) {
+      return planning.stages();
     }
   }
 }

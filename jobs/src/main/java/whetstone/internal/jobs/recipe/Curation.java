@@ -28,6 +28,13 @@ record Curation(Dataset pool, @Nullable Dataset heldOut, Benchmarks benchmarks) 
    * benchmarks among them.
    */
   static Benchmarks check(Recipe recipe, Console console) {
+    Benchmarks benchmarks = checkFiles(recipe, console);
+    recipe.decontam.check(console);
+    return benchmarks;
+  }
+
+  /** All of {@link #check} that needs no model. */
+  static Benchmarks checkFiles(Recipe recipe, Console console) {
     if (recipe.sources.isEmpty()) {
       throw recipe.settings.wrong("sources", "is missing. List at least one file or generator.");
     }
@@ -41,9 +48,7 @@ record Curation(Dataset pool, @Nullable Dataset heldOut, Benchmarks benchmarks) 
     if (recipe.heldOutFile != null) {
       SourceFile.of(recipe.heldOutFile.source(), skipped -> {});
     }
-    Benchmarks benchmarks = benchmarks(recipe, console, input -> input.task() == null);
-    recipe.decontam.check(console);
-    return benchmarks;
+    return benchmarks(recipe, console, input -> input.task() == null);
   }
 
   private static Benchmarks benchmarks(Recipe recipe, Console console, Predicate<Input> wanted) {

@@ -1,9 +1,12 @@
 package whetstone.internal.jobs.recipe;
 
+import static java.util.Objects.requireNonNullElse;
+
 import com.typesafe.config.ConfigObject;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import whetstone.internal.curation.InputException;
 import whetstone.internal.curation.Settings;
 import whetstone.internal.curation.dataset.Dataset;
 import whetstone.internal.curation.dataset.Location;
@@ -12,6 +15,7 @@ import whetstone.internal.jobs.decontam.Decontam;
 import whetstone.internal.jobs.dedupe.Dedupe;
 import whetstone.internal.jobs.steps.Backend;
 import whetstone.internal.jobs.steps.Evaluation;
+import whetstone.internal.jobs.steps.Model;
 import whetstone.internal.jobs.steps.SamplingKeys;
 import whetstone.internal.jobs.steps.Split;
 import whetstone.internal.model.ScratchModel;
@@ -97,6 +101,47 @@ final class Recipe {
 
   boolean hasModel() {
     return model != null || scratch != null;
+  }
+
+  /** Refuses now what would fail only after hours of estimates: a model that cannot be trained. */
+  void checkTrainers(Backend on) {
+    String incoming = requireNonNullElse(model, "");
+    if (warmUp != null) {
+      Model.checkTrainable(incoming, on);
+    }
+    for (Stage stage : stages) {
+      if (stage.training() != null || stage.probe() != null) {
+        Model.checkTrainable(incoming, on);
+      }
+      if (stage.external() != null) {
+        incoming = requireNonNullElse(stage.external().model(), "");
+      }
+    }
+  }
+
+  /** What {@code train} takes from an earlier run's folder; null where it needs or has none. */
+  record Curated(@Nullable Dataset pool, @Nullable Dataset heldOut) {}
+
+  Curated curatedIn(Location out) {
+    if (warmUp == null && stages.isEmpty()) {
+      throw settings.wrong("stages", "is missing, so there is nothing to train.");
+    }
+    Location pool = out.resolve(Curation.POOL);
+    boolean needsPool =
+        (warmUp != null && warmUpDataset == null)
+            || stages.stream().anyMatch(stage -> stage.dataset() == null && stage.from() == null);
+    if (needsPool && !pool.exists()) {
+      throw new InputException(
+          "%s does not exist. Give the warm-up and each stage a dataset, or use run to curate one."
+              .formatted(pool));
+    }
+    Location heldOut = out.resolve(Curation.HELD_OUT);
+    // Only the run's own pool is known to be free of its held-out problems.
+    boolean onlyCurated =
+        warmUpDataset == null && stages.stream().allMatch(stage -> stage.dataset() == null);
+    return new Curated(
+        needsPool ? Dataset.open(pool) : null,
+        onlyCurated && heldOut.exists() ? Dataset.open(heldOut) : null);
   }
 
   /** The block's name, which will name a file or folder. */

@@ -1,0 +1,55 @@
+package whetstone.internal.curation.source;
+
+import com.google.common.collect.Streams;
+import java.io.IOException;
+import java.util.Locale;
+import whetstone.internal.curation.dataset.Location;
+import whetstone.internal.curation.dataset.ParquetFooter;
+
+/** A number of rows, or if it is not {@code exact}, the most that there can be. */
+public record RowCount(long most, boolean exact) {
+  /** Above this, JSON lines are counted and not parsed, which takes blank lines for rows. */
+  private static final long MOST_PARSED_BYTES = 16 << 20;
+
+  public static RowCount exactly(long rows) {
+    return new RowCount(rows, true);
+  }
+
+  public static RowCount upTo(long rows) {
+    return new RowCount(rows, false);
+  }
+
+  /** The rows that ingest would read, kept or dropped. */
+  public static RowCount of(SourceFile part) {
+    Location file = part.file();
+    Format format = Format.of(file);
+    try {
+      if (format == Format.PARQUET) {
+        return exactly(ParquetFooter.rows(file));
+      }
+      if (format == Format.JSON_LINES
+          && !Format.isCompressed(file)
+          && file.size() > MOST_PARSED_BYTES) {
+        return upTo(Span.whole(file).countLines());
+      }
+    } catch (IOException e) {
+      throw Records.unreadable(file, e);
+    }
+    try (Records records = Records.open(file, part.source().columns())) {
+      return exactly(Streams.stream(records).count());
+    }
+  }
+
+  public RowCount plus(RowCount more) {
+    return new RowCount(most + more.most, exact && more.exact);
+  }
+
+  public RowCount limit(long limit) {
+    return new RowCount(Math.min(most, limit), exact);
+  }
+
+  @Override
+  public String toString() {
+    return String.format(Locale.ROOT, exact ? "%,d" : "up to %,d", most);
+  }
+}
