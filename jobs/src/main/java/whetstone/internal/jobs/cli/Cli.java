@@ -5,12 +5,14 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.google.common.base.Throwables;
 import com.google.common.io.Resources;
 import java.io.PrintStream;
+import java.util.Optional;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import whetstone.internal.curation.InputException;
 import whetstone.internal.jobs.Console;
 import whetstone.internal.jobs.Log;
+import whetstone.internal.jobs.StorageFailure;
 import whetstone.internal.model.ModelException;
 import whetstone.internal.model.ServerException;
 
@@ -90,7 +92,13 @@ public final class Cli {
           "whetstone: %s. See %s --help.%n",
           e.getMessage(), e.getCommandLine().getCommandSpec().qualifiedName());
       return WRONG_INPUT;
-    } catch (Exception e) {
+    } catch (Exception | LinkageError e) {
+      // A native library that cannot be unpacked onto a full disk is an Error.
+      Optional<String> storage = StorageFailure.explain(e);
+      if (storage.isPresent()) {
+        err.println("whetstone: " + storage.get());
+        return FAILED;
+      }
       // Spark wraps what a task throws.
       for (Throwable cause : Throwables.getCausalChain(e)) {
         if (cause instanceof InputException || cause instanceof ModelException) {
