@@ -3,8 +3,10 @@ package whetstone.internal.jobs.cli;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.util.concurrent.Futures;
 import java.io.IOException;
+import java.io.PrintStream;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashSet;
@@ -30,6 +32,7 @@ import whetstone.internal.curation.source.Fields;
 import whetstone.internal.curation.source.RawRecord;
 import whetstone.internal.curation.source.Records;
 import whetstone.internal.jobs.Console;
+import whetstone.internal.jobs.export.Edition;
 import whetstone.internal.verify.FormatReward;
 import whetstone.internal.verify.Scoring;
 import whetstone.internal.verify.Verifiers;
@@ -54,9 +57,17 @@ final class VerifyCommand implements Action {
       description = "The share of the reward that any readable answer earns. Default: 0.")
   @Nullable String formatReward;
 
-  /** The verdicts in the order of their lines, and then an empty one. */
-  private final BlockingQueue<Optional<CompletableFuture<Verdict>>> pending =
-      new ArrayBlockingQueue<>(LINES_AHEAD);
+  @Option(
+      names = "--require",
+      paramLabel = "NAME[:VERSION[:CLASS]]",
+      description = "Refuse to start unless this verifier can run here. May be repeated.")
+  List<String> required = new ArrayList<>();
+
+  /** {@code ticket} is the line's field of that name, which comes back with its verdict. */
+  private record Line(CompletableFuture<Verdict> verdict, JsonNode ticket) {}
+
+  /** The lines in order, and then an empty one. */
+  private final BlockingQueue<Optional<Line>> pending = new ArrayBlockingQueue<>(LINES_AHEAD);
 
   private final Set<String> checked = new HashSet<>();
 
@@ -65,22 +76,32 @@ final class VerifyCommand implements Action {
     Scoring scoring = verifiers.scoring();
     FormatReward format =
         FormatReward.of(Settings.flags(Collections.singletonMap(FormatReward.KEY, formatReward)));
+    for (String written : required) {
+      Edition edition = Edition.parse(written);
+      edition.require(warning -> session.console.note("Warning: " + warning));
+      scoring.require(Stream.of(edition.name()));
+    }
+    // What a plug-in prints must not come between the verdicts.
+    PrintStream standardOutput = System.out;
+    System.setOut(System.err);
     FutureTask<Boolean> reading = new FutureTask<>(() -> read(scoring, session.console));
     Thread reader = new Thread(reading, "whetstone-read");
     reader.setDaemon(true);
     reader.start();
     try {
       for (var next = pending.take(); next.isPresent(); next = pending.take()) {
-        Verdict verdict = format.shape(next.get().join());
-        session.out.println(
+        Verdict verdict = format.shape(next.get().verdict().join());
+        ObjectNode line =
             Json.object()
                 .put("correct", verdict.correct())
                 .put("reward", verdict.reward())
                 .put("extracted", verdict.extracted())
-                .put("status", verdict.status()));
+                .put("status", verdict.status());
+        JsonNode ticket = next.get().ticket();
+        session.out.println(ticket.isMissingNode() ? line : line.set("ticket", ticket));
         // A program that waits for each verdict before it sends the next line must get it now.
         var following = pending.peek();
-        if (following == null || following.filter(CompletableFuture::isDone).isEmpty()) {
+        if (following == null || following.filter(ready -> ready.verdict().isDone()).isEmpty()) {
           session.out.flush();
         }
       }
@@ -91,8 +112,9 @@ final class VerifyCommand implements Action {
       throw new IllegalStateException(e);
     } finally {
       reading.cancel(true);
-      pending.forEach(next -> next.ifPresent(verdict -> verdict.cancel(false)));
+      pending.forEach(next -> next.ifPresent(line -> line.verdict().cancel(false)));
       pending.clear();
+      System.setOut(standardOutput);
     }
   }
 
@@ -105,7 +127,11 @@ final class VerifyCommand implements Action {
       }
       try (Records records = Records.jsonLines(input, piped ? System.in : input.open())) {
         while (records.hasNext()) {
-          pending.put(Optional.of(verify(scoring, console, input, requireNonNull(records.next()))));
+          RawRecord record = requireNonNull(records.next());
+          pending.put(
+              Optional.of(
+                  new Line(
+                      verify(scoring, console, input, record), record.fields().path("ticket"))));
         }
       }
       return true;

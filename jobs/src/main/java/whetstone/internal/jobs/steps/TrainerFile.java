@@ -1,19 +1,17 @@
 package whetstone.internal.jobs.steps;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Map;
-import org.apache.parquet.example.data.Group;
-import org.apache.parquet.example.data.simple.SimpleGroup;
-import org.apache.parquet.hadoop.ParquetFileWriter;
-import org.apache.parquet.hadoop.ParquetWriter;
-import org.apache.parquet.hadoop.example.ExampleParquetWriter;
-import org.apache.parquet.hadoop.metadata.CompressionCodecName;
-import org.apache.parquet.io.LocalOutputFile;
 import org.apache.parquet.schema.MessageType;
 import org.apache.parquet.schema.MessageTypeParser;
 import whetstone.internal.curation.Hashes;
+import whetstone.internal.curation.Json;
 import whetstone.internal.curation.Problem;
+import whetstone.internal.curation.dataset.Location;
+import whetstone.internal.jobs.export.ParquetTable;
 import whetstone.internal.verify.Scoring;
 
 /**
@@ -52,41 +50,26 @@ public record TrainerFile(Iterable<Problem> problems, Scoring scoring) {
     return Long.toHexString(sum);
   }
 
-  /** Streams the problems to a local file. */
   public void write(Path file) throws IOException {
-    try (ParquetWriter<Group> writer =
-        ExampleParquetWriter.builder(new LocalOutputFile(file))
-            .withType(SCHEMA)
-            .withWriteMode(ParquetFileWriter.Mode.OVERWRITE)
-            .withCompressionCodec(CompressionCodecName.ZSTD)
-            // Arrow cannot read a nested column of over 2 GB in one group, and tests can be large.
-            .withRowGroupSize(32L << 20)
-            .withMinRowCountForPageSizeCheck(1)
-            .withMaxRowCountForPageSizeCheck(16)
-            .withStatisticsEnabled(false)
-            .build()) {
-      long index = 0;
-      for (Problem problem : problems) {
-        writer.write(row(problem, index++));
-      }
-    }
+    write(Location.of(file.toString()));
   }
 
-  private Group row(Problem problem, long index) {
-    Group row =
-        new SimpleGroup(SCHEMA)
-            .append("id", problem.id())
-            .append("data_source", problem.source())
-            .append("ability", problem.domain());
-    Group prompt = row.addGroup("prompt");
-    for (Map<String, String> message : scoring.pose(problem)) {
-      message.forEach(prompt.addGroup("list").addGroup("element")::append);
-    }
-    row.addGroup("reward_model").append("style", "rule").append("ground_truth", problem.answer());
-    row.addGroup("extra_info")
-        .append("index", index)
-        .append("id", problem.id())
-        .append("verifier", problem.verifier());
-    return row;
+  /** Streams the problems to the file. */
+  public void write(Location file) throws IOException {
+    new ParquetTable(SCHEMA, ParquetTable.numbered(problems, this::row)).write(file);
+  }
+
+  private JsonNode row(Problem problem, long index) {
+    ObjectNode row =
+        Json.object()
+            .put("id", problem.id())
+            .put("data_source", problem.source())
+            .put("ability", problem.domain());
+    row.putObject("reward_model").put("style", "rule").put("ground_truth", problem.answer());
+    row.putObject("extra_info")
+        .put("index", index)
+        .put("id", problem.id())
+        .put("verifier", problem.verifier());
+    return row.set("prompt", Json.tree(scoring.pose(problem)));
   }
 }

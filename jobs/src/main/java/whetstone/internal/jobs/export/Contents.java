@@ -1,0 +1,26 @@
+package whetstone.internal.jobs.export;
+
+import java.util.Set;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import whetstone.internal.curation.Problem;
+
+/** What one file of an export holds. */
+final class Contents {
+  /** A source may be named row by row, and the card has no room for that. */
+  private static final int MOST_SOURCES = 100;
+
+  final SortedMap<String, Long> sources = new TreeMap<>();
+  final Set<String> verifiers = new TreeSet<>();
+  long problems;
+  long measured;
+
+  void add(Problem problem) {
+    problems++;
+    measured += problem.estimate() != null && problem.estimate().passRate() != null ? 1 : 0;
+    verifiers.add(problem.verifier());
+    boolean listed = sources.size() < MOST_SOURCES || sources.containsKey(problem.source());
+    sources.merge(listed ? problem.source() : "other sources", 1L, Long::sum);
+  }
+}

@@ -1,0 +1,136 @@
+package whetstone.internal.jobs.export;
+
+import com.fasterxml.jackson.core.type.TypeReference;
+import com.fasterxml.jackson.databind.JsonNode;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import whetstone.internal.curation.InputException;
+import whetstone.internal.curation.Json;
+import whetstone.internal.curation.Settings;
+import whetstone.internal.curation.dataset.Dataset;
+import whetstone.internal.curation.dataset.Location;
+import whetstone.internal.jobs.recipe.RunFolder;
+import whetstone.internal.verify.FormatReward;
+import whetstone.internal.verify.Scoring;
+
+/**
+ * What a run or a dataset has to train on, and how that is scored.
+ *
+ * @param heldOut a run's own, of which its lessons are known to be clean
+ * @param steps the datasets that tell how the lessons were made
+ * @param asked whether a model has been given the problems, so that their wording is settled
+ */
+public record Course(
+    List<Lesson> lessons,
+    @Nullable Dataset heldOut,
+    Map<String, Dataset> steps,
+    Scoring scoring,
+    boolean asked,
+    List<String> warnings) {
+  private static final Pattern STEP_OF_RUN =
+      Pattern.compile("(.*?[^/])(?:/stages/([^/]+)|/warm-up)?/[^/]+");
+
+  /** The problems of one training file; {@code stage} is empty if there are no stages. */
+  record Lesson(String stage, Dataset problems, FormatReward format) {
+    /** Where its file of this name lies within the export. */
+    String path(String file) {
+      return stage.isEmpty() ? file : stage + "/" + file;
+    }
+  }
+
+  /** {@code options} and {@code format}, if there is one, prevail over those that were used. */
+  public static Course open(Location folder, Scoring options, @Nullable FormatReward format) {
+    Course course = RunFolder.isIn(folder) ? ofRun(RunFolder.open(folder)) : ofDataset(folder);
+    return new Course(
+        course.lessons.stream()
+            .map(own -> format == null ? own : new Lesson(own.stage, own.problems, format))
+            .toList(),
+        course.heldOut,
+        course.steps,
+        Scoring.of(
+            Settings.flags(options.options()).over(Settings.flags(course.scoring.options()))),
+        course.asked,
+        course.warnings);
+  }
+
+  private static Course ofRun(RunFolder run) {
+    Settings recipe = new Settings(run.recipe());
+    List<Lesson> lessons = new ArrayList<>();
+    List<String> warnings = new ArrayList<>(run.gaps());
+    for (Settings stage : recipe.blocks("stages")) {
+      String name = stage.text("name");
+      Dataset problems = run.stages().get(name);
+      if (problems == null) {
+        warnings.add(
+            "The stage %s is left out: the run holds no choice of problems for it."
+                .formatted(name));
+      } else {
+        lessons.add(new Lesson(name, problems, format(recipe, name)));
+      }
+    }
+    if (recipe.blocks("stages").isEmpty()) {
+      run.pool().ifPresent(pool -> lessons.add(new Lesson("", pool, format(recipe, ""))));
+    }
+    if (lessons.isEmpty()) {
+      throw new InputException(
+          "%s holds no problems to train on yet. Finish the run, or name one of its datasets."
+              .formatted(run.folder()));
+    }
+    return new Course(
+        lessons,
+        run.heldOut().orElse(null),
+        run.steps(),
+        scoring(recipe),
+        recipe.has("model") || recipe.has("scratch-model"),
+        warnings);
+  }
+
+  /** Only an estimate records its verifiers' options, but a step of a run has the recipe's. */
+  private static Course ofDataset(Location folder) {
+    Dataset dataset = Dataset.open(folder);
+    Matcher place = STEP_OF_RUN.matcher(folder.address());
+    boolean inRun = place.matches() && RunFolder.isIn(new Location(place.group(1)));
+    Settings recipe =
+        inRun
+            ? new Settings(RunFolder.open(new Location(place.group(1))).recipe())
+            : Settings.flags(Map.of());
+    String stage = inRun && place.group(2) != null ? place.group(2) : "";
+    JsonNode recorded = dataset.manifest().settings().path("scoring");
+    return new Course(
+        List.of(new Lesson("", dataset, format(recipe, stage))),
+        null,
+        Map.of(dataset.manifest().step(), dataset),
+        recorded.isObject()
+            ? Scoring.of(
+                Settings.flags(
+                    Json.MAPPER.convertValue(
+                        recorded, new TypeReference<Map<String, Object>>() {})))
+            : scoring(recipe),
+        dataset.manifest().totals().containsKey("rollouts"),
+        List.of());
+  }
+
+  static Scoring scoring(Settings recipe) {
+    return Scoring.of(recipe.block("verifiers"));
+  }
+
+  /** That of the recipe's stage of this name, or else of its top-level {@code train}. */
+  static FormatReward format(Settings recipe, String stage) {
+    Settings defaults = recipe.block("train");
+    return FormatReward.of(
+        recipe.blocks("stages").stream()
+            .filter(block -> block.text("name").equals(stage))
+            .map(block -> block.block("train").over(defaults))
+            .findFirst()
+            .orElse(defaults));
+  }
+
+  /** Stages may share a dataset. */
+  List<Dataset> datasets() {
+    return lessons.stream().map(Lesson::problems).distinct().toList();
+  }
+}

@@ -1,0 +1,118 @@
+package whetstone.internal.jobs.export;
+
+import com.google.common.collect.Iterables;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
+import whetstone.internal.curation.InputException;
+import whetstone.internal.curation.Problem;
+import whetstone.internal.curation.dataset.Dataset;
+import whetstone.internal.curation.dataset.Slice;
+import whetstone.internal.decontam.BenchmarkIndex;
+import whetstone.internal.decontam.IndexFiles;
+import whetstone.internal.decontam.Item;
+import whetstone.internal.decontam.Match;
+
+/**
+ * The problems of the validation file.
+ *
+ * @param withheld the ids that no training file may have
+ */
+public record Validation(Kind kind, Iterable<Problem> problems, Set<String> withheld) {
+  static final Validation NONE = new Validation(Kind.NONE, List.of(), Set.of());
+
+  /** Decontam's default. */
+  private static final double THRESHOLD = 0.8;
+
+  private static final int LARGEST_DEFAULT = 500;
+
+  enum Kind {
+    NONE,
+    HELD_OUT,
+    NAMED,
+    SPLIT
+  }
+
+  /** The run's held-out problems, or else a split of {@code size}: by default, a twentieth. */
+  public static Validation of(Course course, @Nullable Integer size, long seed) {
+    Dataset heldOut = course.heldOut();
+    if (size != null && size == 0) {
+      return NONE;
+    }
+    if (heldOut != null) {
+      if (size != null) {
+        throw new InputException(
+            "--validation-size can only be 0 for this run, since it has held-out problems.");
+      }
+      return new Validation(Kind.HELD_OUT, heldOut.problems(), Set.of());
+    }
+    long rows = course.datasets().stream().mapToLong(Dataset::size).min().orElse(0);
+    if (size != null && size >= rows) {
+      throw new InputException(
+          "--validation-size is %d, but there are only %d problems. Lower it."
+              .formatted(size, rows));
+    }
+    int wanted = size != null ? size : (int) Math.min(LARGEST_DEFAULT, (rows + 19) / 20);
+    return rows < 2 ? NONE : new ValidationSplit(course.datasets(), rows, wanted, seed).draw();
+  }
+
+  /** A dataset of the user's choice. What decontam would drop for it is withheld. */
+  public static Validation named(Course course, Dataset validation) {
+    if (validation.size() == 0) {
+      throw new InputException(validation.folder() + " has no problems to validate on.");
+    }
+    Set<String> withheld = ConcurrentHashMap.newKeySet();
+    List<Item> items = new ArrayList<>();
+    for (Problem problem : validation.problems()) {
+      withheld.add(problem.id());
+      items.add(item(problem));
+    }
+    match(course.datasets(), items, (problem, match) -> withheld.add(problem.id()));
+    return new Validation(Kind.NAMED, validation.problems(), withheld);
+  }
+
+  Iterable<Problem> withholdFrom(Dataset training) {
+    return Iterables.filter(training.problems(), problem -> !withheld.contains(problem.id()));
+  }
+
+  /** Tells {@code found}, on all cores, of every item that a problem leaks or is a sibling of. */
+  static void match(List<Dataset> datasets, List<Item> items, BiConsumer<Problem, Match> found) {
+    BenchmarkIndex index = new BenchmarkIndex(IndexFiles.of(items, List.of()), THRESHOLD);
+    slices(datasets).parallelStream()
+        .forEach(
+            slice -> {
+              BenchmarkIndex.Matcher matcher = matcher(index);
+              slice
+                  .outlines()
+                  .forEachRemaining(
+                      problem ->
+                          matcher
+                              .match(problem.text(), problem.answer())
+                              .forEach(match -> found.accept(problem, match)));
+            });
+  }
+
+  static List<Slice> slices(List<Dataset> datasets) {
+    return datasets.stream()
+        .flatMap(dataset -> dataset.slices(Integer.MAX_VALUE).stream())
+        .toList();
+  }
+
+  static Item item(Problem problem) {
+    boolean tests = Set.of("code", "constraints").contains(problem.verifier());
+    return new Item("", 0, problem.textWithoutSystem(), tests ? "" : problem.answer());
+  }
+
+  private static BenchmarkIndex.Matcher matcher(BenchmarkIndex index) {
+    try {
+      return index.matcher();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+}

@@ -1,0 +1,146 @@
+package whetstone.internal.jobs.export;
+
+import com.google.common.collect.HashMultimap;
+import com.google.common.collect.Iterables;
+import com.google.common.collect.SetMultimap;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import whetstone.internal.curation.Hashes;
+import whetstone.internal.curation.Origin;
+import whetstone.internal.curation.Problem;
+import whetstone.internal.curation.dataset.Dataset;
+import whetstone.internal.decontam.Item;
+import whetstone.internal.decontam.Match;
+
+/**
+ * Draws validation problems from those for training, and loses none. A run's split drops the copies
+ * of what it drew; this one passes over a problem that has copies, so each row is in one file.
+ *
+ * @param rows how many the smallest dataset has
+ */
+record ValidationSplit(List<Dataset> datasets, long rows, int size, long seed) {
+  /**
+   * As in a run's split: what more than this many, or than half, have in common is an instruction.
+   */
+  private static final int LARGEST_GROUP = 50;
+
+  /** So many are drawn for each that is wanted, since some will have copies. */
+  private static final int SPARES = 4;
+
+  private record Drawn(String id, String context) {}
+
+  Validation draw() {
+    SetMultimap<String, Origin> copies = HashMultimap.create();
+    List<Map<String, Item>> groups = groups(copies);
+    List<Item> items = new ArrayList<>();
+    List<Integer> owners = new ArrayList<>();
+    for (int group = 0; group < groups.size(); group++) {
+      items.addAll(groups.get(group).values());
+      owners.addAll(Collections.nCopies(groups.get(group).size(), group));
+    }
+    Set<Integer> leaked = ConcurrentHashMap.newKeySet();
+    Set<Integer> withSiblings = ConcurrentHashMap.newKeySet();
+    Validation.match(
+        datasets,
+        items,
+        (problem, match) -> {
+          int group = owners.get(match.number());
+          if (!groups.get(group).containsKey(problem.id())) {
+            (match.reason() == Match.Reason.SIBLING ? withSiblings : leaked).add(group);
+          }
+        });
+    Set<String> ids = new HashSet<>();
+    // In a corpus made from templates every problem has siblings, so those only come last.
+    List<Integer> usable =
+        IntStream.range(0, groups.size())
+            .boxed()
+            .filter(group -> !leaked.contains(group))
+            .sorted(Comparator.comparing(withSiblings::contains))
+            .toList();
+    long taken = 0;
+    for (int group : usable) {
+      long more = groups.get(group).keySet().stream().mapToLong(id -> copies.get(id).size()).sum();
+      if (taken < size && taken + more < rows) {
+        ids.addAll(groups.get(group).keySet());
+        taken += more;
+      }
+    }
+    Map<List<Object>, Problem> chosen = new LinkedHashMap<>();
+    for (Problem problem : Iterables.concat(Iterables.transform(datasets, Dataset::problems))) {
+      if (ids.contains(problem.id())) {
+        chosen.putIfAbsent(List.of(problem.id(), problem.origin()), problem);
+      }
+    }
+    return ids.isEmpty()
+        ? Validation.NONE
+        : new Validation(Validation.Kind.SPLIT, chosen.values(), ids);
+  }
+
+  /**
+   * In a seeded order, some problems by id, each with those that share its context. Notes the rows
+   * of each id in {@code copies}.
+   */
+  private List<Map<String, Item>> groups(SetMultimap<String, Origin> copies) {
+    long largest = Math.min(LARGEST_GROUP, rows / 2);
+    long spares = (long) SPARES * size;
+    TreeMap<Long, Drawn> drawn = new TreeMap<>();
+    Map<String, Map<String, Item>> byContext = new HashMap<>();
+    outlines(
+        problem -> {
+          long rank = Hashes.seed(seed, "validation", problem.id());
+          if (drawn.size() < spares || rank < drawn.lastKey()) {
+            drawn.put(rank, new Drawn(problem.id(), context(problem)));
+          }
+          if (drawn.size() > spares) {
+            drawn.pollLastEntry();
+          }
+        });
+    drawn.values().forEach(one -> byContext.put(one.context, new LinkedHashMap<>()));
+    Set<String> ids = drawn.values().stream().map(Drawn::id).collect(Collectors.toSet());
+    outlines(
+        problem -> {
+          Map<String, Item> mates = byContext.get(context(problem));
+          if (mates != null && (mates.size() <= largest || ids.contains(problem.id()))) {
+            mates.put(problem.id(), Validation.item(problem));
+            copies.put(problem.id(), problem.origin());
+          }
+        });
+    List<Map<String, Item>> groups = new ArrayList<>();
+    Set<String> taken = new HashSet<>();
+    for (Drawn one : drawn.values()) {
+      Map<String, Item> mates = Objects.requireNonNull(byContext.get(one.context));
+      if (taken.size() < spares && !taken.contains(one.id)) {
+        Map<String, Item> group =
+            mates.size() > largest
+                ? Map.of(one.id, Objects.requireNonNull(mates.get(one.id)))
+                : mates;
+        taken.addAll(group.keySet());
+        groups.add(group);
+      }
+    }
+    return groups;
+  }
+
+  private void outlines(Consumer<Problem> visitor) {
+    Validation.slices(datasets).forEach(slice -> slice.outlines().forEachRemaining(visitor));
+  }
+
+  /** All but the last paragraph, of what is asked: a shared system message is no context. */
+  private static String context(Problem problem) {
+    String text = problem.textWithoutSystem().strip();
+    return text.contains("\n\n") ? text.substring(0, text.lastIndexOf("\n\n")) : text;
+  }
+}
