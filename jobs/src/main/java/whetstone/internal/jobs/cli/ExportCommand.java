@@ -65,7 +65,7 @@ final class ExportCommand extends Flags {
   @Nullable String formatReward;
 
   @Override
-  public void run(Session session) throws IOException {
+  public void run(Session session) {
     Settings flags = settings();
     Trainer trainer = flags.choice("format", Trainer.VERL);
     Integer size = validationSize == null ? null : flags.count("validation-size", 0);

@@ -109,7 +109,7 @@ public final class Export {
   }
 
   /** Replaces the export in {@code out}, which the caller has claimed. */
-  public void write(Location out) throws IOException {
+  public void write(Location out) {
     List<Location> folders =
         lessons.keySet().stream()
             .filter(lesson -> !lesson.stage().isEmpty())
@@ -142,8 +142,7 @@ public final class Export {
         .publish(new Card(course, trainer, lessons, validation.kind(), held).text());
   }
 
-  private void write(Location file, Iterable<Problem> problems, Contents contents)
-      throws IOException {
+  private void write(Location file, Iterable<Problem> problems, Contents contents) {
     try (Progress progress = console.progress(file.toString(), contents.problems, "problems")) {
       new ParquetTable(
               columns.schema(),

@@ -11,7 +11,7 @@ import org.apache.parquet.hadoop.ParquetFileWriter;
 import org.apache.parquet.hadoop.ParquetWriter;
 import org.apache.parquet.hadoop.example.ExampleParquetWriter;
 import org.apache.parquet.hadoop.metadata.CompressionCodecName;
-import org.apache.parquet.io.LocalOutputFile;
+import org.apache.parquet.io.OutputFile;
 import org.apache.parquet.schema.LogicalTypeAnnotation;
 import org.apache.parquet.schema.MessageType;
 import org.apache.parquet.schema.Type;
@@ -27,31 +27,27 @@ public record ParquetTable(MessageType schema, Iterable<JsonNode> rows) {
     return () -> Streams.mapWithIndex(Streams.stream(problems), row).iterator();
   }
 
-  /** Streams the rows. A failure leaves no file that could be read as whole. */
-  public void write(Location file) throws IOException {
-    Path local = Files.createTempFile("whetstone-", ".parquet");
-    try {
-      try (ParquetWriter<Group> writer =
-          ExampleParquetWriter.builder(new LocalOutputFile(local))
-              .withType(schema)
-              .withWriteMode(ParquetFileWriter.Mode.OVERWRITE)
-              .withCompressionCodec(CompressionCodecName.ZSTD)
-              // Arrow cannot read a nested column of over 2 GB in one group, and tests can be
-              // large.
-              .withRowGroupSize(32L << 20)
-              .withMinRowCountForPageSizeCheck(1)
-              .withMaxRowCountForPageSizeCheck(16)
-              .withStatisticsEnabled(false)
-              .build()) {
-        for (JsonNode row : rows) {
-          Group group = new SimpleGroup(schema);
-          fill(group, row);
-          writer.write(group);
-        }
+  /** Streams the rows to the file, which appears whole or not at all. */
+  public void write(Location file) {
+    file.publishParquet(this::write);
+  }
+
+  private void write(OutputFile file) throws IOException {
+    try (ParquetWriter<Group> writer =
+        ExampleParquetWriter.builder(file)
+            .withType(schema)
+            .withCompressionCodec(CompressionCodecName.ZSTD)
+            // Arrow cannot read a nested column of over 2 GB in one group, and tests can be large.
+            .withRowGroupSize(32L << 20)
+            .withMinRowCountForPageSizeCheck(1)
+            .withMaxRowCountForPageSizeCheck(16)
+            .withStatisticsEnabled(false)
+            .build()) {
+      for (JsonNode row : rows) {
+        Group group = new SimpleGroup(schema);
+        fill(group, row);
+        writer.write(group);
       }
-      new Location(local.toString()).copyTo(file);
-    } finally {
-      Files.delete(local);
     }
   }
 

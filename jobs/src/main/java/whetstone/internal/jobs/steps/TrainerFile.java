@@ -50,12 +50,12 @@ public record TrainerFile(Iterable<Problem> problems, Scoring scoring) {
     return Long.toHexString(sum);
   }
 
-  public void write(Path file) throws IOException {
+  public void write(Path file) {
     write(Location.of(file.toString()));
   }
 
   /** Streams the problems to the file. */
-  public void write(Location file) throws IOException {
+  public void write(Location file) {
     new ParquetTable(SCHEMA, ParquetTable.numbered(problems, this::row)).write(file);
   }
 
