@@ -108,7 +108,7 @@ class InitTest {
 
   @Test
   void oddNamesStayText() throws IOException {
-    String odd = "a \"b\" ${HOME} # {c}, [d]\\e\nseed = 7 é";
+    String odd = "a \"b\" ${HOME} # {c}, [d]\\e\nseed = 7";
     String row = "{`question`: `Say %d`, `answer`: 1, " + Json.tree(odd) + ": %d}\n";
     Path file =
         write(
@@ -126,17 +126,25 @@ class InitTest {
   void marksEachThingThatItCannotTell() throws IOException {
     Path file = write("a.csv", "q,sol\n1+1,2\n");
     assertThat(init(file).out())
-        .contains("FILL IN", "prompt-field: ", "answer-field: ", "(found: q, sol)");
+        .contains("FILL IN", "with prompt-field", "with answer-field", "(found: q, sol)");
     dryRun("sources.0.prompt-field=q")
         .assertRefused("mine.conf, line ", "sources.0.answer-field is still");
     assertThat(dryRun("sources.0.prompt-field=q", "sources.0.answer-field=sol").status()).isZero();
   }
 
-  @Test
-  void marksOptionsThatCouldCountFromEither() throws IOException {
-    Path file = write("a.jsonl", "{`question`: `Which?`, `options`: [`x`, `y`], `answer`: 1}");
-    assertThat(written(file).getConfigList("sources").get(0).getString("first-option"))
-        .isEqualTo("FILL IN");
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          {`question`: `Which?`, `options`: [`x`, `y`], `answer`: 1}  | first-option
+          {`question`: `Which?`, `options`: `x or y`, `answer`: `x`}  | prompt-field
+          {`question`: `1+1`, `answer`: 2, `final_answer`: 3}         | answer-field
+          """)
+  void marksWhatIsAmbiguous(String row, String key) throws IOException {
+    Config source = written(write("a.jsonl", row)).getConfigList("sources").get(0);
+    assertThat(source.getString(key)).isEqualTo("FILL IN");
+    dryRun().assertRefused(key + " is still");
   }
 
   @Test

@@ -11,7 +11,7 @@ public final class ParquetFooter {
   public static long rows(Location file) throws IOException {
     try (ParquetFileReader reader =
         ParquetFileReader.open(
-            file.parquetInput(), HadoopReadOptions.builder(Location.HADOOP).build())) {
+            ParquetFiles.input(file), HadoopReadOptions.builder(ParquetFiles.SETTINGS).build())) {
       return reader.getRecordCount();
     }
   }

@@ -28,8 +28,7 @@ public record Preview(
   private static final int MOST_DOMAINS = 20;
 
   /** How a refusal ends if a setting would lift it. */
-  private static final Pattern REMEDY =
-      Pattern.compile("(?s)(.*) (?:Name it|Name one|Say which) with --([a-z-]+)\\.");
+  private static final Pattern REMEDY = Pattern.compile("(?s)(.* with )--([a-z-]+)\\.");
 
   /** One for each file that {@code path} names. */
   public static List<Preview> of(Location path, boolean benchmark, Consumer<Location> skipped) {
@@ -51,7 +50,7 @@ public record Preview(
             .distinct()
             .toList();
     Map<String, String> doubts = new LinkedHashMap<>();
-    // Any value will do to get past one refusal, and on to the next.
+    // Nearly any value gets past one refusal, and on to the next.
     Map<String, String> standIns = new HashMap<>();
     while (true) {
       try {
@@ -62,11 +61,14 @@ public record Preview(
             found, doubts, fields.stream().filter(field -> groups(survey, field, found)).toList());
       } catch (InputException refusal) {
         Matcher remedy = REMEDY.matcher(String.valueOf(refusal.getMessage()));
-        if (!remedy.matches() || fields.isEmpty() || doubts.containsKey(remedy.group(2))) {
+        if (!remedy.matches()) {
           throw refusal;
         }
-        doubts.put(remedy.group(2), remedy.group(1));
-        standIns.put(remedy.group(2), remedy.group(2).endsWith("-field") ? fields.get(0) : "0");
+        String key = remedy.group(2);
+        if (doubts.putIfAbsent(key, remedy.group(1) + key + ".") != null || fields.isEmpty()) {
+          return new Preview(Map.of(), doubts, List.of());
+        }
+        standIns.put(key, key.endsWith("-field") ? fields.get(0) : "0");
       }
     }
   }

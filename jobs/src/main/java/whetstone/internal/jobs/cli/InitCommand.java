@@ -67,7 +67,7 @@ final class InitCommand implements Action {
     session.out.println(
         "Wrote " + out + (model == null ? ". With no --model, it only curates." : "."));
     if (!starter.blanks().isEmpty()) {
-      session.out.println("Replace each \"FILL IN\" in it:");
+      session.out.println("Replace each \"%s\" in it:".formatted(Starter.BLANK));
       starter.blanks().forEach(blank -> session.out.println("  " + blank));
     }
     String word = out.matches("[\\w./-]+") ? out : "'" + out.replace("'", "'\\''") + "'";

@@ -94,9 +94,9 @@ final class InputBlock {
     previews.forEach(preview -> preview.doubts().forEach(open::putIfAbsent));
     open.forEach(
         (key, why) -> {
-          comment(why + (key.endsWith("-field") ? " Name the field." : " Write 0 or 1."));
-          set(key, List.of(RecipeFile.BLANK));
-          doubts.add(key + ": " + why);
+          comment(why);
+          set(key, List.of(Starter.BLANK));
+          doubts.add(why);
         });
   }
 
@@ -116,8 +116,9 @@ final class InputBlock {
       } else {
         dropped.merge(row.drop().reason(), 1L, Long::sum);
       }
-      // A row that a rule drops counts too, since another verifier has other rules.
-      if (!problem.answer().isEmpty()) {
+      // Dropped rows count too, since another verifier might keep them. One with nothing to go by
+      // is math's.
+      if (!problem.answer().isEmpty() || !problem.verifier().equals("math")) {
         verifiers.merge(problem.verifier(), 1L, Long::sum);
       }
     }

@@ -71,7 +71,7 @@ final class Recipe {
     split = heldOut.has("size") ? new Split(heldOut.allow("size").count("size", 1), seed) : null;
     heldOutFile =
         settings.has("held-out") && split == null
-            ? Input.file(heldOut.allow(Source.KEYS, "size", "path"))
+            ? Input.file(filled(heldOut).allow(Source.KEYS, "size", "path"))
             : null;
     dedupe = Dedupe.of(settings.block("dedupe").allow(Dedupe.KEYS));
     decontam = Decontam.of(settings.block("decontam").allow(Decontam.KEYS), backend);
@@ -161,7 +161,7 @@ final class Recipe {
   private List<Input> inputs(String key, Location out, List<Input> leaked) {
     List<Input> inputs = new ArrayList<>();
     for (Settings block : settings.blocks(key)) {
-      Input input = Input.of(block, out.resolve("inputs").resolve(key), seed, leaked);
+      Input input = Input.of(filled(block), out.resolve("inputs").resolve(key), seed, leaked);
       if (input.task() != null
           && inputs.stream()
               .anyMatch(other -> other.source().file().equals(input.source().file()))) {
@@ -170,6 +170,19 @@ final class Recipe {
       inputs.add(input);
     }
     return inputs;
+  }
+
+  /** Refuses a place that {@code init} has left for the user. */
+  private static Settings filled(Settings input) {
+    for (String key :
+        List.of("path", "prompt-field", "answer-field", "solution-field", "first-option")) {
+      if (input.texts(key).contains(Starter.BLANK)) {
+        throw input.wrong(
+            key,
+            "is still \"%s\". The comment above it says what to write.".formatted(Starter.BLANK));
+      }
+    }
+    return input;
   }
 
   private static ScratchModel scratch(Settings block) {

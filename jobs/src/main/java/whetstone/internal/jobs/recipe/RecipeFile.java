@@ -22,7 +22,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import whetstone.internal.curation.InputException;
-import whetstone.internal.curation.Settings;
 
 /** Reads a recipe's HOCON, with the overrides of {@code --set}. */
 public final class RecipeFile {
@@ -30,9 +29,6 @@ public final class RecipeFile {
    * Lists whose blocks {@code --set} reaches by name or number, as in {@code stages.broad.limit}.
    */
   private static final Set<String> LISTS = Set.of("sources", "benchmarks", "stages");
-
-  /** What {@code init} writes where only the user can tell. */
-  static final String BLANK = "FILL IN";
 
   private RecipeFile() {}
 
@@ -54,31 +50,10 @@ public final class RecipeFile {
       for (Assignment assignment : assignments) {
         root = assignment.isWithinList() ? assignment.applyTo(root, 0) : root;
       }
-      refuseBlanks(new Settings(root), root);
       return root;
     } catch (ConfigException e) {
       throw new InputException(String.valueOf(e.getMessage()), e);
     }
-  }
-
-  /** {@code settings} is {@code block}, and knows what to call its keys. */
-  private static void refuseBlanks(Settings settings, ConfigObject block) {
-    block.forEach(
-        (key, value) -> {
-          if (BLANK.equals(value.unwrapped())) {
-            throw settings.wrong(
-                key, "is still \"%s\". The comment above it says what to write.".formatted(BLANK));
-          }
-          if (value instanceof ConfigObject inner) {
-            refuseBlanks(settings.block(key), inner);
-          } else if (value instanceof ConfigList list
-              && list.stream().allMatch(ConfigObject.class::isInstance)) {
-            List<Settings> blocks = settings.blocks(key);
-            for (int index = 0; index < blocks.size(); index++) {
-              refuseBlanks(blocks.get(index), (ConfigObject) list.get(index));
-            }
-          }
-        });
   }
 
   private record Assignment(String origin, List<String> path, ConfigValue value) {

@@ -23,6 +23,9 @@ import whetstone.internal.model.Policy;
  * @param blanks what the user must fill in before it runs
  */
 public record Starter(String text, List<String> blanks) {
+  /** Stands where only the user can tell. */
+  public static final String BLANK = "FILL IN";
+
   /** Marks a setting that is switched off, where {@code #} starts an explanation. */
   static final String OFF = "// ";
 
@@ -47,7 +50,7 @@ public record Starter(String text, List<String> blanks) {
       # Training balances its draws over domains. Without it, the file's name is the domain.
       // domain = "algebra"
       """
-          .formatted(RecipeFile.BLANK);
+          .formatted(BLANK);
 
   private static final String TRAINING =
       """
@@ -102,7 +105,7 @@ public record Starter(String text, List<String> blanks) {
         heldOut == null ? null : new InputBlock(heldOut, InputBlock.Role.HELD_OUT, console);
     List<String> blanks = new ArrayList<>();
     if (own.isEmpty()) {
-      blanks.add("path: the file of your problems.");
+      blanks.add("Name the file of your problems with path.");
     }
     Stream.of(own.stream(), unseen.stream(), Stream.ofNullable(evaluated))
         .flatMap(each -> each)
