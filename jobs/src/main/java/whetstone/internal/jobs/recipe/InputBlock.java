@@ -54,6 +54,11 @@ final class InputBlock {
     if (role == Role.BENCHMARK) {
       return;
     }
+    if (doubts.isEmpty()
+        && previews.stream().noneMatch(each -> each.found().containsKey("answer-field"))) {
+      comment(
+          "No one field is the answer: tests, constraints and solutions are found as docs/inputs.md says.");
+    }
     if (doubts.isEmpty()) {
       List<SourceFile> files = SourceFile.of(source, skipped -> {});
       rows(files);

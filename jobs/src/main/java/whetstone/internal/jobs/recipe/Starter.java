@@ -138,7 +138,7 @@ public record Starter(String text, List<String> blanks) {
         model != null
             ? training
             : "# With no model, a run only curates. To train, switch on all that follows.\n\n"
-                + training.replaceAll("(?m)^(?! *#|//|$)", OFF));
+                + training.replaceAll("(?m)^( *+)(?!#|//|$)", "$1" + OFF));
     Starter starter = new Starter(String.join("\n", parts), blanks);
     if (blanks.isEmpty()) {
       starter.check(console);
