@@ -19,6 +19,7 @@ import whetstone.internal.curation.Json;
 import whetstone.internal.curation.dataset.Dataset;
 import whetstone.internal.curation.dataset.Location;
 import whetstone.internal.curation.source.Records;
+import whetstone.internal.model.ScratchModel;
 
 class PlanTest {
   /** Nothing here depends on the rows or the model, so a run does exactly what the plan allows. */
@@ -34,7 +35,7 @@ class PlanTest {
         {
           name = first
           limit = 30
-          estimate.rollouts = 5
+          estimate { rollouts = 5, strong-model = STRONG, strong-rollouts = 2 }
           select { method = random, count = 10 }
           # An untrained model is never right, so every group is refilled every time.
           train { steps = 3, then = [{ hardest = 5, steps = 2 }], refill = 2, warm-up-groups = 6, eval-every = 2 }
@@ -124,8 +125,10 @@ class PlanTest {
 
   @Test
   void aRunWithNothingAdaptiveEqualsItsPlan() throws IOException {
+    Path strong = folder.resolve("strong");
+    new ScratchModel(1, 16, 16, 2, 32).write(strong, 1);
     String recipe =
-        FIXED
+        FIXED.replace("STRONG", ConfigUtil.quoteString(strong.toString()))
             + "held-out { instruction = \"\", path = %s }"
                 .formatted(file("test.jsonl", 7, row -> "Say " + row));
     JsonNode plan = json("run", recipe, "--dry-run");
@@ -133,7 +136,7 @@ class PlanTest {
     JsonNode run = json("run", recipe);
 
     assertProblemsWithin(plan, run);
-    assertThat(sum(plan, "rollouts", ".*/estimate"))
+    assertThat(sum(plan, "rollouts", ".*/estimate( strong model)?"))
         .isEqualTo(run.at("/tokens/estimates").asLong());
     assertThat(sum(plan, "rollouts", ".*/probe")).isEqualTo(run.at("/tokens/probes").asLong());
     assertThat(sum(plan, "rollouts", "stages/\\w+( (?!eval).*)?"))

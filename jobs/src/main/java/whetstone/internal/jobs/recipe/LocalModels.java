@@ -1,12 +1,11 @@
 package whetstone.internal.jobs.recipe;
 
-import com.google.common.collect.Lists;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 import whetstone.internal.jobs.steps.Backend;
 import whetstone.internal.model.EncoderFiles;
 import whetstone.internal.model.ModelFiles;
@@ -19,17 +18,18 @@ final class LocalModels {
   /** Refuses a folder that holds no usable model. Returns whether all of them were folders. */
   static boolean check(Recipe recipe) {
     recipe.checkTrainers(Backend.DEFAULT);
-    List<@Nullable String> names = Lists.newArrayList(recipe.model, recipe.decontam.judgeModel());
+    String first = recipe.model;
+    List<String> names = new ArrayList<>();
     for (Stage stage : recipe.stages) {
       if (stage.estimation() != null && stage.estimation().strong() != null) {
         names.add(stage.estimation().strong().model());
       }
       if (stage.external() != null && stage.external().model() != null) {
         // A run that has got this far no longer needs the model that it began with.
-        names.set(0, stage.external().model());
+        first = stage.external().model();
       }
     }
-    names.removeIf(Objects::isNull);
+    Stream.of(first, recipe.decontam.judgeModel()).filter(Objects::nonNull).forEach(names::add);
     names.stream().filter(LocalModels::isLocal).forEach(ModelFiles::open);
     String encoder = recipe.decontam.embeddingModel();
     if (encoder != null && isLocal(encoder)) {
