@@ -1,13 +1,18 @@
 package whetstone.internal.jobs.cli;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.google.common.base.Throwables;
+import com.google.common.io.Resources;
 import java.io.PrintStream;
+import java.util.Optional;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import whetstone.internal.curation.InputException;
 import whetstone.internal.jobs.Console;
 import whetstone.internal.jobs.Log;
+import whetstone.internal.jobs.StorageFailure;
 import whetstone.internal.model.ModelException;
 import whetstone.internal.model.ServerException;
 
@@ -16,6 +21,7 @@ import whetstone.internal.model.ServerException;
     name = "whetstone",
     description =
         "Turns problem corpora into curricula for reinforcement learning, and trains on them.",
+    resourceBundle = "whetstone.internal.jobs.cli.examples",
     synopsisSubcommandLabel = "COMMAND",
     subcommands = {
       InitCommand.class,
@@ -47,14 +53,27 @@ public final class Cli {
       description = "Show this help.")
   boolean help;
 
+  @Option(names = "--version", versionHelp = true, description = "Show the version.")
+  boolean version;
+
   private Cli() {}
+
+  static CommandLine parser() {
+    return new CommandLine(new Cli()).setExpandAtFiles(false);
+  }
 
   /** Runs one command, and returns its exit status. */
   public static int execute(PrintStream out, PrintStream err, String... arguments) {
-    CommandLine line = new CommandLine(new Cli()).setExpandAtFiles(false);
+    CommandLine line = parser();
     Session session = new Session(out, new Console(err));
     try {
       CommandLine.ParseResult parsed = line.parseArgs(arguments);
+      if (line.isVersionHelpRequested()) {
+        out.print(
+            "whetstone "
+                + Resources.toString(Resources.getResource(Cli.class, "version.txt"), UTF_8));
+        return 0;
+      }
       CommandLine chosen =
           parsed.hasSubcommand() ? parsed.subcommand().commandSpec().commandLine() : line;
       if (!(chosen.getCommand() instanceof Action action)
@@ -73,7 +92,13 @@ public final class Cli {
           "whetstone: %s. See %s --help.%n",
           e.getMessage(), e.getCommandLine().getCommandSpec().qualifiedName());
       return WRONG_INPUT;
-    } catch (Exception e) {
+    } catch (Exception | LinkageError e) {
+      // A native library that cannot be unpacked onto a full disk is an Error.
+      Optional<String> storage = StorageFailure.explain(e);
+      if (storage.isPresent()) {
+        err.println("whetstone: " + storage.get());
+        return FAILED;
+      }
       // Spark wraps what a task throws.
       for (Throwable cause : Throwables.getCausalChain(e)) {
         if (cause instanceof InputException || cause instanceof ModelException) {
