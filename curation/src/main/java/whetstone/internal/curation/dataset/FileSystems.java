@@ -40,6 +40,10 @@ final class FileSystems {
   }
 
   private static FileSystem connect(URI root, Location first) {
+    if (root.getScheme().equals("s3a") && root.getHost() == null) {
+      throw new InputException(
+          "%s: a bucket's name has only letters, digits, dots and hyphens.".formatted(first));
+    }
     Configuration settings = HadoopSettings.load();
     // A mount table may lead to local folders. Object stores need Hadoop's own for their buffers.
     if (root.getScheme().equals("viewfs")) {
@@ -77,10 +81,11 @@ final class FileSystems {
 
   private static InputException noDriver(Location location, Throwable cause) {
     String address = location.address();
+    URI root = location.path().toUri();
     if (address.matches("(?i)s3n?://.*")) {
       return new InputException(
-          "Hadoop reads S3 through s3a://. Write %s as s3a%s."
-              .formatted(address, address.substring(address.indexOf(':'))),
+          "Hadoop reads S3 through s3a://. Write s3a://%s in place of %s."
+              .formatted(root.getAuthority(), root.getScheme() + "://" + root.getAuthority()),
           cause);
     }
     if (address.startsWith("s3a:")) {

@@ -1,8 +1,14 @@
 package whetstone.internal.curation.dataset;
 
+import java.nio.file.AccessDeniedException;
 import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
+import org.apache.hadoop.net.NetUtils;
+import org.apache.hadoop.security.AccessControlException;
 import org.jspecify.annotations.Nullable;
 import whetstone.internal.curation.InputException;
 
@@ -37,9 +43,7 @@ public final class FolderLock implements AutoCloseable {
 
   /** Takes the folder for {@code command}, unless it or a folder above it is in use. */
   public static synchronized FolderLock take(Location folder, String command, Listener listener) {
-    for (Location above = folder;
-        !above.path().isRoot();
-        above = Location.of(above.path().getParent().toString())) {
+    for (Location above : lineage(folder)) {
       FolderLock ours = HELD.get(above);
       if (ours != null) {
         throw inUse(above, ours.holder);
@@ -53,8 +57,8 @@ public final class FolderLock implements AutoCloseable {
             .formatted(
                 command,
                 ProcessHandle.current().pid(),
-                org.apache.hadoop.net.NetUtils.getLocalHostname().replaceFirst("/.*", ""),
-                Instant.now().truncatedTo(java.time.temporal.ChronoUnit.SECONDS));
+                NetUtils.getLocalHostname(),
+                Instant.now().truncatedTo(ChronoUnit.SECONDS));
     OsLock lock = folder.isLocal() ? OsLock.take(folder, holder).orElse(null) : null;
     Lease lease = lock == null ? Lease.take(folder, holder, Lease.TERM, listener) : null;
     FolderLock taken = new FolderLock(folder, holder, lock, lease);
@@ -62,7 +66,7 @@ public final class FolderLock implements AutoCloseable {
     return taken;
   }
 
-  /** Refuses a folder that another command holds. It changes nothing. */
+  /** Refuses a folder that another command holds. */
   public static synchronized void requireFree(Location folder, Listener listener) {
     if (folder.isLocal()) {
       OsLock.requireFree(folder);
@@ -98,13 +102,19 @@ public final class FolderLock implements AutoCloseable {
             .formatted(folder, holder.isBlank() ? "another command" : holder.strip()));
   }
 
+  /** The folder and those above it, up to a bucket, or to just below the local root. */
+  private static List<Location> lineage(Location folder) {
+    int above = folder.path().depth() - (folder.isLocal() ? 1 : 0);
+    return Stream.iterate(folder, Location::parent).limit(above + 1L).toList();
+  }
+
   /** A user's rights may end above the folder that they write. */
   private static boolean isOutput(Location folder) {
     try {
       return OwnedFolder.isOurs(folder);
     } catch (InputException | StorageException e) {
-      if (e.getCause() instanceof java.nio.file.AccessDeniedException
-          || e.getCause() instanceof org.apache.hadoop.security.AccessControlException) {
+      if (e.getCause() instanceof AccessDeniedException
+          || e.getCause() instanceof AccessControlException) {
         return false;
       }
       throw e;

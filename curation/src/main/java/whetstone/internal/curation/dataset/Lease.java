@@ -22,7 +22,6 @@ import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.Options.CreateFileOptionKeys;
 import org.apache.hadoop.util.ShutdownHookManager;
 import org.jspecify.annotations.Nullable;
-import whetstone.internal.curation.InputException;
 
 /**
  * A hold on a folder where there are no locks: a file that its holder keeps rewriting. Another
@@ -34,6 +33,7 @@ final class Lease implements AutoCloseable {
   static final Duration TERM = Duration.ofSeconds(30);
 
   private static final int RENEWALS_IN_TERM = 6;
+  private static final Duration LONGEST_RELEASE = Duration.ofSeconds(10);
 
   /** After Spark has stopped its tasks (40), and before Hadoop closes its file systems (10). */
   private static final int SHUTDOWN_PRIORITY = 20;
@@ -226,18 +226,22 @@ final class Lease implements AutoCloseable {
     return failure.getClass().getSimpleName().equals("RemoteFileChangedException");
   }
 
-  private synchronized void release() {
-    heartbeat.shutdown();
-    if (ended != null) {
-      return;
-    }
-    ended = "it has let go of it";
-    try {
-      if (isOurs(read(file))) {
-        file.delete();
+  /** A store that does not answer must not hold up the exit: the lease lapses by itself. */
+  @SuppressWarnings("FutureReturnValueIgnored")
+  private void release() {
+    synchronized (heartbeat) {
+      if (ended == null) {
+        ended = "it has let go of it";
+        heartbeat.schedule(this::withdraw, 0, TimeUnit.SECONDS);
       }
-    } catch (InputException | StorageException unreachable) {
-      // It lapses by itself.
+      heartbeat.shutdown();
+    }
+    Uninterruptibles.awaitTerminationUninterruptibly(heartbeat, LONGEST_RELEASE);
+  }
+
+  private synchronized void withdraw() {
+    if (isOurs(read(file))) {
+      file.delete();
     }
   }
 

@@ -49,7 +49,12 @@ final class OsLock implements AutoCloseable {
         try {
           locked = file.getChannel().tryLock() != null;
         } catch (IOException unsupported) {
-          file.close();
+          try (file) {
+            // A signature shows that locks do work here, if only for others.
+            if (file.length() > 0) {
+              throw unsupported;
+            }
+          }
           Files.deleteIfExists(path);
           return Optional.empty();
         }

@@ -12,6 +12,7 @@ import java.nio.file.FileSystemException;
 import java.nio.file.NoSuchFileException;
 import java.util.List;
 import java.util.regex.Pattern;
+import javax.net.ssl.SSLException;
 import whetstone.internal.curation.InputException;
 
 /** A disk or a store failed. The message names the file and says what to do; the status is 1. */
@@ -66,7 +67,7 @@ public final class StorageException extends UncheckedIOException {
               .formatted(file, bucket, server),
           failure);
     }
-    if (kinds.contains("NoAuthWithAWSException")) {
+    if (kinds.contains("NoAuthWithAWSException") || kinds.contains("NoAwsCredentialsException")) {
       return new InputException(
           "%s needs credentials, and none were found. Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or spark.hadoop.fs.s3a.aws.credentials.provider."
               .formatted(file),
@@ -80,7 +81,7 @@ public final class StorageException extends UncheckedIOException {
     }
     if (causes.stream().anyMatch(StorageException::isNetwork)) {
       return new StorageException(
-          "%s: no answer from %s (%s). Check the server and its address (AWS_ENDPOINT_URL or fs.s3a.endpoint), and %s"
+          "%s: no answer from %s (%s). Check the server and its address (AWS_ENDPOINT_URL or fs.s3a.endpoint, with http:// or https://), and %s"
               .formatted(file, server, reason(Throwables.getRootCause(failure)), RESUME),
           failure);
     }
@@ -89,6 +90,7 @@ public final class StorageException extends UncheckedIOException {
 
   private static boolean isNetwork(Throwable failure) {
     return failure instanceof SocketException
+        || failure instanceof SSLException
         || failure instanceof UnknownHostException
         || failure instanceof InterruptedIOException;
   }
