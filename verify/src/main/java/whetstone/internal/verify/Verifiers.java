@@ -44,7 +44,8 @@ public final class Verifiers {
     Verifier verifier = BY_NAME.get().get(name);
     if (verifier == null) {
       throw new InputException(
-          "There is no verifier %s. %s".formatted(name, Settings.suggestion(name, names())));
+          "There is no verifier %s. %s A plug-in's jar goes in WHETSTONE_CLASSPATH, or spark-submit's --jars."
+              .formatted(name, Settings.suggestion(name, names())));
     }
     return verifier;
   }
