@@ -5,6 +5,7 @@ import functools
 import json
 import multiprocessing
 import os
+import random
 import re
 import signal
 import subprocess
@@ -34,6 +35,8 @@ from verl.utils.dataset.rl_dataset import RLHFDataset, collate_fn
 Row = dict[str, Any]
 
 RESPONSE_LENGTH = 160
+# The validation file has at least so many bytes.
+BULK = 4 << 20
 CODE = "```python\n{}\n```"
 # By domain: a response, whether it is correct, and its reward under the options of RECIPE's first stage.
 RESPONSES: dict[str, list[tuple[str, bool | None, float | None]]] = {
@@ -112,11 +115,12 @@ def functions(folder: Path) -> Any:
 def made(work: Path) -> Path:
     sources = []
     for domain, answer in ANSWERS.items():
-        # `uid` and `images` mean something to verl, and each source gives `note` another type.
-        extra = {"uid": 1, "images": ["none"], "note": answer}
+        # `uid` means something to verl, and each source gives `note` another type.
+        extra = {"uid": 1, "note": answer}
         (work / f"{domain}.jsonl").write_text(json.dumps({"question": QUESTIONS[domain], **answer, **extra}))
         sources.append({"path": str(work / f"{domain}.jsonl")})
-    (work / "quiz.jsonl").write_text(json.dumps({"question": "How many legs has a spider?", "answer": 8}))
+    quiz = {"question": "How many legs has a spider?", "answer": 8, "bulk": random.Random(0).randbytes(BULK).hex()}
+    (work / "quiz.jsonl").write_text(json.dumps(quiz))
     recipe = f"{RECIPE}sources = {json.dumps(sources)}\nheld-out.path = {json.dumps(str(work / 'quiz.jsonl'))}\n"
     (work / "recipe.conf").write_text(recipe)
     whetstone("run", work / "recipe.conf", "--out", work / "run")
@@ -308,8 +312,7 @@ def test_an_external_stages_file(work: Path) -> None:
 def test_an_unfinished_export_does_not_load(work: Path, tmp_path: Path) -> None:
     command = [os.environ["WHETSTONE"], "export", str(work / "run"), "--format", "trl", "--out", str(tmp_path)]
     subprocess.run(command, check=True)
-    # With room for the cards, and none for a file of problems.
-    assert subprocess.run(["prlimit", "--fsize=1024", *command], capture_output=True).returncode != 0
+    assert subprocess.run(["prlimit", f"--fsize={BULK}", *command], capture_output=True).returncode != 0
     assert not list(tmp_path.glob("*/*.py"))
     with pytest.raises(FileNotFoundError, match="unfinished"):
         datasets.load_dataset(str(tmp_path))
@@ -430,7 +433,10 @@ def test_forked_and_unpickled_functions_start_their_own(work: Path) -> None:
     call = ("", "\\boxed{2}", "2", {"verifier": "math"})
     assert function(*call)["score"] == 1
     worker = "import pickle, sys; function, call = pickle.load(sys.stdin.buffer); print(function(*call)['score'])"
-    assert subprocess.check_output([sys.executable, "-c", worker], input=ray.cloudpickle.dumps((function, call))) == b"1.0\n"
+    assert (
+        subprocess.check_output([sys.executable, "-c", worker], input=ray.cloudpickle.dumps((function, call)))
+        == b"1.0\n"
+    )
 
 
 def test_a_machine_that_cannot_score_stops_the_training(work: Path, monkeypatch: Any) -> None:

@@ -85,7 +85,7 @@ public record Course(
         run.heldOut().orElse(null),
         run.steps(),
         scoring(recipe),
-        recipe.has("model") || recipe.has("scratch-model"),
+        hasModel(recipe),
         warnings);
   }
 
@@ -110,8 +110,12 @@ public record Course(
                     Json.MAPPER.convertValue(
                         recorded, new TypeReference<Map<String, Object>>() {})))
             : scoring(recipe),
-        dataset.manifest().totals().containsKey("rollouts"),
+        dataset.manifest().totals().containsKey("rollouts") || hasModel(recipe),
         List.of());
+  }
+
+  private static boolean hasModel(Settings recipe) {
+    return recipe.has("model") || recipe.has("scratch-model");
   }
 
   static Scoring scoring(Settings recipe) {
