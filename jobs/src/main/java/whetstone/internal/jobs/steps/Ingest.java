@@ -2,6 +2,7 @@ package whetstone.internal.jobs.steps;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.collect.Iterators;
+import com.google.common.collect.Streams;
 import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -28,6 +29,7 @@ import whetstone.internal.curation.Row;
 import whetstone.internal.curation.dataset.Dataset;
 import whetstone.internal.curation.dataset.Location;
 import whetstone.internal.curation.dataset.Step;
+import whetstone.internal.curation.hub.HubAddress;
 import whetstone.internal.curation.source.Health;
 import whetstone.internal.curation.source.Rule;
 import whetstone.internal.curation.source.Source;
@@ -106,7 +108,11 @@ public final class Ingest {
         step,
         places.stream().mapToLong(Location::size).sum(),
         "bytes",
-        job -> rows(job, pieces(job, files), scoring, seed));
+        job -> {
+          Streams.forEachPair(
+              places.stream(), step.inputs().stream(), (place, sum) -> job.reads(place, () -> sum));
+          return rows(job, pieces(job, files), scoring, seed);
+        });
   }
 
   private static List<Piece> pieces(Job job, List<List<SourceFile>> files) {
@@ -153,7 +159,11 @@ public final class Ingest {
     LongAccumulator meter = job.meter();
     CollectionAccumulator<Tuple2<Integer, Health>> healths =
         job.spark().sc().collectionAccumulator();
-    job.findings(() -> checked(pieces, healths.value()));
+    job.findings(
+        () -> {
+          check(pieces, healths.value());
+          return commits(pieces);
+        });
     return job.spread(pieces)
         .flatMap(
             piece -> {
@@ -190,13 +200,25 @@ public final class Ingest {
   }
 
   /** Fails the step if a file was mostly broken. */
-  private static ObjectNode checked(List<Piece> pieces, List<Tuple2<Integer, Health>> healths) {
+  private static void check(List<Piece> pieces, List<Tuple2<Integer, Health>> healths) {
     SortedMap<Integer, Health> byPiece = new TreeMap<>();
     healths.forEach(health -> byPiece.put(health._1(), health._2()));
     Map<Location, Health> byFile = new LinkedHashMap<>();
     byPiece.forEach(
         (piece, health) -> byFile.merge(pieces.get(piece).file().file(), health, Health::plus));
     byFile.forEach((file, health) -> health.check(file));
-    return Json.object();
+  }
+
+  /** The commit of each file from the hub. It is not in the key, which goes by their content. */
+  private static ObjectNode commits(List<Piece> pieces) {
+    ObjectNode findings = Json.object();
+    for (Piece piece : pieces) {
+      if (HubAddress.matches(piece.span().file())) {
+        findings
+            .withObjectProperty("commits")
+            .put(piece.file().name(), HubAddress.of(piece.span().file()).commit());
+      }
+    }
+    return findings;
   }
 }
