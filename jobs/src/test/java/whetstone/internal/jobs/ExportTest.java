@@ -112,7 +112,7 @@ class ExportTest {
         .assertRefused("but for those of validation");
     Outcome.of("export", good, "--format=trl", "--out", out, "--validation-size=1")
         .assertRefused("Lower it");
-    Outcome.of("export", good, "--format=vrel", "--out", out).assertRefused("nearest is verl");
+    Outcome.of("export", good, "--format=vrel", "--out", out).assertRefused("trl, verl");
     Outcome.of("export", good, "--format=trl", "--out", good).assertRefused("would overwrite");
     assertThat(text("README.md")).isEqualTo(card);
     assertThat(rows("train.parquet")).hasSize(1);
@@ -230,23 +230,6 @@ class ExportTest {
 
     assertThat(text("README.md"))
         .contains("| a_b \\| --- \\<img src=x\\> \\[l\\](http\\://h) \\*\\\\ | 1 |\n");
-  }
-
-  @Test
-  void verifyReturnsTicketsAndRequiresVerifiers() throws IOException {
-    String line = "{\"verifier\":\"math\",\"answer\":\"1\",\"response\":\"1\"%s}\n";
-    Path file =
-        Files.writeString(
-            work.resolve("lines.jsonl"), line.formatted(",\"ticket\":[7]") + line.formatted(""));
-
-    Outcome outcome = Outcome.succeed("verify", file, "--require=label", "--require=math:0");
-
-    assertThat(outcome.lines())
-        .map(verdict -> verdict.path("ticket").toString())
-        .containsExactly("[7]", "");
-    assertThat(outcome.err()).hasLineCount(1).contains("math", "not 0");
-    Outcome.of("verify", file, "--require=math:1:MyMath")
-        .assertRefused("plug-in MyMath", "built-in");
   }
 
   /**

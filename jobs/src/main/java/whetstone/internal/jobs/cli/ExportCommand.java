@@ -86,7 +86,7 @@ final class ExportCommand extends Flags {
                 : Validation.named(course, Dataset.open(Location.of(validation))),
             trainer,
             session.console);
-    session.cluster(folder).claim(folder, Export.KIND);
+    session.cluster(null).claim(folder, Export.KIND);
     export.write(folder);
     JsonNode summary = export.summary();
     summary
