@@ -172,6 +172,15 @@
                     <exclude>META-INF/*.RSA</exclude>
                   </excludes>
                 </filter>
+                <filter>
+                  <artifact>org.webjars.npm:echarts</artifact>
+                  <includes>
+                    <include>META-INF/resources/webjars/echarts/*/dist/echarts.common.min.js</include>
+                    <include>META-INF/resources/webjars/echarts/*/LICENSE</include>
+                    <include>META-INF/resources/webjars/echarts/*/NOTICE</include>
+                    <include>META-INF/resources/webjars/echarts/*/licenses/LICENSE-d3</include>
+                  </includes>
+                </filter>
               </filters>
               <transformers>
                 <transformer implementation="org.apache.maven.plugins.shade.resource.ServicesResourceTransformer"/>

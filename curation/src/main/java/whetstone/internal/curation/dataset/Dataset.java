@@ -20,6 +20,9 @@ import whetstone.internal.curation.Row;
 
 /** A finished dataset: a folder, and the manifest that says which of its shards count. */
 public record Dataset(Location folder, Manifest manifest) {
+  /** What the report command adds to a folder. It goes when the step is redone. */
+  public static final String REPORT = "report.html";
+
   /** Whether the folder has a dataset's manifest. */
   public static boolean isIn(Location folder) {
     return folder.isFolder() && folder.resolve(Manifest.FILE).exists();
@@ -63,6 +66,7 @@ public record Dataset(Location folder, Manifest manifest) {
   public static void begin(Location folder, Step step) {
     OwnedFolder.claim(folder, step.name());
     folder.resolve(Manifest.FILE).delete();
+    folder.resolve(REPORT).delete();
     deleteShardsBut(folder, List.of());
   }
 

@@ -15,6 +15,7 @@ import org.apache.parquet.schema.LogicalTypeAnnotation;
 import org.apache.parquet.schema.PrimitiveType;
 import org.apache.parquet.schema.Type;
 import org.jspecify.annotations.Nullable;
+import whetstone.internal.curation.Cells;
 import whetstone.internal.curation.Json;
 
 /** Turns Parquet values into JSON, by the format's rules for logical types. */
@@ -50,9 +51,7 @@ final class ParquetValues {
     }
     Group group = parent.getGroup(field, index);
     if (type.getLogicalTypeAnnotation() instanceof LogicalTypeAnnotation.MapLogicalTypeAnnotation) {
-      ObjectNode map = NODES.objectNode();
-      field(group, 0).forEach(entry -> map.set(Json.text(entry.path("key")), entry.get("value")));
-      return map;
+      return Cells.map(field(group, 0));
     }
     if (!(type.getLogicalTypeAnnotation()
         instanceof LogicalTypeAnnotation.ListLogicalTypeAnnotation)) {
@@ -77,9 +76,8 @@ final class ParquetValues {
             && !integer.isSigned();
     return switch (type.getPrimitiveTypeName()) {
       case BOOLEAN -> NODES.booleanNode(group.getBoolean(field, index));
-      // By its shortest spelling, so that the float 0.1 does not become 0.10000000149.
-      case FLOAT -> floating(Double.parseDouble(Float.toString(group.getFloat(field, index))));
-      case DOUBLE -> floating(group.getDouble(field, index));
+      case FLOAT -> Cells.floating(group.getFloat(field, index));
+      case DOUBLE -> Cells.floating(group.getDouble(field, index));
       case INT32 ->
           integer(
               unsigned
@@ -93,11 +91,6 @@ final class ParquetValues {
       case INT96 -> bytes(group.getInt96(field, index), meaning);
       case BINARY, FIXED_LEN_BYTE_ARRAY -> bytes(group.getBinary(field, index), meaning);
     };
-  }
-
-  /** pandas stores a missing number as NaN. */
-  private static JsonNode floating(double value) {
-    return Double.isNaN(value) ? NODES.nullNode() : NODES.numberNode(value);
   }
 
   private static JsonNode integer(long value, @Nullable LogicalTypeAnnotation meaning) {

@@ -2,8 +2,6 @@ package whetstone.internal.jobs.recipe;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import whetstone.internal.curation.Hashes;
@@ -14,6 +12,7 @@ import whetstone.internal.curation.dataset.Dataset;
 import whetstone.internal.curation.dataset.Location;
 import whetstone.internal.curation.dataset.Step;
 import whetstone.internal.jobs.Console;
+import whetstone.internal.jobs.export.RewardFile;
 import whetstone.internal.jobs.steps.History;
 import whetstone.internal.jobs.steps.Model;
 import whetstone.internal.jobs.steps.TrainerFile;
@@ -51,7 +50,7 @@ record External(Settings settings, @Nullable String model, @Nullable History his
       if (stage.external() != null && stage.external().model != null && receipt.exists()) {
         JsonNode results = read(receipt).path("results");
         if (results.path("address_hash").asText().equals(Hashes.hex(name))
-            && !Files.isDirectory(Path.of(name))) {
+            && !Location.of(name).isFolder()) {
           return new Model(name, results.path("model").asText(), recipe.backend);
         }
       }
@@ -74,6 +73,7 @@ record External(Settings settings, @Nullable String model, @Nullable History his
     Location folder = stage.resolve(FOLDER);
     JsonNode exported =
         export(console, folder, new TrainerFile(problems.problems(), recipe.scoring), incoming);
+    RewardFile.write(folder, recipe.settings, stage.name(), problems);
     if (!exported.path("model").asText().equals(incoming.fingerprint())) {
       summary.warn(
           "The model that enters the stage %s has changed since its problems were exported."
@@ -93,7 +93,7 @@ record External(Settings settings, @Nullable String model, @Nullable History his
     if (history == null) {
       rewards.write("");
     } else {
-      history.copy(problems, Path.of(rewards.address()));
+      history.copy(problems, rewards);
     }
     return new Training.Trained(trained, problems, rewards);
   }
@@ -121,7 +121,7 @@ record External(Settings settings, @Nullable String model, @Nullable History his
         // Once trained on, the file may have been moved away.
         model == null ? List.of(FILE) : List.of(),
         () -> {
-          file.write(Path.of(folder.address(), FILE));
+          file.write(folder.resolve(FILE));
           return Json.object()
               .put("model", incoming.fingerprint())
               .put("address_hash", Hashes.hex(incoming.address()));

@@ -1,7 +1,6 @@
 package whetstone.internal.jobs.recipe;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.typesafe.config.ConfigObject;
@@ -9,7 +8,6 @@ import com.typesafe.config.ConfigRenderOptions;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
-import whetstone.internal.curation.InputException;
 import whetstone.internal.curation.dataset.Dataset;
 import whetstone.internal.curation.dataset.Location;
 import whetstone.internal.curation.dataset.OwnedFolder;
@@ -64,30 +62,11 @@ public final class Run {
 
   /** The warm-up and the stages, on the datasets that they name or else on the run folder's own. */
   public Summary stages() {
-    if (recipe.warmUp == null && recipe.stages.isEmpty()) {
-      throw recipe.settings.wrong("stages", "is missing, so there is nothing to train.");
-    }
-    Location pool = out.resolve(Curation.POOL);
-    boolean needsPool =
-        (recipe.warmUp != null && recipe.warmUpDataset == null)
-            || recipe.stages.stream()
-                .anyMatch(stage -> stage.dataset() == null && stage.from() == null);
-    if (needsPool && !pool.exists()) {
-      throw new InputException(
-          "%s does not exist. Give the warm-up and each stage a dataset, or use run to curate one."
-              .formatted(pool));
-    }
-    Dataset curated = needsPool ? Dataset.open(pool) : null;
-    Location heldOut = out.resolve(Curation.HELD_OUT);
-    // Only the run's own pool is known to be free of its held-out problems.
-    boolean onlyCurated =
-        recipe.warmUpDataset == null
-            && recipe.stages.stream().allMatch(stage -> stage.dataset() == null);
-    Dataset evaluated = onlyCurated && heldOut.exists() ? Dataset.open(heldOut) : null;
+    Recipe.Curated curated = recipe.curatedIn(out);
     return finish(
         begin(/* curates= */ false),
-        evaluated,
-        (own, folder) -> own != null ? own : requireNonNull(curated));
+        curated.heldOut(),
+        (own, folder) -> own != null ? own : requireNonNull(curated.pool()));
   }
 
   /** Makes the checks that {@link #whole} starts with, for a run whose turn is hours away. */
@@ -98,7 +77,7 @@ public final class Run {
 
   /** Refuses a model that would fail later, and returns the one that the recipe names, if any. */
   private @Nullable Model openModels() {
-    checkTrainers();
+    recipe.checkTrainers(recipe.backend);
     recipe.stages.stream()
         .map(Stage::estimation)
         .filter(Objects::nonNull)
@@ -114,27 +93,10 @@ public final class Run {
     cluster.claim(out, "run");
     summary.begin(curates);
     out.resolve(RunFolder.SUMMARY).delete();
+    out.resolve(Report.FILE).delete();
     out.resolve(RunFolder.RECIPE)
         .publish(resolved.render(ConfigRenderOptions.concise().setFormatted(true).setJson(false)));
     return named;
-  }
-
-  /**
-   * Refuses now what would fail only after hours of estimates: a model that cannot be trained here.
-   */
-  private void checkTrainers() {
-    String model = requireNonNullElse(recipe.model, "");
-    if (recipe.warmUp != null) {
-      Model.checkTrainable(model, recipe.backend);
-    }
-    for (Stage stage : recipe.stages) {
-      if (stage.training() != null || stage.probe() != null) {
-        Model.checkTrainable(model, recipe.backend);
-      }
-      if (stage.external() != null) {
-        model = requireNonNullElse(stage.external().model(), "");
-      }
-    }
   }
 
   private Summary finish(@Nullable Model named, @Nullable Dataset heldOut, Training.Pools pools) {
@@ -155,7 +117,7 @@ public final class Run {
     }
     out.resolve(RunFolder.SUMMARY).publish(summary.json().toPrettyString() + "\n");
     out.resolve(RunFolder.PROGRESS).delete();
-    Report.write(out);
+    Report.writeOrWarn(out, cluster.console());
     return summary;
   }
 

@@ -72,7 +72,8 @@ public final class Summary {
             file.address(),
             """
             The run has stopped at the external stage %1$s. To go on:
-            1. Train %2$s on the %3$d problems in %4$s (verl and TRL read it).
+            1. Train %2$s on the %3$d problems in %4$s (verl and TRL read it),
+               with the reward functions in whetstone_reward.py beside it.
             2. Log rows of id, epoch and reward (the share correct), with the ids in that file.
             3. Run the same command again, adding
                --set stages.%1$s.external.model=MODEL --set stages.%1$s.external.history=FILE
@@ -128,7 +129,8 @@ public final class Summary {
       text.append("Model:   ").append(new Location(model.address())).append('\n');
     }
     text.append(
-        "Outputs: %s (see summary.json)\nTime:    %s\n".formatted(out, Console.clock(seconds())));
+        "Outputs: %s (see report.html and summary.json)\nTime:    %s\n"
+            .formatted(out, Console.clock(seconds())));
     return waiting == null ? text.toString() : text + "\n" + waiting.next();
   }
 

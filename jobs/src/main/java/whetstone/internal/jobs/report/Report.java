@@ -1,6 +1,5 @@
 package whetstone.internal.jobs.report;
 
-import java.io.UncheckedIOException;
 import whetstone.internal.curation.InputException;
 import whetstone.internal.curation.dataset.Dataset;
 import whetstone.internal.curation.dataset.Location;
@@ -9,7 +8,7 @@ import whetstone.internal.jobs.recipe.RunFolder;
 
 /** A run's or a dataset's {@code report.html}. */
 public final class Report {
-  public static final String FILE = "report.html";
+  public static final String FILE = Dataset.REPORT;
 
   private Report() {}
 
@@ -25,11 +24,7 @@ public final class Report {
             ? new Contents(RunFolder.open(folder))
             : new Contents(Dataset.open(folder));
     Location file = folder.resolve(FILE);
-    try {
-      file.publish(Page.of(contents::json));
-    } catch (UncheckedIOException e) {
-      throw new InputException("%s cannot be written (%s).".formatted(file, e.getMessage()), e);
-    }
+    file.publish(Page.of(contents::json));
     return file;
   }
 

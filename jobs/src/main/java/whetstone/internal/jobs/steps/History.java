@@ -1,5 +1,6 @@
 package whetstone.internal.jobs.steps;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
@@ -9,12 +10,7 @@ import com.google.common.collect.Iterators;
 import com.google.common.collect.Sets;
 import com.google.common.collect.Streams;
 import com.google.common.primitives.Doubles;
-import java.io.IOException;
 import java.io.Serializable;
-import java.io.UncheckedIOException;
-import java.io.Writer;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
@@ -77,22 +73,22 @@ public record History(Location file, @Nullable String idField, int epochs, boole
   }
 
   /** Writes the rows about these problems as a stage's own history, if enough of the ids match. */
-  public void copy(Dataset problems, Path copy) {
+  public void copy(Dataset problems, Location copy) {
     Set<String> known = new HashSet<>();
     problems.problems().forEach(problem -> known.add(problem.id()));
     Set<String> ids = new HashSet<>();
-    try (Records records = records();
-        Writer out = Files.newBufferedWriter(copy)) {
-      while (records.hasNext()) {
-        RewardHistory.Entry entry = entry(requireNonNull(records.next()));
-        ids.add(entry.id());
-        if (known.contains(entry.id())) {
-          out.append(Json.tree(entry).toString()).append('\n');
-        }
-      }
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
+    copy.publish(
+        out -> {
+          try (Records records = records()) {
+            while (records.hasNext()) {
+              RewardHistory.Entry entry = entry(requireNonNull(records.next()));
+              ids.add(entry.id());
+              if (known.contains(entry.id())) {
+                out.write((Json.tree(entry) + "\n").getBytes(UTF_8));
+              }
+            }
+          }
+        });
     int matched = Sets.intersection(ids, known).size();
     if (matched < LEAST_MATCHED * ids.size()) {
       throw new InputException(

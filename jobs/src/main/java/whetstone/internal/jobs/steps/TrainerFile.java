@@ -2,7 +2,6 @@ package whetstone.internal.jobs.steps;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import java.nio.file.Path;
 import java.util.Map;
 import org.apache.parquet.schema.MessageType;
 import org.apache.parquet.schema.MessageTypeParser;
@@ -47,10 +46,6 @@ public record TrainerFile(Iterable<Problem> problems, Scoring scoring) {
       sum += hash;
     }
     return Long.toHexString(sum);
-  }
-
-  public void write(Path file) {
-    write(Location.of(file.toString()));
   }
 
   /** Streams the problems to the file. */
