@@ -309,6 +309,12 @@ def test_an_external_stages_file(work: Path) -> None:
     assert trl_rewards(stage, responses) == [1, 0, 0.5]
 
 
+def test_datasets_serves_no_earlier_export_from_its_cache(work: Path, tmp_path: Path) -> None:
+    for style, ending in (("boxed", "\\boxed{}."), ("hashes", "####.")):
+        whetstone("export", work / "run", "--format=trl", "--out", tmp_path, f"--verifier-option=math.format={style}")
+        assert datasets.load_dataset(str(tmp_path))["train"][0]["prompt"][0]["content"].endswith(ending)
+
+
 def test_an_unfinished_export_does_not_load(work: Path, tmp_path: Path) -> None:
     command = [os.environ["WHETSTONE"], "export", str(work / "run"), "--format", "trl", "--out", str(tmp_path)]
     subprocess.run(command, check=True)

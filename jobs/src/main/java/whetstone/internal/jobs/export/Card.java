@@ -1,12 +1,14 @@
 package whetstone.internal.jobs.export;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.google.common.collect.Lists;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.stream.Collectors;
+import whetstone.internal.curation.Hashes;
 import whetstone.internal.curation.Json;
 import whetstone.internal.curation.dataset.Manifest;
 import whetstone.internal.jobs.export.Course.Lesson;
@@ -48,8 +50,12 @@ record Card(
                 .formatted(trainer));
     // A config named default is one by its name, and two are refused.
     boolean needsDefault = lessons.keySet().stream().map(Card::config).noneMatch(DEFAULT::equals);
+    // The datasets library caches a folder by its name and this header, and not by its files.
+    String digest =
+        Hashes.hex(Lists.transform(List.copyOf(byFile().values()), file -> file.digest));
     for (Lesson lesson : lessons.keySet()) {
       yaml.append("- config_name: %s\n".formatted(Json.tree(config(lesson))))
+          .append("  description: Rows with the fingerprint %s\n".formatted(digest))
           .append(needsDefault ? "  default: true\n" : "")
           .append(
               "  data_files:\n  - split: train\n    path: %s\n"
@@ -101,7 +107,7 @@ record Card(
         .formatted(
             trainer == Trainer.VERL ? "verl" : "TRL",
             table("File | Problems | With a pass rate | Verifiers", rows),
-            switch (validation) {
+            switch (held.problems == 0 ? Validation.Kind.NONE : validation) {
               case NONE -> "There is no validation file.";
               case HELD_OUT ->
                   "Validation is on the run's held-out problems, whose leaks it removed from training.";

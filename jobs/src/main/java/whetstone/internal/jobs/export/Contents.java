@@ -1,9 +1,11 @@
 package whetstone.internal.jobs.export;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import whetstone.internal.curation.Hashes;
 import whetstone.internal.curation.Problem;
 
 /** What one file of an export holds. */
@@ -16,7 +18,11 @@ final class Contents {
   long problems;
   long measured;
 
-  void add(Problem problem) {
+  /** Changes with any row. */
+  long digest;
+
+  void add(Problem problem, JsonNode row) {
+    digest = Hashes.seed(digest, row);
     problems++;
     measured += problem.estimate() != null && problem.estimate().passRate() != null ? 1 : 0;
     verifiers.add(problem.verifier());

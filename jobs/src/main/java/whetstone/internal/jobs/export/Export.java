@@ -1,5 +1,6 @@
 package whetstone.internal.jobs.export;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.collect.Sets;
 import java.util.Collections;
@@ -63,9 +64,9 @@ public final class Export {
                   validation.withheld().isEmpty() ? "" : ", but for those of validation"));
     }
     held = survey(VALIDATION, validation.problems(), 0);
-    if (held.problems == 0) {
+    if (held.problems == 0 && validation.kind() != Validation.Kind.NONE) {
       warnings.add(
-          "There is no validation file, and verl needs one. Name a dataset with --validation, or split one that has been deduplicated.");
+          "There is no validation file: no problem could be set aside without a leak. Deduplicate them first, or name a dataset with --validation.");
     }
     if (dropped() > 0) {
       warnings.add(
@@ -92,8 +93,9 @@ public final class Export {
         if (!contents.verifiers.contains(problem.verifier())) {
           Edition.of(problem.verifier());
         }
-        columns.admit(trainer.row(problem, course, contents.problems));
-        contents.add(problem);
+        JsonNode row = trainer.row(problem, course, contents.problems);
+        columns.admit(row);
+        contents.add(problem, row);
         if (course.asked()
             && problem.instruction() == null
             && !Trainer.verlFields(problem).isEmpty()

@@ -24,8 +24,6 @@ import whetstone.internal.decontam.Match;
  * @param withheld the ids that no training file may have
  */
 public record Validation(Kind kind, Iterable<Problem> problems, Set<String> withheld) {
-  static final Validation NONE = new Validation(Kind.NONE, List.of(), Set.of());
-
   /** Decontam's default. */
   private static final double THRESHOLD = 0.8;
 
@@ -42,7 +40,7 @@ public record Validation(Kind kind, Iterable<Problem> problems, Set<String> with
   public static Validation of(Course course, @Nullable Integer size, long seed) {
     Dataset heldOut = course.heldOut();
     if (size != null && size == 0) {
-      return NONE;
+      return new Validation(Kind.NONE, List.of(), Set.of());
     }
     if (heldOut != null) {
       if (size != null) {
@@ -51,14 +49,21 @@ public record Validation(Kind kind, Iterable<Problem> problems, Set<String> with
       }
       return new Validation(Kind.HELD_OUT, heldOut.problems(), Set.of());
     }
-    long rows = course.datasets().stream().mapToLong(Dataset::size).min().orElse(0);
+    long rows =
+        course.datasets().stream()
+            .mapToLong(Dataset::size)
+            .filter(count -> count > 0)
+            .min()
+            .orElse(0);
     if (size != null && size >= rows) {
       throw new InputException(
           "--validation-size is %d, but there are only %d problems. Lower it."
               .formatted(size, rows));
     }
     int wanted = size != null ? size : (int) Math.min(LARGEST_DEFAULT, (rows + 19) / 20);
-    return rows < 2 ? NONE : new ValidationSplit(course.datasets(), rows, wanted, seed).draw();
+    return rows < 2
+        ? new Validation(Kind.SPLIT, List.of(), Set.of())
+        : new ValidationSplit(course.datasets(), rows, wanted, seed).draw();
   }
 
   /** A dataset of the user's choice. What decontam would drop for it is withheld. */

@@ -84,9 +84,7 @@ record ValidationSplit(List<Dataset> datasets, long rows, int size, long seed) {
         chosen.putIfAbsent(List.of(problem.id(), problem.origin()), problem);
       }
     }
-    return ids.isEmpty()
-        ? Validation.NONE
-        : new Validation(Validation.Kind.SPLIT, chosen.values(), ids);
+    return new Validation(Validation.Kind.SPLIT, chosen.values(), ids);
   }
 
   /**
