@@ -12,6 +12,7 @@ import whetstone.internal.curation.Json;
 import whetstone.internal.curation.dataset.Location;
 import whetstone.internal.curation.dataset.OwnedFolder;
 import whetstone.internal.curation.dataset.Step;
+import whetstone.internal.curation.dataset.StorageException;
 import whetstone.internal.jobs.Console;
 
 /**
@@ -72,7 +73,9 @@ final class Receipt {
     } catch (JsonProcessingException e) {
       throw new InputException(file + " is damaged. Delete it to redo its step.", e);
     } catch (IOException e) {
-      throw new UncheckedIOException(e);
+      throw StorageException.of(folder, e);
+    } catch (UncheckedIOException e) {
+      throw e instanceof StorageException ? e : StorageException.of(folder, e.getCause());
     }
   }
 
