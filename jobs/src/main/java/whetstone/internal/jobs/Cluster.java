@@ -142,7 +142,7 @@ public final class Cluster implements AutoCloseable {
       return work.apply(job);
     } catch (Exception e) {
       // A job that was cancelled for a lost lease does not say so itself.
-      if (!StorageFailure.explain(e).isPresent()) {
+      if (StorageFailure.explain(e).isEmpty()) {
         locks.forEach(FolderLock::confirm);
       }
       throw e;

@@ -1,5 +1,6 @@
 package whetstone.internal.curation.dataset;
 
+import com.google.common.base.Throwables;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.URI;
@@ -91,7 +92,8 @@ final class FileSystems {
     if (address.startsWith("s3a:")) {
       return new InputException(
           "%s needs Hadoop's S3 driver and the AWS SDK, and a class is missing (%s). Give spark-submit --packages org.apache.hadoop:hadoop-aws:%s, or their jars with --jars."
-              .formatted(address, cause.getMessage(), VersionInfo.getVersion()),
+              .formatted(
+                  address, Throwables.getRootCause(cause).getMessage(), VersionInfo.getVersion()),
           cause);
     }
     return new InputException(

@@ -227,7 +227,7 @@ final class Lease implements AutoCloseable {
   }
 
   /** A store that does not answer must not hold up the exit: the lease lapses by itself. */
-  @SuppressWarnings("FutureReturnValueIgnored")
+  @SuppressWarnings("FutureReturnValueIgnored") // So a failure to delete it is no failure.
   private void release() {
     synchronized (heartbeat) {
       if (ended == null) {

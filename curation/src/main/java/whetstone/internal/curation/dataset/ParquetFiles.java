@@ -40,6 +40,7 @@ final class ParquetFiles {
         return HadoopStreams.wrap(FileSystems.open(FileSystems.of(file), status));
       }
 
+      /** Parquet's messages begin with this, and ours have named the file already. */
       @Override
       public String toString() {
         return "it";

@@ -48,7 +48,9 @@ public final class StorageException extends UncheckedIOException {
           "%s cannot be written: %s is full. Free some space, and %s"
               .formatted(
                   file,
-                  onS3 ? "the local disk that buffers uploads (fs.s3a.buffer.dir)" : "its disk",
+                  onS3
+                      ? "the local disk that it passes through (fs.s3a.buffer.dir, java.io.tmpdir)"
+                      : "its disk",
                   RESUME),
           failure);
     }

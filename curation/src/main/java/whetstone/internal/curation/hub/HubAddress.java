@@ -2,6 +2,7 @@ package whetstone.internal.curation.hub;
 
 import static java.util.Objects.requireNonNullElse;
 
+import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import whetstone.internal.curation.InputException;
@@ -24,15 +25,24 @@ public record HubAddress(String repository, String revision, String path) {
   }
 
   public static HubAddress of(Location location) {
-    Matcher parts = FORM.matcher(location.address());
+    return parse(location.address())
+        .orElseThrow(
+            () ->
+                new InputException(
+                    location
+                        + " names no dataset. Write it as hf://datasets/OWNER/NAME[@REVISION]/PATH."));
+  }
+
+  static Optional<HubAddress> parse(String address) {
+    Matcher parts = FORM.matcher(address);
     if (!parts.matches()) {
-      throw new InputException(
-          location + " names no dataset. Write it as hf://datasets/OWNER/NAME[@REVISION]/PATH.");
+      return Optional.empty();
     }
-    return new HubAddress(
-        parts.group(1),
-        requireNonNullElse(parts.group(2), "main").replaceAll("(?i)%2F", "/"),
-        requireNonNullElse(parts.group(3), ""));
+    return Optional.of(
+        new HubAddress(
+            parts.group(1),
+            requireNonNullElse(parts.group(2), "main").replaceAll("(?i)%2F", "/"),
+            requireNonNullElse(parts.group(3), "")));
   }
 
   /** Any location as another process must be given it: on the hub, at this process's commit. */

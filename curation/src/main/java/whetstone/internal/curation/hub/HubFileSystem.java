@@ -12,7 +12,6 @@ import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.fs.permission.FsPermission;
 import org.apache.hadoop.util.Progressable;
 import whetstone.internal.curation.InputException;
-import whetstone.internal.curation.dataset.Location;
 
 /** The read-only file system of {@code hf://}. */
 public final class HubFileSystem extends FileSystem {
@@ -65,8 +64,9 @@ public final class HubFileSystem extends FileSystem {
         .orElseThrow(() -> new FileNotFoundException(path + " does not exist"));
   }
 
-  private HubAddress address(Path path) {
-    return HubAddress.of(new Location(makeQualified(path).toString()));
+  private HubAddress address(Path path) throws FileNotFoundException {
+    return HubAddress.parse(makeQualified(path).toString())
+        .orElseThrow(() -> new FileNotFoundException(path + " is in no dataset"));
   }
 
   @Override

@@ -103,6 +103,7 @@ public record Source(
 
   /** The files that may hold rows, in order. */
   List<Location> files(Consumer<Location> skipped) {
+    HubAddress onHub = HubAddress.matches(file) ? HubAddress.of(file) : null;
     if (file.exists() && !file.isFolder()) {
       return List.of(file);
     }
@@ -125,8 +126,8 @@ public record Source(
     if (found.isEmpty() && !file.exists()) {
       throw new InputException(file + " does not exist.");
     }
-    if (HubAddress.matches(file)) {
-      Splits.check(file, files);
+    if (onHub != null) {
+      Splits.check(file, onHub.path(), files);
     }
     return files;
   }

@@ -30,12 +30,12 @@ final class Splits {
    * A folder must hold the shards of one thing, since a dataset's card may call any file a split. A
    * glob may take what it likes of one split, and of several if it names each.
    */
-  static void check(Location named, List<Location> files) {
+  static void check(Location named, String path, List<Location> files) {
     Set<String> choices = new TreeSet<>(Lists.transform(files, Splits::withSiblings));
     Set<String> splits = files.stream().map(Splits::split).collect(Collectors.toSet());
     boolean deliberate =
         !named.exists()
-            && (splits.size() == 1 || splits(HubAddress.of(named).path()).containsAll(splits));
+            && (splits.size() == 1 || splits(path).containsAll(splits));
     if (choices.size() > 1 && !deliberate) {
       int more = choices.size() - MOST_CHOICES;
       throw new InputException(
