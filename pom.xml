@@ -237,6 +237,11 @@
             <version>3.11.0</version>
             <configuration>
               <java>
+                <includes>
+                  <include>src/**/*.java</include>
+                  <include>bench/*.java</include>
+                  <include>.ci/**/*.java</include>
+                </includes>
                 <googleJavaFormat>
                   <version>1.28.0</version>
                 </googleJavaFormat>
@@ -262,7 +267,11 @@
             </dependencies>
             <configuration>
               <configLocation>${maven.multiModuleProjectDirectory}/.ci/checkstyle.xml</configLocation>
-              <includeTestSourceDirectory>true</includeTestSourceDirectory>
+              <sourceDirectories>
+                <directory>src</directory>
+                <directory>bench</directory>
+                <directory>.ci</directory>
+              </sourceDirectories>
               <consoleOutput>true</consoleOutput>
             </configuration>
             <executions>

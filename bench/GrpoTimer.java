@@ -35,7 +35,8 @@ public final class GrpoTimer {
     int rollouts = given.get("rollouts").asInt();
     int steps = given.get("prompts").size() / problems;
     Sampling sampling = new Sampling(given.get("max_tokens").asInt(), 1, 1);
-    GrpoSettings settings = GrpoSettings.of(Settings.flags(Map.of("steps", steps)), sampling, Scoring.DEFAULT);
+    GrpoSettings settings =
+        GrpoSettings.of(Settings.flags(Map.of("steps", steps)), sampling, Scoring.DEFAULT);
     try (Decoder decoder = new Decoder(ModelFiles.open(given.get("model").asText()));
         Update update = new Update(settings, decoder, 1)) {
       for (int step = 0; step < steps; step++) {
@@ -44,27 +45,40 @@ public final class GrpoTimer {
         for (int number = step * problems; number < (step + 1) * problems; number++) {
           requests.add(
               new Request(
-                  List.of(Map.of("role", "user", "content", given.get("prompts").get(number).asText())),
+                  List.of(
+                      Map.of("role", "user", "content", given.get("prompts").get(number).asText())),
                   new SplittableRandom(number).longs(rollouts).boxed().toList()));
         }
         List<List<Rollout>> sampled = decoder.generate(requests, sampling);
         long generated = System.nanoTime();
         int every = given.get("signal_every").asInt();
         update.apply(
-            IntStream.range(0, problems).mapToObj(index -> group(sampled.get(index), index % every == 0)).toList(),
+            IntStream.range(0, problems)
+                .mapToObj(index -> group(sampled.get(index), index % every == 0))
+                .toList(),
             step + 1);
         System.out.println(
             Json.object()
                 .put("seconds", (System.nanoTime() - start) / 1e9)
                 .put("generating", (generated - start) / 1e9)
-                .put("prompt_tokens", sampled.stream().flatMap(List::stream).mapToInt(rollout -> rollout.prompt().length).sum())
-                .put("tokens", sampled.stream().flatMap(List::stream).mapToInt(Rollout::length).sum()));
+                .put(
+                    "prompt_tokens",
+                    sampled.stream()
+                        .flatMap(List::stream)
+                        .mapToInt(rollout -> rollout.prompt().length)
+                        .sum())
+                .put(
+                    "tokens",
+                    sampled.stream().flatMap(List::stream).mapToInt(Rollout::length).sum()));
       }
     }
   }
 
   /** Rewards 0 and 1 by turns, or all 0. */
   private static Group group(List<Rollout> rollouts, boolean signal) {
-    return new Group(rollouts, IntStream.range(0, rollouts.size()).mapToObj(index -> signal ? index % 2 : 0.0).toList(), 0);
+    return new Group(
+        rollouts,
+        IntStream.range(0, rollouts.size()).mapToObj(index -> signal ? index % 2 : 0.0).toList(),
+        0);
   }
 }

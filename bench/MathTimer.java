@@ -64,7 +64,8 @@ public final class MathTimer {
   private static boolean[] judge(Verifier math, String[][] cases) {
     boolean[] verdicts = new boolean[cases.length];
     for (int index = 0; index < cases.length; index++) {
-      verdicts[index] = Boolean.TRUE.equals(math.verify(cases[index][0], cases[index][1]).correct());
+      verdicts[index] =
+          Boolean.TRUE.equals(math.verify(cases[index][0], cases[index][1]).correct());
     }
     return verdicts;
   }

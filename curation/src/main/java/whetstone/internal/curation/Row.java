@@ -1,5 +1,6 @@
 package whetstone.internal.curation;
 
+import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.io.Serializable;
@@ -52,5 +53,14 @@ public record Row(Problem problem, @Nullable Drop drop) implements Serializable 
         columns.hasNonNull("reason")
             ? new Drop(columns.path("reason").asText(), columns.path("evidence").asText())
             : null);
+  }
+
+  /** The evidence for its drop; empty for a kept row. */
+  public JsonNode evidence() {
+    try {
+      return drop == null ? Json.object() : Json.parse(drop.evidence());
+    } catch (JsonProcessingException e) {
+      throw new InputException("The evidence for dropping " + problem.id() + " is not JSON.", e);
+    }
   }
 }

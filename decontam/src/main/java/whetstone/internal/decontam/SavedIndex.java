@@ -16,8 +16,8 @@ import org.jspecify.annotations.Nullable;
 import whetstone.internal.curation.Hashes;
 import whetstone.internal.curation.InputException;
 import whetstone.internal.curation.Json;
-import whetstone.internal.curation.dataset.Location;
-import whetstone.internal.curation.dataset.OwnedFolder;
+import whetstone.internal.curation.storage.Location;
+import whetstone.internal.curation.storage.OwnedFolder;
 import whetstone.internal.curation.text.Tokens;
 
 /**
@@ -67,7 +67,7 @@ public record SavedIndex(List<Item> items, @Nullable IndexFiles files, String em
           checksums.put(name, Hashes.content(bytes));
         });
     manifest.put("checksum", checksum(manifest));
-    folder.resolve(MANIFEST).publish(manifest.toPrettyString() + "\n");
+    folder.resolve(MANIFEST).write(manifest.toPrettyString() + "\n");
   }
 
   public static SavedIndex open(Location folder) {

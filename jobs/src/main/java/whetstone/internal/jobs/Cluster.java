@@ -15,13 +15,13 @@ import whetstone.internal.curation.InputException;
 import whetstone.internal.curation.Progress;
 import whetstone.internal.curation.Row;
 import whetstone.internal.curation.dataset.Dataset;
-import whetstone.internal.curation.dataset.FolderLock;
-import whetstone.internal.curation.dataset.HadoopSettings;
-import whetstone.internal.curation.dataset.Location;
-import whetstone.internal.curation.dataset.OwnedFolder;
 import whetstone.internal.curation.dataset.Part;
 import whetstone.internal.curation.dataset.RolloutStore;
 import whetstone.internal.curation.dataset.Step;
+import whetstone.internal.curation.storage.FolderLock;
+import whetstone.internal.curation.storage.HadoopSettings;
+import whetstone.internal.curation.storage.Location;
+import whetstone.internal.curation.storage.OwnedFolder;
 
 /** Runs jobs on Spark, which starts only when one has work to do. */
 public final class Cluster implements AutoCloseable {

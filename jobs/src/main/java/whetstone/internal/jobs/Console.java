@@ -5,7 +5,7 @@ import java.util.Locale;
 import java.util.Timer;
 import java.util.TimerTask;
 import whetstone.internal.curation.Progress;
-import whetstone.internal.curation.dataset.Location;
+import whetstone.internal.curation.storage.Location;
 
 /** Progress and notes on standard error: one updating line on a terminal, plain lines elsewhere. */
 public final class Console {

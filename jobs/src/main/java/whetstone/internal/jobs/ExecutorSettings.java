@@ -4,7 +4,7 @@ import java.util.HashMap;
 import java.util.Map;
 import org.apache.spark.SparkEnv;
 import scala.Tuple2;
-import whetstone.internal.curation.dataset.HadoopSettings;
+import whetstone.internal.curation.storage.HadoopSettings;
 
 /** Brings {@code spark.hadoop.*} to the file systems of an executor, which has it only in Spark. */
 public final class ExecutorSettings implements HadoopSettings.Source {

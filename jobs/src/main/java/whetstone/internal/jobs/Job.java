@@ -18,9 +18,10 @@ import scala.jdk.javaapi.CollectionConverters;
 import whetstone.internal.curation.Json;
 import whetstone.internal.curation.Progress;
 import whetstone.internal.curation.dataset.Dataset;
-import whetstone.internal.curation.dataset.Location;
+import whetstone.internal.curation.dataset.Manifest;
 import whetstone.internal.curation.dataset.ShardWriter;
 import whetstone.internal.curation.dataset.Slice;
+import whetstone.internal.curation.storage.Location;
 import whetstone.internal.verify.Verifiers;
 
 /** One step's use of Spark: its context, and a meter that its tasks advance. */
@@ -96,7 +97,7 @@ public final class Job implements AutoCloseable {
 
   /** One task for each run of at most {@code longest} rows. */
   public JavaRDD<Slice> spread(Dataset dataset, long longest) {
-    reads(dataset.folder().resolve("manifest.json"));
+    reads(dataset.folder().resolve(Manifest.FILE));
     return spread(dataset.slices(longest));
   }
 

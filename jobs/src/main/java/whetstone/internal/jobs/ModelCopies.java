@@ -10,7 +10,7 @@ import org.apache.spark.SparkConf;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.util.Utils;
 import org.jspecify.annotations.Nullable;
-import whetstone.internal.curation.dataset.Location;
+import whetstone.internal.curation.storage.Location;
 
 /**
  * The models that a process has fetched, by fingerprint. They lie in Spark's scratch space, which

@@ -18,7 +18,7 @@ import org.apache.spark.SparkEnv;
 import org.apache.spark.rpc.RpcAddress;
 import whetstone.internal.curation.Hashes;
 import whetstone.internal.curation.InputException;
-import whetstone.internal.curation.dataset.Location;
+import whetstone.internal.curation.storage.Location;
 import whetstone.internal.model.EncoderFiles;
 import whetstone.internal.model.ModelException;
 import whetstone.internal.model.ModelFiles;

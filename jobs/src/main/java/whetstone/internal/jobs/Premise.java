@@ -4,7 +4,7 @@ import java.io.File;
 import java.io.Serializable;
 import java.util.Map;
 import whetstone.internal.curation.InputException;
-import whetstone.internal.curation.dataset.Location;
+import whetstone.internal.curation.storage.Location;
 import whetstone.internal.verify.Verifiers;
 
 /**

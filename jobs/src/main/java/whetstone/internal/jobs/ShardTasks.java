@@ -6,14 +6,13 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.UUID;
 import java.util.function.Function;
-import java.util.stream.Stream;
 import org.apache.spark.TaskContext;
 import org.apache.spark.api.java.JavaRDD;
 import org.jspecify.annotations.Nullable;
 import whetstone.internal.curation.Row;
-import whetstone.internal.curation.dataset.Location;
 import whetstone.internal.curation.dataset.Part;
 import whetstone.internal.curation.dataset.ShardWriter;
+import whetstone.internal.curation.storage.Location;
 
 /**
  * The tasks that write a dataset's shards.
@@ -47,28 +46,20 @@ record ShardTasks(Location folder, @Nullable Location token) implements Serializ
   }
 
   Part attempt(int task, long attempt, Iterator<Row> rows) throws IOException {
+    ShardWriter writer = new ShardWriter(folder, task, attempt);
     Part part;
     boolean late;
     try {
-      part = new ShardWriter(folder, task, attempt).write(rows);
+      part = writer.write(rows);
     } finally {
       late = token != null && !token.exists();
       if (late) {
-        withdraw(attempt);
+        writer.withdraw();
       }
     }
     if (late) {
       throw new IOException(token + " is gone, so this attempt's shards are not wanted.");
     }
     return part;
-  }
-
-  /** We read only what the manifest lists, but other tools read every file in the folder. */
-  private void withdraw(long attempt) {
-    Stream.of("data", "dropped")
-        .map(folder::resolve)
-        .flatMap(side -> side.children().stream().map(side::resolve))
-        .filter(shard -> shard.name().endsWith("-a" + attempt + ".parquet"))
-        .forEach(Location::delete);
   }
 }

@@ -6,7 +6,7 @@ import com.google.common.base.Throwables;
 import java.util.Optional;
 import java.util.regex.Pattern;
 import whetstone.internal.curation.InputException;
-import whetstone.internal.curation.dataset.StorageException;
+import whetstone.internal.curation.storage.StorageException;
 
 /** Finds the failure of a disk or a store in whatever Spark and the libraries wrap it in. */
 public final class StorageFailure {

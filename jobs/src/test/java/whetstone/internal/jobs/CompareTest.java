@@ -13,7 +13,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import whetstone.internal.curation.dataset.Location;
+import whetstone.internal.curation.storage.Location;
 import whetstone.internal.jobs.compare.Comparison;
 
 class CompareTest {

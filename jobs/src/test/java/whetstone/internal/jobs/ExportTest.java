@@ -25,11 +25,11 @@ import whetstone.internal.curation.Origin;
 import whetstone.internal.curation.Problem;
 import whetstone.internal.curation.Row;
 import whetstone.internal.curation.dataset.Dataset;
-import whetstone.internal.curation.dataset.Location;
 import whetstone.internal.curation.dataset.ParquetRows;
 import whetstone.internal.curation.dataset.Part;
 import whetstone.internal.curation.dataset.ShardWriter;
 import whetstone.internal.curation.dataset.Step;
+import whetstone.internal.curation.storage.Location;
 
 /** The export command without Spark. {@code .ci/exports} has the trainers' own clients. */
 class ExportTest {

@@ -23,9 +23,9 @@ import org.junit.jupiter.params.provider.CsvSource;
 import whetstone.internal.curation.Json;
 import whetstone.internal.curation.Row;
 import whetstone.internal.curation.Settings;
-import whetstone.internal.curation.dataset.Location;
 import whetstone.internal.curation.source.Source;
 import whetstone.internal.curation.source.SourceFile;
+import whetstone.internal.curation.storage.Location;
 import whetstone.internal.verify.Verifiers;
 
 class InitTest {

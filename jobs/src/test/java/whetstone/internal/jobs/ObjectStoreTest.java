@@ -18,7 +18,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import whetstone.internal.curation.Hashes;
-import whetstone.internal.curation.dataset.Location;
+import whetstone.internal.curation.storage.Location;
 
 class ObjectStoreTest extends Estimating {
   private static List<JsonNode> rows(Object dataset, Object... flags) {

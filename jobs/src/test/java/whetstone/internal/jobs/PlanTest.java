@@ -17,8 +17,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import whetstone.internal.curation.Json;
 import whetstone.internal.curation.dataset.Dataset;
-import whetstone.internal.curation.dataset.Location;
 import whetstone.internal.curation.source.Records;
+import whetstone.internal.curation.storage.Location;
 import whetstone.internal.model.ScratchModel;
 
 class PlanTest {

@@ -19,7 +19,7 @@ import whetstone.internal.curation.Message;
 import whetstone.internal.curation.Origin;
 import whetstone.internal.curation.Problem;
 import whetstone.internal.curation.Row;
-import whetstone.internal.curation.dataset.Location;
+import whetstone.internal.curation.storage.Location;
 import whetstone.internal.verify.Verifiers;
 
 /**

@@ -90,6 +90,7 @@ public final class ModelFiles {
    * Asks for each file that a decoder or an encoder reads, and for no other. {@code fetch} says
    * whether the model has the file, and if so leaves it in {@code folder}.
    */
+  @SuppressWarnings("ReturnValueIgnored") // Loading the copy tells whether a file was needed.
   public static void gather(Path folder, Predicate<String> fetch) {
     List<String> names = new ArrayList<>(List.of(CONFIG, TOKENIZER));
     names.addAll(OPTIONAL);

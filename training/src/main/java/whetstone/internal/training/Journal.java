@@ -18,7 +18,7 @@ import java.util.function.Consumer;
 import whetstone.internal.curation.InputException;
 import whetstone.internal.curation.Json;
 import whetstone.internal.curation.Progress;
-import whetstone.internal.curation.dataset.Location;
+import whetstone.internal.curation.storage.Location;
 import whetstone.internal.sampling.RewardHistory;
 
 /** Writes a stage's metrics and reward history as JSON lines, as it trains. */

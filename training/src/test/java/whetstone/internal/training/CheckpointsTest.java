@@ -21,7 +21,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 import whetstone.internal.curation.InputException;
 import whetstone.internal.curation.Json;
 import whetstone.internal.curation.dataset.Dataset;
-import whetstone.internal.curation.dataset.Location;
+import whetstone.internal.curation.storage.Location;
 import whetstone.internal.model.ScratchModel;
 import whetstone.internal.sampling.Sampler;
 

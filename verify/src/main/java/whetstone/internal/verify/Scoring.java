@@ -3,6 +3,8 @@ package whetstone.internal.verify;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.annotation.JsonValue;
+import com.fasterxml.jackson.core.type.TypeReference;
+import com.fasterxml.jackson.databind.JsonNode;
 import com.google.common.collect.Maps;
 import com.google.common.util.concurrent.ThreadFactoryBuilder;
 import java.io.Serializable;
@@ -61,6 +63,13 @@ public final class Scoring implements Serializable {
       scoring.options.put(name, new TreeMap<>(Maps.asMap(block.keys(), key -> value(block, key))));
     }
     return scoring;
+  }
+
+  /** The reverse of {@link #options}, from a manifest. */
+  public static Scoring recorded(JsonNode options) {
+    return of(
+        Settings.flags(
+            Json.MAPPER.convertValue(options, new TypeReference<Map<String, Object>>() {})));
   }
 
   /** The verifier with its options. If it throws, its verdict is {@code verifier_error}. */

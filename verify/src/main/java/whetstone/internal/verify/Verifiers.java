@@ -75,7 +75,7 @@ public final class Verifiers {
     return isBuiltIn(one) ? other : one;
   }
 
-  private static boolean isBuiltIn(Verifier verifier) {
+  public static boolean isBuiltIn(Verifier verifier) {
     return verifier.getClass().getName().startsWith(Verifiers.class.getPackageName() + ".");
   }
 }

@@ -12,9 +12,9 @@ import org.junit.jupiter.params.provider.ValueSource;
 import whetstone.internal.curation.Problem;
 import whetstone.internal.curation.Row;
 import whetstone.internal.curation.Settings;
-import whetstone.internal.curation.dataset.Location;
 import whetstone.internal.curation.source.Source;
 import whetstone.internal.curation.source.SourceFile;
+import whetstone.internal.curation.storage.Location;
 import whetstone.verify.Verifier;
 
 @EnabledIfEnvironmentVariable(

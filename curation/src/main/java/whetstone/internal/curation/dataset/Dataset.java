@@ -17,6 +17,9 @@ import whetstone.internal.curation.Hashes;
 import whetstone.internal.curation.InputException;
 import whetstone.internal.curation.Problem;
 import whetstone.internal.curation.Row;
+import whetstone.internal.curation.storage.Draft;
+import whetstone.internal.curation.storage.Location;
+import whetstone.internal.curation.storage.OwnedFolder;
 
 /** A finished dataset: a folder, and the manifest that says which of its shards count. */
 public record Dataset(Location folder, Manifest manifest) {
@@ -104,6 +107,11 @@ public record Dataset(Location folder, Manifest manifest) {
 
   public String fingerprint() {
     return manifest.fingerprint();
+  }
+
+  /** Whether its rows are those that {@code input} kept. A step lists that dataset first. */
+  public boolean follows(Dataset input) {
+    return manifest.inputs().indexOf(input.fingerprint()) == 0;
   }
 
   public long size() {

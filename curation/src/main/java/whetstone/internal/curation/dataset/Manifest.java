@@ -25,7 +25,7 @@ public record Manifest(
     ObjectNode findings) {
 
   static final int FORMAT_VERSION = 1;
-  static final String FILE = "manifest.json";
+  public static final String FILE = "manifest.json";
 
   /** What {@code --json} prints. */
   public ObjectNode summary() {

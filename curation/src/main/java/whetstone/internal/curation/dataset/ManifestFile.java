@@ -17,6 +17,7 @@ import java.util.stream.Stream;
 import whetstone.internal.curation.Hashes;
 import whetstone.internal.curation.InputException;
 import whetstone.internal.curation.Json;
+import whetstone.internal.curation.storage.Location;
 
 /** Writes a {@link Manifest} with a checksum of its own, and refuses one that was edited. */
 final class ManifestFile {
@@ -32,7 +33,7 @@ final class ManifestFile {
     } catch (JsonProcessingException e) {
       throw new UncheckedIOException(e);
     }
-    file.publish(json.toPrettyString() + "\n");
+    file.write(json.toPrettyString() + "\n");
   }
 
   static Manifest read(Location file) {

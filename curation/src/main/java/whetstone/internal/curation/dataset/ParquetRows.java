@@ -21,6 +21,9 @@ import org.apache.parquet.io.api.RecordMaterializer;
 import org.apache.parquet.schema.MessageType;
 import org.jspecify.annotations.Nullable;
 import whetstone.internal.curation.InputException;
+import whetstone.internal.curation.storage.Location;
+import whetstone.internal.curation.storage.ParquetFiles;
+import whetstone.internal.curation.storage.StorageException;
 
 /** The rows of a Parquet file, ours or a user's. */
 public final class ParquetRows<T> implements Iterator<T>, Closeable {

@@ -2,6 +2,8 @@ package whetstone.internal.curation.dataset;
 
 import java.util.Set;
 import whetstone.internal.curation.Row;
+import whetstone.internal.curation.storage.Location;
+import whetstone.internal.curation.storage.ParquetFiles;
 
 /** Some columns of a dataset, for a search. The other fields of its rows are empty. */
 public record Projection(Dataset dataset, Set<String> columns) {

@@ -10,6 +10,8 @@ import org.apache.hadoop.fs.FileStatus;
 import whetstone.internal.curation.Hashes;
 import whetstone.internal.curation.InputException;
 import whetstone.internal.curation.Json;
+import whetstone.internal.curation.storage.Location;
+import whetstone.internal.curation.storage.StorageException;
 
 /**
  * A folder with a {@link Series} for each policy and its settings. Nothing in it is ever changed.

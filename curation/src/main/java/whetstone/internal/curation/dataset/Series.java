@@ -29,6 +29,8 @@ import org.apache.parquet.schema.Type;
 import whetstone.internal.curation.Hashes;
 import whetstone.internal.curation.InputException;
 import whetstone.internal.curation.Json;
+import whetstone.internal.curation.storage.Location;
+import whetstone.internal.curation.storage.ParquetFiles;
 
 /**
  * The rollouts of one policy, sampling and seed, and their verdicts. Each task writes to a folder

@@ -3,6 +3,7 @@ package whetstone.internal.curation.dataset;
 import java.io.Serializable;
 import java.util.List;
 import whetstone.internal.curation.InputException;
+import whetstone.internal.curation.storage.Location;
 
 /**
  * One Parquet file of a dataset.

@@ -11,6 +11,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.parquet.hadoop.ParquetWriter;
 import org.apache.parquet.hadoop.metadata.CompressionCodecName;
@@ -19,6 +20,9 @@ import org.jspecify.annotations.Nullable;
 import whetstone.internal.curation.Estimate;
 import whetstone.internal.curation.Hashes;
 import whetstone.internal.curation.Row;
+import whetstone.internal.curation.storage.Draft;
+import whetstone.internal.curation.storage.Location;
+import whetstone.internal.curation.storage.ParquetFiles;
 
 /** Writes one task's kept and dropped rows in one pass, to files named by its attempt. */
 public final class ShardWriter {
@@ -79,6 +83,18 @@ public final class ShardWriter {
         reasons,
         totals,
         kept.encoder.digest() + dropped.encoder.digest());
+  }
+
+  /**
+   * Deletes this attempt's shards. We read only what a manifest lists, but other tools read every
+   * file.
+   */
+  public void withdraw() {
+    Stream.of(KEPT, DROPPED)
+        .map(folder::resolve)
+        .flatMap(side -> side.children().stream().map(side::resolve))
+        .filter(shard -> shard.name().endsWith("-a" + attempt + ".parquet"))
+        .forEach(Location::delete);
   }
 
   /** The kept or the dropped shards. */

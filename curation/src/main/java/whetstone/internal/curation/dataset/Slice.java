@@ -12,6 +12,8 @@ import org.apache.parquet.schema.MessageType;
 import org.jspecify.annotations.Nullable;
 import whetstone.internal.curation.Problem;
 import whetstone.internal.curation.Row;
+import whetstone.internal.curation.storage.Location;
+import whetstone.internal.curation.storage.ParquetFiles;
 
 /** Rows {@code from} up to {@code to} of a shard: what one task reads. */
 public record Slice(Location folder, Shard shard, long from, long to) implements Serializable {

@@ -6,7 +6,7 @@ import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import whetstone.internal.curation.InputException;
-import whetstone.internal.curation.dataset.Location;
+import whetstone.internal.curation.storage.Location;
 
 /**
  * A file, folder or glob in a dataset's repository.
@@ -57,7 +57,7 @@ public record HubAddress(String repository, String revision, String path) {
 
   /** What its revision was when this process first asked. */
   public String commit() {
-    return Hub.shared().commit(this);
+    return HubDatasets.shared().commit(this);
   }
 
   /** The repository's name, without its owner. */

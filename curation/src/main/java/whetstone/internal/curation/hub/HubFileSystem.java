@@ -40,7 +40,7 @@ public final class HubFileSystem extends FileSystem {
     if (!entry.folder()) {
       return new FileStatus[] {status(path, entry)};
     }
-    return Hub.shared().list(address(path)).values().stream()
+    return HubDatasets.shared().list(address(path)).values().stream()
         .map(child -> status(path.suffix("/" + child.name()), child))
         .toArray(FileStatus[]::new);
   }
@@ -51,7 +51,7 @@ public final class HubFileSystem extends FileSystem {
     if (entry.folder()) {
       throw new FileNotFoundException(path + " is a folder");
     }
-    return Hub.shared().fetch(address(path), entry).open();
+    return HubDatasets.shared().fetch(address(path), entry).open();
   }
 
   private FileStatus status(Path path, Entry entry) {
@@ -59,7 +59,7 @@ public final class HubFileSystem extends FileSystem {
   }
 
   private Entry entry(Path path) throws FileNotFoundException {
-    return Hub.shared()
+    return HubDatasets.shared()
         .find(address(path))
         .orElseThrow(() -> new FileNotFoundException(path + " does not exist"));
   }

@@ -13,7 +13,7 @@ import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import whetstone.internal.curation.InputException;
-import whetstone.internal.curation.dataset.StorageException;
+import whetstone.internal.curation.storage.StorageException;
 
 /** The HTTP of the hub: its token, redirects, refusals and passing faults. */
 final class Requests {

@@ -30,7 +30,7 @@ import org.apache.arrow.vector.types.pojo.DictionaryEncoding;
 import org.jspecify.annotations.Nullable;
 import whetstone.internal.curation.Cells;
 import whetstone.internal.curation.Json;
-import whetstone.internal.curation.dataset.Location;
+import whetstone.internal.curation.storage.Location;
 
 /** Arrow IPC: the stream that {@code datasets} saves, or a Feather file, which wraps a stream. */
 final class ArrowRecords extends Records {

@@ -19,7 +19,7 @@ import org.apache.commons.io.IOUtils;
 import org.jspecify.annotations.Nullable;
 import whetstone.internal.curation.InputException;
 import whetstone.internal.curation.Json;
-import whetstone.internal.curation.dataset.Location;
+import whetstone.internal.curation.storage.Location;
 
 /** A table as spreadsheets save it: any usual separator, a title above the header, empty rows. */
 final class CsvRecords extends Records {

@@ -8,10 +8,13 @@ import com.fasterxml.jackson.databind.node.MissingNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.base.CharMatcher;
 import com.google.common.primitives.Ints;
+import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import whetstone.internal.curation.Json;
+import whetstone.internal.curation.Problem;
 
 /**
  * Finds a record's fields by name, in any letter case; {@code a.b} is {@code b} within {@code a},
@@ -26,6 +29,19 @@ public final class Fields {
   public static JsonNode get(JsonNode record, String name) {
     List<String> path = path(record, name);
     return path.isEmpty() ? MissingNode.getInstance() : follow(record, path);
+  }
+
+  /**
+   * What a user's file calls the problem: its value of the source's {@code field}, or else our id.
+   */
+  public static String id(Problem problem, @Nullable String field) {
+    try {
+      return field == null
+          ? problem.id()
+          : Json.text(get(Json.parse(problem.metadata()), field)).strip();
+    } catch (JsonProcessingException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 
   /** The value of the first of these fields that has one, or a missing node. */

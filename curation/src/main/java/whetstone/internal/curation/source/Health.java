@@ -2,7 +2,7 @@ package whetstone.internal.curation.source;
 
 import java.io.Serializable;
 import whetstone.internal.curation.InputException;
-import whetstone.internal.curation.dataset.Location;
+import whetstone.internal.curation.storage.Location;
 
 /** How many of some records are broken, and the first fault. */
 public record Health(long rows, long broken, String firstFault) implements Serializable {

@@ -11,7 +11,7 @@ import org.apache.hadoop.io.Text;
 import org.apache.hadoop.util.LineReader;
 import org.jspecify.annotations.Nullable;
 import whetstone.internal.curation.Json;
-import whetstone.internal.curation.dataset.Location;
+import whetstone.internal.curation.storage.Location;
 
 /** One object on each line. Lines are cut as bytes, so that a bad byte breaks only its own. */
 final class JsonLines extends Records {

@@ -7,7 +7,7 @@ import java.io.IOException;
 import java.io.Reader;
 import org.jspecify.annotations.Nullable;
 import whetstone.internal.curation.Json;
-import whetstone.internal.curation.dataset.Location;
+import whetstone.internal.curation.storage.Location;
 
 /** One array of objects, or objects one after another, as {@code datasets} writes a .json file. */
 final class JsonRecords extends Records {

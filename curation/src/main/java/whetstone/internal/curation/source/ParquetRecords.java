@@ -4,9 +4,9 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.io.Closeable;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
-import whetstone.internal.curation.dataset.Location;
 import whetstone.internal.curation.dataset.ParquetRows;
 import whetstone.internal.curation.hub.HubAddress;
+import whetstone.internal.curation.storage.Location;
 
 /** A user's Parquet file. */
 final class ParquetRecords extends Records {

@@ -13,7 +13,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import whetstone.internal.curation.InputException;
 import whetstone.internal.curation.Settings;
-import whetstone.internal.curation.dataset.Location;
+import whetstone.internal.curation.storage.Location;
 
 /**
  * What ingest would make of a file, for a user who has said nothing about it yet.

@@ -12,7 +12,7 @@ import whetstone.internal.curation.Json;
 import whetstone.internal.curation.Origin;
 import whetstone.internal.curation.Problem;
 import whetstone.internal.curation.Row;
-import whetstone.internal.curation.dataset.Location;
+import whetstone.internal.curation.storage.Location;
 
 /** Maps one record to the schema. Fields that no column takes stay in the metadata. */
 record RecordMapping(

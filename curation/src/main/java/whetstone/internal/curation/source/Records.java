@@ -19,7 +19,7 @@ import org.apache.commons.io.input.BOMInputStream;
 import org.apache.commons.io.input.ProxyInputStream;
 import org.jspecify.annotations.Nullable;
 import whetstone.internal.curation.InputException;
-import whetstone.internal.curation.dataset.Location;
+import whetstone.internal.curation.storage.Location;
 
 /** The records of a user's file, in order. Closes itself after the last. */
 public abstract class Records extends AbstractIterator<RawRecord> implements Closeable {

@@ -3,8 +3,8 @@ package whetstone.internal.curation.source;
 import com.google.common.collect.Streams;
 import java.io.IOException;
 import java.util.Locale;
-import whetstone.internal.curation.dataset.Location;
-import whetstone.internal.curation.dataset.ParquetFooter;
+import whetstone.internal.curation.storage.Location;
+import whetstone.internal.curation.storage.ParquetFiles;
 
 /** A number of rows, or if it is not {@code exact}, the most that there can be. */
 public record RowCount(long most, boolean exact) {
@@ -25,7 +25,7 @@ public record RowCount(long most, boolean exact) {
     Format format = Format.of(file);
     try {
       if (format == Format.PARQUET) {
-        return exactly(ParquetFooter.rows(file));
+        return exactly(ParquetFiles.rows(file));
       }
       if (format == Format.JSON_LINES
           && !Format.isCompressed(file)

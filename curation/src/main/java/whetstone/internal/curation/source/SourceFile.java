@@ -13,7 +13,7 @@ import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 import whetstone.internal.curation.InputException;
 import whetstone.internal.curation.Row;
-import whetstone.internal.curation.dataset.Location;
+import whetstone.internal.curation.storage.Location;
 
 /** One file of a source, which turns each of its records into exactly one row, kept or dropped. */
 public final class SourceFile implements Serializable {

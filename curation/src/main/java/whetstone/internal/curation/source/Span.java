@@ -9,8 +9,8 @@ import java.util.List;
 import org.apache.hadoop.fs.FSDataInputStream;
 import org.apache.hadoop.io.Text;
 import org.apache.hadoop.util.LineReader;
-import whetstone.internal.curation.dataset.Location;
 import whetstone.internal.curation.hub.HubAddress;
+import whetstone.internal.curation.storage.Location;
 
 /**
  * The bytes of a file from {@code start} up to {@code end}: what one task reads.

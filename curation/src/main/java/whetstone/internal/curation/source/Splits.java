@@ -10,8 +10,8 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
 import whetstone.internal.curation.InputException;
-import whetstone.internal.curation.dataset.Location;
 import whetstone.internal.curation.hub.HubAddress;
+import whetstone.internal.curation.storage.Location;
 
 /** Keeps the splits and configurations of a dataset on the hub from being mixed by accident. */
 final class Splits {
@@ -34,8 +34,7 @@ final class Splits {
     Set<String> choices = new TreeSet<>(Lists.transform(files, Splits::withSiblings));
     Set<String> splits = files.stream().map(Splits::split).collect(Collectors.toSet());
     boolean deliberate =
-        !named.exists()
-            && (splits.size() == 1 || splits(path).containsAll(splits));
+        !named.exists() && (splits.size() == 1 || splits(path).containsAll(splits));
     if (choices.size() > 1 && !deliberate) {
       int more = choices.size() - MOST_CHOICES;
       throw new InputException(

@@ -9,7 +9,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import whetstone.internal.curation.InputException;
 import whetstone.internal.curation.Json;
-import whetstone.internal.curation.dataset.Location;
+import whetstone.internal.curation.storage.Location;
 
 /** Looks for fields in a file's first records. */
 record Survey(Location file, List<ObjectNode> sample) {

@@ -23,6 +23,7 @@ import whetstone.internal.curation.Message;
 import whetstone.internal.curation.Origin;
 import whetstone.internal.curation.Problem;
 import whetstone.internal.curation.Row;
+import whetstone.internal.curation.storage.Location;
 
 class DatasetTest {
   private static final Step STEP = new Step("test", 1, Json.object());

@@ -31,6 +31,7 @@ import whetstone.internal.curation.Message;
 import whetstone.internal.curation.Origin;
 import whetstone.internal.curation.Problem;
 import whetstone.internal.curation.Row;
+import whetstone.internal.curation.storage.Location;
 
 class IntegrityTest {
   private static final Step STEP =

@@ -26,12 +26,12 @@ import org.junit.jupiter.params.provider.ValueSource;
 import whetstone.internal.curation.InputException;
 import whetstone.internal.curation.Json;
 import whetstone.internal.curation.Settings;
-import whetstone.internal.curation.dataset.Location;
-import whetstone.internal.curation.dataset.StorageException;
 import whetstone.internal.curation.source.Records;
 import whetstone.internal.curation.source.Source;
 import whetstone.internal.curation.source.SourceFile;
 import whetstone.internal.curation.source.Span;
+import whetstone.internal.curation.storage.Location;
+import whetstone.internal.curation.storage.StorageException;
 
 class HubFileSystemTest {
   private static final String SUMS = "hf://datasets/acme/sums";
@@ -82,7 +82,7 @@ class HubFileSystemTest {
   }
 
   private void newProcess(String token) {
-    Hub.share(new Hub(environment(token), note -> {}, pauses::add));
+    HubDatasets.share(new HubDatasets(environment(token), note -> {}, pauses::add));
     hub.requests.clear();
   }
 

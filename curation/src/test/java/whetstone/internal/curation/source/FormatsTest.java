@@ -21,7 +21,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 import whetstone.internal.curation.InputException;
 import whetstone.internal.curation.Row;
 import whetstone.internal.curation.Settings;
-import whetstone.internal.curation.dataset.Location;
+import whetstone.internal.curation.storage.Location;
 
 class FormatsTest {
   private static final String LINE = "{\"question\": \"Add 1 and 2.\", \"answer\": 3}\n";

@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.Map;
 import whetstone.internal.curation.Row;
 import whetstone.internal.curation.Settings;
-import whetstone.internal.curation.dataset.Location;
+import whetstone.internal.curation.storage.Location;
 
 /** Reads a source as ingest does. */
 final class Reading {

@@ -9,7 +9,7 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import whetstone.internal.curation.Json;
 import whetstone.internal.curation.dataset.Dataset;
-import whetstone.internal.curation.dataset.Location;
+import whetstone.internal.curation.storage.Location;
 import whetstone.internal.jobs.steps.Backend;
 import whetstone.internal.jobs.steps.Evaluation;
 import whetstone.internal.jobs.steps.Model;

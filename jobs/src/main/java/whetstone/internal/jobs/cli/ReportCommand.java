@@ -2,7 +2,7 @@ package whetstone.internal.jobs.cli;
 
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;
-import whetstone.internal.curation.dataset.Location;
+import whetstone.internal.curation.storage.Location;
 import whetstone.internal.jobs.report.Report;
 
 @Command(

@@ -8,8 +8,8 @@ import picocli.CommandLine.Parameters;
 import whetstone.internal.curation.InputException;
 import whetstone.internal.curation.Row;
 import whetstone.internal.curation.dataset.Dataset;
-import whetstone.internal.curation.dataset.Location;
 import whetstone.internal.curation.dataset.RolloutStore;
+import whetstone.internal.curation.storage.Location;
 import whetstone.internal.jobs.steps.Transcript;
 
 @Command(name = "show", description = "Print a dataset's rows as JSON lines.")

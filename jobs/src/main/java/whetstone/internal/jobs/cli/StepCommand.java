@@ -3,7 +3,7 @@ package whetstone.internal.jobs.cli;
 import java.util.Map;
 import picocli.CommandLine.Option;
 import whetstone.internal.curation.dataset.Dataset;
-import whetstone.internal.curation.dataset.Location;
+import whetstone.internal.curation.storage.Location;
 import whetstone.internal.jobs.Cluster;
 import whetstone.internal.jobs.Funnel;
 

@@ -15,8 +15,10 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import whetstone.internal.curation.InputException;
 import whetstone.internal.curation.Settings;
-import whetstone.internal.curation.dataset.Location;
-import whetstone.internal.curation.dataset.OwnedFolder;
+import whetstone.internal.curation.dataset.Manifest;
+import whetstone.internal.curation.storage.Location;
+import whetstone.internal.curation.storage.OwnedFolder;
+import whetstone.internal.jobs.recipe.Receipt;
 
 /** A valid recipe with one seed, and the folder that it runs in. */
 record Entrant(String name, long seed, ConfigObject recipe, Location folder) {
@@ -24,7 +26,7 @@ record Entrant(String name, long seed, ConfigObject recipe, Location folder) {
       List.of("ingest", "dedupe", "held-out", "split", "decontam");
   private static final List<String> MODEL = List.of("scratch-model", "warm-up", "eval/before");
 
-  private static final Set<String> LAST = Set.of("manifest.json", "step.json");
+  private static final Set<String> LAST = Set.of(Manifest.FILE, Receipt.FILE);
 
   Settings settings() {
     return new Settings(recipe);

@@ -12,7 +12,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import whetstone.internal.curation.Json;
-import whetstone.internal.curation.dataset.Location;
+import whetstone.internal.curation.storage.Location;
 
 /** A comparison's outcome: as JSON, as a table and as a plot. */
 public final class Results {
@@ -60,9 +60,9 @@ public final class Results {
   }
 
   void write(Location folder) {
-    folder.resolve(TABLE).publish(table());
-    folder.resolve(PLOT).publish(new Plot(standings).svg());
-    folder.resolve(JSON).publish(json().toPrettyString() + "\n");
+    folder.resolve(TABLE).write(table());
+    folder.resolve(PLOT).write(new Plot(standings).svg());
+    folder.resolve(JSON).write(json().toPrettyString() + "\n");
   }
 
   public ObjectNode json() {

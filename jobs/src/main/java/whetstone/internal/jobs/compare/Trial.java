@@ -9,7 +9,7 @@ import java.util.NavigableMap;
 import java.util.TreeMap;
 import whetstone.internal.curation.InputException;
 import whetstone.internal.curation.Settings;
-import whetstone.internal.curation.dataset.Location;
+import whetstone.internal.curation.storage.Location;
 import whetstone.internal.training.Journal;
 
 /**

@@ -17,10 +17,10 @@ import whetstone.internal.curation.Problem;
 import whetstone.internal.curation.Progress;
 import whetstone.internal.curation.Row;
 import whetstone.internal.curation.dataset.Dataset;
-import whetstone.internal.curation.dataset.Location;
-import whetstone.internal.curation.dataset.OwnedFolder;
 import whetstone.internal.curation.source.Source;
 import whetstone.internal.curation.source.SourceFile;
+import whetstone.internal.curation.storage.Location;
+import whetstone.internal.curation.storage.OwnedFolder;
 import whetstone.internal.decontam.IndexFiles;
 import whetstone.internal.decontam.Item;
 import whetstone.internal.decontam.SavedIndex;
@@ -88,7 +88,7 @@ public final class Benchmarks {
   }
 
   /** Tests say nothing of a leak, and would only swell the index. */
-  private static Item item(Problem problem, long position) {
+  public static Item item(Problem problem, long position) {
     boolean tests = Set.of("code", "constraints").contains(problem.verifier());
     return new Item("", position, problem.textWithoutSystem(), tests ? "" : problem.answer());
   }

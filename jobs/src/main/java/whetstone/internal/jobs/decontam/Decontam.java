@@ -19,9 +19,9 @@ import whetstone.internal.curation.Problem;
 import whetstone.internal.curation.Row;
 import whetstone.internal.curation.Settings;
 import whetstone.internal.curation.dataset.Dataset;
-import whetstone.internal.curation.dataset.Location;
-import whetstone.internal.curation.dataset.OwnedFolder;
 import whetstone.internal.curation.dataset.Step;
+import whetstone.internal.curation.storage.Location;
+import whetstone.internal.curation.storage.OwnedFolder;
 import whetstone.internal.decontam.Item;
 import whetstone.internal.jobs.Cluster;
 import whetstone.internal.jobs.Console;
@@ -46,6 +46,10 @@ public record Decontam(
     implements Serializable {
   public static final List<String> KEYS =
       List.of("threshold", "keep-siblings", "embedding-model", "similarity", "judge-model");
+
+  /** The default share of an item that makes a leak. */
+  public static final double THRESHOLD = 0.8;
+
   private static final int VERSION = 2;
 
   public static Decontam of(Settings settings, Backend backend) {
@@ -55,7 +59,7 @@ public record Decontam(
       }
     }
     return new Decontam(
-        settings.positive("threshold", 1, 0.8),
+        settings.positive("threshold", 1, THRESHOLD),
         settings.flag("keep-siblings"),
         settings.optionalText("embedding-model"),
         settings.positive("similarity", 1, 0.8),

@@ -13,9 +13,9 @@ import whetstone.internal.curation.Drop;
 import whetstone.internal.curation.Row;
 import whetstone.internal.curation.Settings;
 import whetstone.internal.curation.dataset.Dataset;
-import whetstone.internal.curation.dataset.Location;
 import whetstone.internal.curation.dataset.Slice;
 import whetstone.internal.curation.dataset.Step;
+import whetstone.internal.curation.storage.Location;
 import whetstone.internal.jobs.Cluster;
 import whetstone.internal.jobs.Job;
 

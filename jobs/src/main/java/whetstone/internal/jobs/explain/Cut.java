@@ -17,7 +17,7 @@ final class Cut {
 
   /** That which decided on {@code row}; null if none did. */
   static @Nullable Double of(Dataset selected, Row row) {
-    JsonNode own = Story.evidence(row).path("cut");
+    JsonNode own = row.evidence().path("cut");
     if (own.isNumber()) {
       return own.asDouble();
     }
@@ -39,7 +39,7 @@ final class Cut {
           String reason = requireNonNull(row.drop()).reason();
           if (reason.equals("below_cut")
               || (reason.equals("over_quota") && row.problem().domain().equals(domain))) {
-            return Story.evidence(row).path("cut").asDouble();
+            return row.evidence().path("cut").asDouble();
           }
         }
       }

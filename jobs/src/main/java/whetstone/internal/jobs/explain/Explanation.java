@@ -17,7 +17,7 @@ import whetstone.internal.curation.InputException;
 import whetstone.internal.curation.Json;
 import whetstone.internal.curation.Problem;
 import whetstone.internal.curation.Row;
-import whetstone.internal.curation.dataset.Location;
+import whetstone.internal.curation.storage.Location;
 
 /** The answer of {@code explain}; docs/explain.md describes its fields. */
 public final class Explanation {
@@ -27,17 +27,17 @@ public final class Explanation {
   private static final Pattern CONTROLS =
       Pattern.compile("[\\p{Cc}\\u2028-\\u202e\\u2066-\\u2069&&[^\\n\\t]]");
 
-  private final Course course;
+  private final Route route;
   private final ObjectNode json = Json.object();
 
   /** Finds the problem in a run folder or a dataset, by its id or its text. */
   public static Explanation of(Location folder, String typed) {
     List<Query> readings = Query.readings(typed);
-    Course course = Course.of(folder);
+    Route route = Route.of(folder);
     for (Query query : readings) {
-      Search search = Search.of(course, query);
+      Search search = Search.of(route, query);
       if (search.best().count > 0) {
-        return new Explanation(course, search);
+        return new Explanation(route, search);
       }
     }
     throw new InputException(
@@ -47,27 +47,27 @@ public final class Explanation {
                     folder,
                     readings.size() > 1 ? "the id or text" : "the text",
                     Reasons.quote(typed),
-                    course.warnings().stream().map(" "::concat).collect(Collectors.joining()))));
+                    route.warnings().stream().map(" "::concat).collect(Collectors.joining()))));
   }
 
-  private Explanation(Course course, Search search) {
-    this.course = course;
+  private Explanation(Route route, Search search) {
+    this.route = route;
     Search.Matches matches = search.best();
     json.put("matches", matches.count);
     ArrayNode stories = json.putArray("stories");
     ArrayNode candidates = json.putArray("candidates");
-    json.set("warnings", Json.tree(course.warnings()));
+    json.set("warnings", Json.tree(route.warnings()));
     if (matches.differ && matches == search.partial) {
-      Story.of(course.entries(), matches.first)
+      Story.of(route.entries(), matches.first)
           .values()
           .forEach(story -> candidates.add(heading(story)));
       return;
     }
-    Map<Place, Story> told = Story.of(course.legs(), matches.first);
+    Map<Place, Story> told = Story.of(route.legs(), matches.first);
     Map<Place, Story> survivors =
         new HashMap<>(
             Story.of(
-                course.legs(),
+                route.legs(),
                 told.values().stream()
                     .map(Story::survivor)
                     .filter(place -> place != null && !told.containsKey(place))
@@ -99,27 +99,27 @@ public final class Explanation {
   private ObjectNode tell(Story story, @Nullable Story survivor) {
     ObjectNode told = ending(story);
     ArrayNode events = told.putArray("events");
-    for (Course.Leg leg : course.legs()) {
-      if (leg instanceof Course.Step step && story.rows.containsKey(step)) {
+    for (Route.Leg leg : route.legs()) {
+      if (leg instanceof Route.Step step && story.rows.containsKey(step)) {
         // The two sides of a split say the same.
         if (!(step.kind().equals("held-out") && story.hasPassed("split"))) {
           events.add(event(step, requireNonNull(story.rows.get(step))));
         }
-      } else if (leg instanceof Course.Stage stage && story.stages.containsKey(stage)) {
+      } else if (leg instanceof Route.Stage stage && story.stages.containsKey(stage)) {
         events.add(event(stage, requireNonNull(story.stages.get(stage))));
       }
     }
     return survivor == null ? told : told.set("survivor", ending(survivor));
   }
 
-  private static ObjectNode event(Course.Step step, Row row) {
+  private static ObjectNode event(Route.Step step, Row row) {
     ObjectNode event =
         Json.object()
             .put("folder", step.name())
             .put("step", step.kind())
             .put("kept", row.drop() == null);
     if (row.drop() != null) {
-      event.put("reason", row.drop().reason()).set("evidence", Story.evidence(row));
+      event.put("reason", row.drop().reason()).set("evidence", row.evidence());
     }
     if (step.kind().equals("estimate") && row.problem().estimate() != null) {
       event.set("estimate", Json.tree(row.problem().estimate()));
@@ -132,7 +132,7 @@ public final class Explanation {
     return event.put("says", Reasons.of(step, row, cut));
   }
 
-  private static ObjectNode event(Course.Stage stage, Rewards rewards) {
+  private static ObjectNode event(Route.Stage stage, Rewards rewards) {
     ObjectNode event =
         Json.object()
             .put("folder", "stages/" + stage.name())

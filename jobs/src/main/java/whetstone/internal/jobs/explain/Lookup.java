@@ -21,17 +21,17 @@ final class Lookup {
   private static final Comparator<Origin> ORDER =
       Comparator.comparingInt(Origin::input).thenComparingLong(Origin::position);
 
-  private final Course.Step step;
+  private final Route.Step step;
   private final Projection origins;
   private final Map<Shard, Origin> starts = new HashMap<>();
 
-  private Lookup(Course.Step step) {
+  private Lookup(Route.Step step) {
     this.step = step;
     this.origins = new Projection(step.dataset(), Set.of("origin"));
   }
 
   /** The rows at those of {@code places} that the step read, kept or dropped. */
-  static Map<Place, Row> rows(Course.Step step, Set<Place> places) {
+  static Map<Place, Row> rows(Route.Step step, Set<Place> places) {
     Lookup lookup = new Lookup(step);
     Map<Place, Row> found = new HashMap<>();
     Dataset dataset = step.dataset();

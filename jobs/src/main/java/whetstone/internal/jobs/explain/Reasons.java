@@ -16,7 +16,7 @@ final class Reasons {
 
   private Reasons() {}
 
-  static String of(Course.Step step, Row row, @Nullable Double cut) {
+  static String of(Route.Step step, Row row, @Nullable Double cut) {
     JsonNode settings = step.dataset().manifest().settings();
     if (row.drop() != null) {
       String reason = row.drop().reason();
@@ -25,7 +25,7 @@ final class Reasons {
           : "Dropped as %s: %s.%s"
               .formatted(
                   reason,
-                  why(reason, Story.evidence(row)),
+                  why(reason, row.evidence()),
                   step.kind().equals("select") ? score(settings, row, cut) : "");
     }
     Estimate estimate = row.problem().estimate();
@@ -148,7 +148,7 @@ final class Reasons {
     return text.toString();
   }
 
-  static String of(Course.Stage stage, Rewards rewards) {
+  static String of(Route.Stage stage, Rewards rewards) {
     String start = stage.external() ? "Exported for training elsewhere. " : "";
     if (rewards.draws() == 0) {
       return stage.external()

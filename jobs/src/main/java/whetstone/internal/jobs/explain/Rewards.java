@@ -5,8 +5,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
-import whetstone.internal.curation.dataset.Location;
 import whetstone.internal.curation.source.Records;
+import whetstone.internal.curation.storage.Location;
 
 /** A problem's rows in a stage's reward history. Each is the share correct of one group. */
 record Rewards(long draws, double sum, double first, double last) {

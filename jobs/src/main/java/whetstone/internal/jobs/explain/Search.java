@@ -40,9 +40,9 @@ final class Search {
 
   private Search() {}
 
-  static Search of(Course course, Query query) {
+  static Search of(Route route, Query query) {
     Search all = new Search();
-    for (Course.Step step : course.entries()) {
+    for (Route.Step step : route.entries()) {
       Manifest manifest = step.dataset().manifest();
       for (boolean dropped : List.of(false, true)) {
         Projection columns = new Projection(step.dataset(), query.columns(dropped));

@@ -2,8 +2,6 @@ package whetstone.internal.jobs.explain;
 
 import static java.util.Objects.requireNonNull;
 
-import com.fasterxml.jackson.core.JsonProcessingException;
-import com.fasterxml.jackson.databind.JsonNode;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
@@ -33,24 +31,24 @@ final class Story {
   final Place place;
 
   /** The row as each step that read it left it. */
-  final Map<Course.Step, Row> rows = new LinkedHashMap<>();
+  final Map<Route.Step, Row> rows = new LinkedHashMap<>();
 
   /** Its rewards in each stage that had it among its problems. */
-  final Map<Course.Stage, Rewards> stages = new LinkedHashMap<>();
+  final Map<Route.Stage, Rewards> stages = new LinkedHashMap<>();
 
   private Story(Place place) {
     this.place = place;
   }
 
-  /** The stories of several rows, for one reading of the course. */
-  static Map<Place, Story> of(List<? extends Course.Leg> legs, Set<Place> places) {
+  /** The stories of several rows, for one reading of the route. */
+  static Map<Place, Story> of(List<? extends Route.Leg> legs, Set<Place> places) {
     Map<Place, Story> stories = new LinkedHashMap<>();
     places.forEach(place -> stories.put(place, new Story(place)));
-    for (Course.Leg leg : legs) {
-      if (leg instanceof Course.Step step) {
+    for (Route.Leg leg : legs) {
+      if (leg instanceof Route.Step step) {
         Lookup.rows(step, places)
             .forEach((place, row) -> requireNonNull(stories.get(place)).rows.put(step, row));
-      } else if (leg instanceof Course.Stage stage) {
+      } else if (leg instanceof Route.Stage stage) {
         List<Story> members = stories.values().stream().filter(story -> story.isIn(stage)).toList();
         Map<String, Rewards> rewards =
             Rewards.read(
@@ -63,7 +61,7 @@ final class Story {
     return stories;
   }
 
-  private boolean isIn(Course.Stage stage) {
+  private boolean isIn(Route.Stage stage) {
     return rows.entrySet().stream()
         .anyMatch(
             row ->
@@ -78,9 +76,9 @@ final class Story {
     return rows.values().iterator().next();
   }
 
-  /** The user's file, if the course goes back to the ingest that read it. */
+  /** The user's file, if the route goes back to the ingest that read it. */
   @Nullable String file() {
-    Course.Step step = rows.keySet().iterator().next();
+    Route.Step step = rows.keySet().iterator().next();
     return step.file(place.origin()).orElse(null);
   }
 
@@ -96,7 +94,7 @@ final class Story {
   /** The row that dedupe kept in its place, if any. */
   @Nullable Place survivor() {
     return rows.values().stream()
-        .map(Story::evidence)
+        .map(Row::evidence)
         .filter(evidence -> evidence.has("duplicate_of"))
         .map(
             evidence ->
@@ -133,14 +131,14 @@ final class Story {
     return names;
   }
 
-  private static Outcome outcome(Course.Stage stage, Rewards rewards) {
+  private static Outcome outcome(Route.Stage stage, Rewards rewards) {
     if (rewards.draws() > 0) {
       return Outcome.TRAINED;
     }
     return stage.external() ? Outcome.EXPORTED : Outcome.SELECTED;
   }
 
-  private static Outcome outcome(Course.Step step, @Nullable Drop drop) {
+  private static Outcome outcome(Route.Step step, @Nullable Drop drop) {
     if (drop != null) {
       if (drop.reason().equals("held_out")) {
         return Outcome.HELD_OUT;
@@ -160,15 +158,6 @@ final class Story {
     if (row.drop() == null || !row.problem().text().isBlank()) {
       return row.problem().text();
     }
-    return evidence(row).path("text").asText(row.problem().metadata());
-  }
-
-  /** Empty for a kept row. */
-  static JsonNode evidence(Row row) {
-    try {
-      return row.drop() == null ? Json.object() : Json.parse(row.drop().evidence());
-    } catch (JsonProcessingException e) {
-      throw new IllegalStateException("The evidence of " + row.problem().id() + " is no JSON.", e);
-    }
+    return row.evidence().path("text").asText(row.problem().metadata());
   }
 }

@@ -1,6 +1,5 @@
 package whetstone.internal.jobs.export;
 
-import com.fasterxml.jackson.core.type.TypeReference;
 import com.fasterxml.jackson.databind.JsonNode;
 import java.util.ArrayList;
 import java.util.List;
@@ -9,10 +8,9 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import whetstone.internal.curation.InputException;
-import whetstone.internal.curation.Json;
 import whetstone.internal.curation.Settings;
 import whetstone.internal.curation.dataset.Dataset;
-import whetstone.internal.curation.dataset.Location;
+import whetstone.internal.curation.storage.Location;
 import whetstone.internal.jobs.recipe.RunFolder;
 import whetstone.internal.verify.FormatReward;
 import whetstone.internal.verify.Scoring;
@@ -104,12 +102,7 @@ public record Course(
         List.of(new Lesson("", dataset, format(recipe, stage))),
         null,
         Map.of(dataset.manifest().step(), dataset),
-        recorded.isObject()
-            ? Scoring.of(
-                Settings.flags(
-                    Json.MAPPER.convertValue(
-                        recorded, new TypeReference<Map<String, Object>>() {})))
-            : scoring(recipe),
+        recorded.isObject() ? Scoring.recorded(recorded) : scoring(recipe),
         dataset.manifest().totals().containsKey("rollouts") || hasModel(recipe),
         List.of());
   }

@@ -27,11 +27,11 @@ public record Edition(String name, String version, String plugIn) {
               .formatted(name));
     }
     Verifier verifier = Verifiers.named(name);
-    String type = verifier.getClass().getName();
+
     return new Edition(
         name,
         String.valueOf(verifier.version()),
-        type.startsWith(Verifiers.class.getPackageName() + ".") ? "" : type);
+        Verifiers.isBuiltIn(verifier) ? "" : verifier.getClass().getName());
   }
 
   public static Edition parse(String written) {

@@ -13,8 +13,8 @@ import whetstone.internal.curation.InputException;
 import whetstone.internal.curation.Json;
 import whetstone.internal.curation.Problem;
 import whetstone.internal.curation.Progress;
-import whetstone.internal.curation.dataset.Location;
-import whetstone.internal.curation.dataset.OwnedFolder;
+import whetstone.internal.curation.storage.Location;
+import whetstone.internal.curation.storage.OwnedFolder;
 import whetstone.internal.jobs.Console;
 import whetstone.internal.jobs.export.Course.Lesson;
 
@@ -118,7 +118,7 @@ public final class Export {
             .toList();
     folders.forEach(folder -> OwnedFolder.check(folder, STAGE_KIND));
     // With no card at all, the datasets library would load whatever files it found.
-    out.resolve(Card.NAME).publish(Card.UNFINISHED);
+    out.resolve(Card.NAME).write(Card.UNFINISHED);
     clear(out);
     folders.forEach(folder -> OwnedFolder.claim(folder, STAGE_KIND));
     if (held.problems > 0) {
@@ -134,13 +134,13 @@ public final class Export {
     lessons.forEach(
         (lesson, contents) ->
             out.resolve(lesson.path(RewardFile.NAME))
-                .publish(
+                .write(
                     RewardFile.text(
                         course.scoring(),
                         lesson.format(),
                         Sets.union(contents.verifiers, held.verifiers))));
     out.resolve(Card.NAME)
-        .publish(new Card(course, trainer, lessons, validation.kind(), held).text());
+        .write(new Card(course, trainer, lessons, validation.kind(), held).text());
   }
 
   private void write(Location file, Iterable<Problem> problems, Contents contents) {

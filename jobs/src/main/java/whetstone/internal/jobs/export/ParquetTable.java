@@ -14,7 +14,7 @@ import org.apache.parquet.schema.MessageType;
 import org.apache.parquet.schema.Type;
 import whetstone.internal.curation.Json;
 import whetstone.internal.curation.Problem;
-import whetstone.internal.curation.dataset.Location;
+import whetstone.internal.curation.storage.Location;
 
 /** JSON objects as the rows of a Parquet file. A field that a row lacks is null. */
 public record ParquetTable(MessageType schema, Iterable<JsonNode> rows) {

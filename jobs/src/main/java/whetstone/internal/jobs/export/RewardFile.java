@@ -15,7 +15,7 @@ import whetstone.internal.curation.Json;
 import whetstone.internal.curation.Problem;
 import whetstone.internal.curation.Settings;
 import whetstone.internal.curation.dataset.Dataset;
-import whetstone.internal.curation.dataset.Location;
+import whetstone.internal.curation.storage.Location;
 import whetstone.internal.verify.FormatReward;
 import whetstone.internal.verify.Scoring;
 
@@ -31,7 +31,7 @@ public final class RewardFile {
         Streams.stream(problems.problems()).map(Problem::verifier).collect(Collectors.toSet());
     folder
         .resolve(NAME)
-        .publish(text(Course.scoring(recipe), Course.format(recipe, stage), verifiers));
+        .write(text(Course.scoring(recipe), Course.format(recipe, stage), verifiers));
   }
 
   static String text(Scoring scoring, FormatReward format, Set<String> verifiers) {

@@ -17,6 +17,8 @@ import whetstone.internal.decontam.BenchmarkIndex;
 import whetstone.internal.decontam.IndexFiles;
 import whetstone.internal.decontam.Item;
 import whetstone.internal.decontam.Match;
+import whetstone.internal.jobs.decontam.Benchmarks;
+import whetstone.internal.jobs.decontam.Decontam;
 
 /**
  * The problems of the validation file.
@@ -24,8 +26,6 @@ import whetstone.internal.decontam.Match;
  * @param withheld the ids that no training file may have
  */
 public record Validation(Kind kind, Iterable<Problem> problems, Set<String> withheld) {
-  /** Decontam's default. */
-  private static final double THRESHOLD = 0.8;
 
   private static final int LARGEST_DEFAULT = 500;
 
@@ -75,7 +75,7 @@ public record Validation(Kind kind, Iterable<Problem> problems, Set<String> with
     List<Item> items = new ArrayList<>();
     for (Problem problem : validation.problems()) {
       withheld.add(problem.id());
-      items.add(item(problem));
+      items.add(Benchmarks.item(problem, 0));
     }
     match(course.datasets(), items, (problem, match) -> withheld.add(problem.id()));
     return new Validation(Kind.NAMED, validation.problems(), withheld);
@@ -87,7 +87,7 @@ public record Validation(Kind kind, Iterable<Problem> problems, Set<String> with
 
   /** Tells {@code found}, on all cores, of every item that a problem leaks or is a sibling of. */
   static void match(List<Dataset> datasets, List<Item> items, BiConsumer<Problem, Match> found) {
-    BenchmarkIndex index = new BenchmarkIndex(IndexFiles.of(items, List.of()), THRESHOLD);
+    BenchmarkIndex index = new BenchmarkIndex(IndexFiles.of(items, List.of()), Decontam.THRESHOLD);
     slices(datasets).parallelStream()
         .forEach(
             slice -> {
@@ -106,11 +106,6 @@ public record Validation(Kind kind, Iterable<Problem> problems, Set<String> with
     return datasets.stream()
         .flatMap(dataset -> dataset.slices(Integer.MAX_VALUE).stream())
         .toList();
-  }
-
-  static Item item(Problem problem) {
-    boolean tests = Set.of("code", "constraints").contains(problem.verifier());
-    return new Item("", 0, problem.textWithoutSystem(), tests ? "" : problem.answer());
   }
 
   private static BenchmarkIndex.Matcher matcher(BenchmarkIndex index) {

@@ -24,6 +24,8 @@ import whetstone.internal.curation.Problem;
 import whetstone.internal.curation.dataset.Dataset;
 import whetstone.internal.decontam.Item;
 import whetstone.internal.decontam.Match;
+import whetstone.internal.jobs.decontam.Benchmarks;
+import whetstone.internal.jobs.steps.Split;
 
 /**
  * Draws validation problems from those for training, and loses none. A run's split drops the copies
@@ -32,10 +34,6 @@ import whetstone.internal.decontam.Match;
  * @param rows how many the smallest dataset has
  */
 record ValidationSplit(List<Dataset> datasets, long rows, int size, long seed) {
-  /**
-   * As in a run's split: what more than this many, or than half, have in common is an instruction.
-   */
-  private static final int LARGEST_GROUP = 50;
 
   /** So many are drawn for each that is wanted, since some will have copies. */
   private static final int SPARES = 4;
@@ -92,7 +90,8 @@ record ValidationSplit(List<Dataset> datasets, long rows, int size, long seed) {
    * of each id in {@code copies}.
    */
   private List<Map<String, Item>> groups(SetMultimap<String, Origin> copies) {
-    long largest = Math.min(LARGEST_GROUP, rows / 2);
+    // What more than half have in common is an instruction too.
+    long largest = Math.min(Split.LARGEST_GROUP, rows / 2);
     long spares = (long) SPARES * size;
     TreeMap<Long, Drawn> drawn = new TreeMap<>();
     Map<String, Map<String, Item>> byContext = new HashMap<>();
@@ -112,7 +111,7 @@ record ValidationSplit(List<Dataset> datasets, long rows, int size, long seed) {
         problem -> {
           Map<String, Item> mates = byContext.get(context(problem));
           if (mates != null && (mates.size() <= largest || ids.contains(problem.id()))) {
-            mates.put(problem.id(), Validation.item(problem));
+            mates.put(problem.id(), Benchmarks.item(problem, 0));
             copies.put(problem.id(), problem.origin());
           }
         });
@@ -136,9 +135,8 @@ record ValidationSplit(List<Dataset> datasets, long rows, int size, long seed) {
     Validation.slices(datasets).forEach(slice -> slice.outlines().forEachRemaining(visitor));
   }
 
-  /** All but the last paragraph, of what is asked: a shared system message is no context. */
+  /** A shared system message is no context. */
   private static String context(Problem problem) {
-    String text = problem.textWithoutSystem().strip();
-    return text.contains("\n\n") ? text.substring(0, text.lastIndexOf("\n\n")) : text;
+    return Split.context(problem.textWithoutSystem());
   }
 }

@@ -1,6 +1,5 @@
 package whetstone.internal.jobs.recipe;
 
-import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -9,8 +8,8 @@ import whetstone.internal.curation.InputException;
 import whetstone.internal.curation.Json;
 import whetstone.internal.curation.Settings;
 import whetstone.internal.curation.dataset.Dataset;
-import whetstone.internal.curation.dataset.Location;
 import whetstone.internal.curation.dataset.Step;
+import whetstone.internal.curation.storage.Location;
 import whetstone.internal.jobs.Console;
 import whetstone.internal.jobs.export.RewardFile;
 import whetstone.internal.jobs.steps.History;
@@ -26,7 +25,7 @@ import whetstone.internal.jobs.steps.TrainerFile;
 record External(Settings settings, @Nullable String model, @Nullable History history) {
   private static final int VERSION = 1;
   private static final String FOLDER = "export";
-  private static final String RECEIPT = "step.json";
+
   private static final String FILE = "train.parquet";
 
   static External of(Settings settings) {
@@ -46,7 +45,8 @@ record External(Settings settings, @Nullable String model, @Nullable History his
    */
   static Model open(String name, Recipe recipe, Location out, Console console) {
     for (Stage stage : recipe.stages) {
-      Location receipt = out.resolve("stages/" + stage.name()).resolve(FOLDER).resolve(RECEIPT);
+      Location receipt =
+          out.resolve("stages/" + stage.name()).resolve(FOLDER).resolve(Receipt.FILE);
       if (stage.external() != null && stage.external().model != null && receipt.exists()) {
         JsonNode results = read(receipt).path("results");
         if (results.path("address_hash").asText().equals(Hashes.hex(name))
@@ -101,7 +101,7 @@ record External(Settings settings, @Nullable String model, @Nullable History his
   /** Never replaces an export with other problems, since a training run may be under way on it. */
   private JsonNode export(Console console, Location folder, TrainerFile file, Model incoming) {
     String problems = file.fingerprint();
-    Location receipt = folder.resolve(RECEIPT);
+    Location receipt = folder.resolve(Receipt.FILE);
     if (!receipt.exists() && model != null) {
       throw settings.wrong(
           "model",
@@ -129,10 +129,6 @@ record External(Settings settings, @Nullable String model, @Nullable History his
   }
 
   private static JsonNode read(Location receipt) {
-    try {
-      return Json.parse(receipt.read());
-    } catch (JsonProcessingException e) {
-      throw new InputException(receipt + " is damaged. Delete it to export again.", e);
-    }
+    return RunFolder.read(receipt, "Delete it to export again.");
   }
 }

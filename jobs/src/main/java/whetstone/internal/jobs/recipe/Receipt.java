@@ -1,28 +1,31 @@
 package whetstone.internal.jobs.recipe;
 
-import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.stream.Stream;
-import whetstone.internal.curation.InputException;
 import whetstone.internal.curation.Json;
-import whetstone.internal.curation.dataset.Location;
-import whetstone.internal.curation.dataset.OwnedFolder;
 import whetstone.internal.curation.dataset.Step;
-import whetstone.internal.curation.dataset.StorageException;
+import whetstone.internal.curation.storage.Location;
+import whetstone.internal.curation.storage.OwnedFolder;
+import whetstone.internal.curation.storage.StorageException;
 import whetstone.internal.jobs.Console;
 
 /**
  * The {@code step.json} that, written last, marks a step whose output is not a dataset as finished.
  */
-final class Receipt {
-  private static final String FILE = "step.json";
+public final class Receipt {
+  public static final String FILE = "step.json";
   private static final int FORMAT_VERSION = 1;
 
   private Receipt() {}
+
+  /** The one in {@code folder}; empty if its step is not finished. */
+  public static JsonNode read(Location folder) {
+    return RunFolder.read(folder.resolve(FILE), "Delete it to redo its step.");
+  }
 
   interface Work {
     ObjectNode results() throws IOException;
@@ -48,9 +51,9 @@ final class Receipt {
       List<String> logs,
       Work work) {
     OwnedFolder.claim(folder, step.name());
-    Location file = folder.resolve(FILE);
+
     try {
-      JsonNode stored = file.exists() ? Json.parse(file.read()) : Json.object();
+      JsonNode stored = read(folder);
       if (stored.path("key").asText().equals(step.key())
           && Stream.concat(outputs.stream(), logs.stream())
               .allMatch(name -> folder.resolve(name).exists())) {
@@ -67,11 +70,10 @@ final class Receipt {
               .put("key", step.key());
       receipt.set("settings", step.settings());
       receipt.set("inputs", Json.tree(step.inputs()));
-      file.publish(receipt.set("results", results).toPrettyString() + "\n");
+      folder.resolve(FILE).write(receipt.set("results", results).toPrettyString() + "\n");
       console.note(folder + ": done in " + Console.clock((System.nanoTime() - start) / 1e9));
       return results;
-    } catch (JsonProcessingException e) {
-      throw new InputException(file + " is damaged. Delete it to redo its step.", e);
+
     } catch (IOException e) {
       throw StorageException.of(folder, e);
     } catch (UncheckedIOException e) {

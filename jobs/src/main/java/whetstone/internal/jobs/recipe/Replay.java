@@ -19,11 +19,11 @@ import whetstone.internal.curation.Json;
 import whetstone.internal.curation.Problem;
 import whetstone.internal.curation.Row;
 import whetstone.internal.curation.dataset.Dataset;
-import whetstone.internal.curation.dataset.Location;
 import whetstone.internal.curation.dataset.ShardWriter;
 import whetstone.internal.curation.dataset.Step;
 import whetstone.internal.curation.source.Fields;
 import whetstone.internal.curation.source.Records;
+import whetstone.internal.curation.storage.Location;
 
 /**
  * Gathers the problems that earlier stages left hard: under half right in the last epoch that drew

@@ -9,8 +9,8 @@ import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import whetstone.internal.curation.dataset.Dataset;
-import whetstone.internal.curation.dataset.Location;
-import whetstone.internal.curation.dataset.OwnedFolder;
+import whetstone.internal.curation.storage.Location;
+import whetstone.internal.curation.storage.OwnedFolder;
 import whetstone.internal.jobs.Cluster;
 import whetstone.internal.jobs.decontam.Benchmarks;
 import whetstone.internal.jobs.report.Report;
@@ -95,7 +95,7 @@ public final class Run {
     out.resolve(RunFolder.SUMMARY).delete();
     out.resolve(Report.FILE).delete();
     out.resolve(RunFolder.RECIPE)
-        .publish(resolved.render(ConfigRenderOptions.concise().setFormatted(true).setJson(false)));
+        .write(resolved.render(ConfigRenderOptions.concise().setFormatted(true).setJson(false)));
     return named;
   }
 
@@ -115,7 +115,7 @@ public final class Run {
       evaluate("after", heldOut, model);
       summary.endedWith(model);
     }
-    out.resolve(RunFolder.SUMMARY).publish(summary.json().toPrettyString() + "\n");
+    out.resolve(RunFolder.SUMMARY).write(summary.json().toPrettyString() + "\n");
     out.resolve(RunFolder.PROGRESS).delete();
     Report.writeOrWarn(out, cluster.console());
     return summary;

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.typesafe.config.Config;
 import com.typesafe.config.ConfigException;
 import com.typesafe.config.ConfigFactory;
 import com.typesafe.config.ConfigObject;
@@ -14,7 +15,7 @@ import java.util.Optional;
 import whetstone.internal.curation.InputException;
 import whetstone.internal.curation.Json;
 import whetstone.internal.curation.dataset.Dataset;
-import whetstone.internal.curation.dataset.Location;
+import whetstone.internal.curation.storage.Location;
 
 /**
  * What the latest run has left in its folder, for the commands that read one.
@@ -38,6 +39,7 @@ public record RunFolder(
   static final String RECIPE = "resolved.conf";
   static final String PROGRESS = "progress.json";
   private static final int FORMAT_VERSION = 1;
+  private static final String RERUN = "Delete it and run the recipe again.";
 
   public static boolean isIn(Location folder) {
     return folder.isFolder() && folder.resolve(RECIPE).exists();
@@ -49,14 +51,14 @@ public record RunFolder(
           "%s is not a run folder: it has no %s. Name the --out of run or train."
               .formatted(folder, RECIPE));
     }
-    JsonNode summary = read(folder.resolve(SUMMARY));
-    JsonNode reached = summary.isEmpty() ? read(folder.resolve(PROGRESS)) : summary;
+    JsonNode summary = read(folder.resolve(SUMMARY), RERUN);
+    JsonNode reached = summary.isEmpty() ? read(folder.resolve(PROGRESS), RERUN) : summary;
     try {
       ConfigObject recipe = ConfigFactory.parseString(folder.resolve(RECIPE).read()).root();
       Trail trail = new Trail(folder, recipe.toConfig(), reached);
       return new RunFolder(folder, recipe, summary, trail.steps, trail.stages, trail.gaps);
     } catch (ConfigException e) {
-      throw damaged(folder.resolve(RECIPE), e);
+      throw damaged(folder.resolve(RECIPE), RERUN, e);
     }
   }
 
@@ -68,7 +70,16 @@ public record RunFolder(
     ObjectNode json = Json.object().put("format_version", FORMAT_VERSION).put("curates", curates);
     ArrayNode funnel = json.putArray("funnel");
     steps.forEach(name -> funnel.addObject().put("folder", name));
-    folder.resolve(PROGRESS).publish(json.toPrettyString() + "\n");
+    folder.resolve(PROGRESS).write(json.toPrettyString() + "\n");
+  }
+
+  /** The recipe's stages in order, whether the run has reached them or not. */
+  public List<? extends Config> blocks() {
+    return blocks(recipe.toConfig());
+  }
+
+  static List<? extends Config> blocks(Config recipe) {
+    return recipe.hasPath("stages") ? recipe.getConfigList("stages") : List.of();
   }
 
   /** The problems that training may use. */
@@ -81,7 +92,7 @@ public record RunFolder(
   }
 
   /** One of the run's JSON files; empty if it does not exist. */
-  static JsonNode read(Location file) {
+  static JsonNode read(Location file, String remedy) {
     try {
       JsonNode json = file.exists() ? Json.parse(file.read()) : Json.object();
       if (json.path("format_version").asInt() > FORMAT_VERSION) {
@@ -91,11 +102,11 @@ public record RunFolder(
       }
       return json;
     } catch (JsonProcessingException e) {
-      throw damaged(file, e);
+      throw damaged(file, remedy, e);
     }
   }
 
-  private static InputException damaged(Location file, Exception cause) {
-    return new InputException(file + " is damaged. Delete it and run the recipe again.", cause);
+  private static InputException damaged(Location file, String remedy, Exception cause) {
+    return new InputException(file + " is damaged. " + remedy, cause);
   }
 }

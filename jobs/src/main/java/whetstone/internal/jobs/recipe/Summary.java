@@ -13,7 +13,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import whetstone.internal.curation.Json;
 import whetstone.internal.curation.dataset.Dataset;
-import whetstone.internal.curation.dataset.Location;
+import whetstone.internal.curation.storage.Location;
 import whetstone.internal.jobs.Console;
 import whetstone.internal.jobs.Funnel;
 import whetstone.internal.jobs.steps.Evaluation;

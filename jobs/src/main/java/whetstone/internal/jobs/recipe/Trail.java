@@ -13,9 +13,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Stream;
+import org.apache.commons.lang3.StringUtils;
 import org.jspecify.annotations.Nullable;
 import whetstone.internal.curation.dataset.Dataset;
-import whetstone.internal.curation.dataset.Location;
+import whetstone.internal.curation.storage.Location;
 
 /**
  * Follows a recipe through its run folder, as far as the run went. It reads the recipe's shape
@@ -51,8 +52,7 @@ final class Trail {
         lists
             ? reached.path("curates").asBoolean(listed.contains("ingest"))
             : recipe.hasPath("sources") && folder.resolve("ingest").exists();
-    List<? extends Config> blocks =
-        recipe.hasPath("stages") ? recipe.getConfigList("stages") : List.of();
+    List<? extends Config> blocks = RunFolder.blocks(recipe);
     Config warmUp = recipe.hasPath("warm-up") ? recipe.getConfig("warm-up") : null;
     if (curates) {
       curation(recipe);
@@ -97,7 +97,7 @@ final class Trail {
     Deque<Dataset> chain = new ArrayDeque<>(List.of(pool));
     for (String name : List.of("split", "dedupe", "ingest")) {
       Dataset before = find(name);
-      if (before != null && follows(chain.getFirst(), before)) {
+      if (before != null && chain.getFirst().follows(before)) {
         chain.addFirst(before);
       }
     }
@@ -216,11 +216,7 @@ final class Trail {
       return listed.contains(name);
     }
     Dataset dataset = find(name);
-    return dataset != null && (input == null || follows(dataset, input));
-  }
-
-  private static boolean follows(Dataset dataset, Dataset input) {
-    return dataset.manifest().inputs().contains(input.fingerprint());
+    return dataset != null && (input == null || dataset.follows(input));
   }
 
   private boolean hasTrained(String within, @Nullable Dataset problems) {
@@ -230,7 +226,7 @@ final class Trail {
 
   /** The fingerprints that a finished training read. */
   private List<String> trainedOn(String within) {
-    return RunFolder.read(folder.resolve(within + "step.json"))
+    return Receipt.read(folder.resolve(StringUtils.chop(within)))
         .path("inputs")
         .valueStream()
         .map(JsonNode::asText)

@@ -13,9 +13,9 @@ import whetstone.internal.curation.Json;
 import whetstone.internal.curation.Progress;
 import whetstone.internal.curation.dataset.ArrowTable;
 import whetstone.internal.curation.dataset.Dataset;
-import whetstone.internal.curation.dataset.Location;
-import whetstone.internal.curation.dataset.OwnedFolder;
 import whetstone.internal.curation.dataset.Step;
+import whetstone.internal.curation.storage.Location;
+import whetstone.internal.curation.storage.OwnedFolder;
 import whetstone.internal.jobs.Cluster;
 import whetstone.internal.jobs.steps.Evaluation;
 import whetstone.internal.jobs.steps.Model;
@@ -229,7 +229,7 @@ final class Training {
 
   private void gatherMetrics(Location folder) {
     out.resolve(Journal.METRICS)
-        .publish(metrics.append(folder.resolve(Journal.METRICS).read()).toString());
+        .write(metrics.append(folder.resolve(Journal.METRICS).read()).toString());
   }
 
   /** A stage's name, or {@code NAME/probe}. */

@@ -1,6 +1,5 @@
 package whetstone.internal.jobs.report;
 
-import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.collect.Lists;
@@ -12,11 +11,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Stream;
-import whetstone.internal.curation.InputException;
 import whetstone.internal.curation.Json;
 import whetstone.internal.curation.dataset.Dataset;
-import whetstone.internal.curation.dataset.Location;
 import whetstone.internal.curation.dataset.Manifest;
+import whetstone.internal.curation.storage.Location;
+import whetstone.internal.jobs.recipe.Receipt;
 import whetstone.internal.jobs.recipe.RunFolder;
 import whetstone.internal.jobs.steps.Estimation;
 
@@ -70,7 +69,7 @@ final class Contents {
     Map<String, Location> trained = trained(run);
     if (summary.isEmpty()) {
       trained.values().stream()
-          .flatMap(folder -> receipt(folder).at("/results/warnings").valueStream())
+          .flatMap(folder -> Receipt.read(folder).at("/results/warnings").valueStream())
           .forEach(warning -> warnings.add(warning.asText()));
     }
     boolean taught = run.steps().containsKey("warm-up/dataset");
@@ -91,7 +90,7 @@ final class Contents {
       Dataset last = dataset;
       for (Dataset next : run.steps().values()) {
         if (next.manifest().step().equals("select")
-            && next.manifest().inputs().contains(last.fingerprint())
+            && next.follows(last)
             && next.folder().parent().equals(dataset.folder().parent())) {
           selections.add(next);
           last = next;
@@ -108,7 +107,7 @@ final class Contents {
   private static Map<String, Location> trained(RunFolder run) {
     Map<String, Location> folders = new LinkedHashMap<>();
     boolean ended = !run.summary().isEmpty() && !run.summary().has("waiting");
-    for (Config stage : blocks(run)) {
+    for (Config stage : run.blocks()) {
       String name = stage.getString("name");
       Location folder = run.folder().resolve("stages/" + name);
       boolean reached = ended || run.stages().containsKey(name);
@@ -122,33 +121,19 @@ final class Contents {
     return folders;
   }
 
-  private static List<? extends Config> blocks(RunFolder run) {
-    Config recipe = run.recipe().toConfig();
-    return recipe.hasPath("stages") ? recipe.getConfigList("stages") : List.of();
-  }
-
   private void evaluations(RunFolder run) {
     if (run.summary().at("/eval/details") instanceof ObjectNode details) {
       evaluations.setAll(details);
     } else if (run.summary().isEmpty() && run.heldOut().isPresent() && !run.stages().isEmpty()) {
       // Before its first stage the run evaluates, so this is not an earlier run's.
-      JsonNode before = receipt(run.folder().resolve("eval/before"));
+      JsonNode before = Receipt.read(run.folder().resolve("eval/before"));
       if (before.has("results")) {
         evaluations.set("before", before.get("results"));
       }
     }
-    if (blocks(run).isEmpty()) {
+    if (run.blocks().isEmpty()) {
       // With no stage between them, the two are one measurement.
       evaluations.remove("after");
-    }
-  }
-
-  private static JsonNode receipt(Location folder) {
-    Location file = folder.resolve("step.json");
-    try {
-      return file.exists() ? Json.parse(file.read()) : Json.object();
-    } catch (JsonProcessingException e) {
-      throw new InputException(file + " is damaged. Delete it to redo its step.", e);
     }
   }
 

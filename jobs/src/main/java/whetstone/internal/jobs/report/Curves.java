@@ -18,9 +18,9 @@ import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import whetstone.internal.curation.InputException;
 import whetstone.internal.curation.Json;
-import whetstone.internal.curation.dataset.Location;
 import whetstone.internal.curation.source.RawRecord;
 import whetstone.internal.curation.source.Records;
+import whetstone.internal.curation.storage.Location;
 import whetstone.internal.training.Journal;
 
 /** A run's step logs, as means over so many steps that a curve has a bounded number of points. */

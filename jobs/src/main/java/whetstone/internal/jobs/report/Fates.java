@@ -2,7 +2,6 @@ package whetstone.internal.jobs.report;
 
 import static java.util.Objects.requireNonNull;
 
-import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -13,7 +12,6 @@ import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import whetstone.internal.curation.Estimate;
-import whetstone.internal.curation.InputException;
 import whetstone.internal.curation.Json;
 import whetstone.internal.curation.Row;
 import whetstone.internal.curation.dataset.Dataset;
@@ -70,7 +68,7 @@ final class Fates {
           sources.dropped(row.problem().source(), reason);
           sample.offer(reason, place);
           if (decontam) {
-            String benchmark = evidence(row).path("benchmark").asText();
+            String benchmark = row.evidence().path("benchmark").asText();
             droppedByBenchmark.merge(benchmark, 1L, Long::sum);
             leaked.offer(reason + " " + benchmark, place);
           } else if (reason.equals(CONFLICT)) {
@@ -85,7 +83,7 @@ final class Fates {
   /** Whether {@code next} read just what this step kept. A replay gathers from several. */
   boolean feeds(Dataset next) {
     Manifest manifest = next.manifest();
-    return manifest.inputs().indexOf(dataset.fingerprint()) == 0
+    return next.follows(dataset)
         && manifest.read() == dataset.size()
         && !manifest.step().equals("replay");
   }
@@ -143,7 +141,7 @@ final class Fates {
     }
     if (row.drop() != null) {
       ArrayNode facts = json.put("reason", row.drop().reason()).putArray("evidence");
-      evidence(row)
+      row.evidence()
           .forEachEntry(
               (name, value) -> {
                 facts.addArray().add(Texts.name(name)).add(Texts.passage(fact(name, value), 300));
@@ -163,7 +161,7 @@ final class Fates {
   }
 
   private ObjectNode leak(Row row) {
-    JsonNode evidence = evidence(row);
+    JsonNode evidence = row.evidence();
     String reason = requireNonNull(row.drop()).reason();
     return Texts.problem(row.problem())
         .put("reason", reason)
@@ -174,18 +172,9 @@ final class Fates {
   }
 
   private ObjectNode conflict(Row row) {
-    JsonNode evidence = evidence(row);
+    JsonNode evidence = row.evidence();
     return Texts.problem(row.problem())
         .put("kept_id", Texts.name(evidence.path("duplicate_of").asText()))
         .set("kept_answer", Texts.answer(evidence.path("kept_answer").asText()));
-  }
-
-  private JsonNode evidence(Row row) {
-    try {
-      return Json.parse(requireNonNull(row.drop()).evidence());
-    } catch (JsonProcessingException e) {
-      throw new InputException(
-          dataset.folder() + " has a dropped row whose evidence is not JSON.", e);
-    }
   }
 }

@@ -2,7 +2,7 @@ package whetstone.internal.jobs.report;
 
 import whetstone.internal.curation.InputException;
 import whetstone.internal.curation.dataset.Dataset;
-import whetstone.internal.curation.dataset.Location;
+import whetstone.internal.curation.storage.Location;
 import whetstone.internal.jobs.Console;
 import whetstone.internal.jobs.recipe.RunFolder;
 
@@ -24,7 +24,7 @@ public final class Report {
             ? new Contents(RunFolder.open(folder))
             : new Contents(Dataset.open(folder));
     Location file = folder.resolve(FILE);
-    file.publish(Page.of(contents::json));
+    file.write(Page.of(contents::json));
     return file;
   }
 

@@ -15,10 +15,10 @@ import whetstone.internal.curation.Estimate;
 import whetstone.internal.curation.Hashes;
 import whetstone.internal.curation.Problem;
 import whetstone.internal.curation.dataset.Dataset;
-import whetstone.internal.curation.dataset.Location;
 import whetstone.internal.curation.dataset.Series;
 import whetstone.internal.curation.dataset.StoredRollout;
 import whetstone.internal.curation.dataset.StoredVerdict;
+import whetstone.internal.curation.storage.Location;
 
 /**
  * The part of a {@link Transcript} that lies in a few of its store's files, so that it costs the

@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import com.fasterxml.jackson.core.JsonProcessingException;
 import com.google.common.collect.Iterables;
 import com.google.common.collect.Iterators;
 import com.google.common.collect.Sets;
@@ -26,13 +25,12 @@ import scala.Tuple2;
 import whetstone.internal.curation.Hashes;
 import whetstone.internal.curation.InputException;
 import whetstone.internal.curation.Json;
-import whetstone.internal.curation.Problem;
 import whetstone.internal.curation.Settings;
 import whetstone.internal.curation.dataset.Dataset;
-import whetstone.internal.curation.dataset.Location;
 import whetstone.internal.curation.source.Fields;
 import whetstone.internal.curation.source.RawRecord;
 import whetstone.internal.curation.source.Records;
+import whetstone.internal.curation.storage.Location;
 import whetstone.internal.jobs.Job;
 import whetstone.internal.jobs.Problems;
 import whetstone.internal.sampling.RewardHistory;
@@ -129,7 +127,8 @@ public record History(Location file, @Nullable String idField, int epochs, boole
                     .mapToPair(
                         row ->
                             new Tuple2<>(
-                                id(row._2()), new long[] {row._1(), Hashes.seed(row._2().id())})))
+                                Fields.id(row._2(), idField),
+                                new long[] {row._1(), Hashes.seed(row._2().id())})))
             .filter(group -> !Iterables.isEmpty(group._2()._1()))
             .map(
                 group ->
@@ -207,18 +206,12 @@ public record History(Location file, @Nullable String idField, int epochs, boole
     }
   }
 
-  private String id(Problem problem) throws JsonProcessingException {
-    return idField == null
-        ? problem.id()
-        : Json.text(Fields.get(Json.parse(problem.metadata()), idField));
-  }
-
   private Records records() {
     return Records.open(file, List.of("epoch"));
   }
 
   private RewardHistory.Entry entry(RawRecord record) {
-    String id = Json.text(Fields.get(record.fields(), "id"));
+    String id = Json.text(Fields.get(record.fields(), "id")).strip();
     Double epoch = Doubles.tryParse(Json.text(Fields.get(record.fields(), "epoch")));
     Double reward = Doubles.tryParse(Json.text(Fields.get(record.fields(), "reward")));
     if (id.isEmpty()

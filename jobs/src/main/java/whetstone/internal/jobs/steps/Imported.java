@@ -10,7 +10,6 @@ import com.fasterxml.jackson.databind.node.NullNode;
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.Iterators;
 import java.io.Serializable;
-import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
@@ -23,11 +22,11 @@ import org.jspecify.annotations.Nullable;
 import whetstone.internal.curation.InputException;
 import whetstone.internal.curation.Json;
 import whetstone.internal.curation.Problem;
-import whetstone.internal.curation.dataset.Location;
 import whetstone.internal.curation.dataset.StoredRollout;
 import whetstone.internal.curation.source.Fields;
 import whetstone.internal.curation.source.RawRecord;
 import whetstone.internal.curation.source.Records;
+import whetstone.internal.curation.storage.Location;
 
 /**
  * A file of rollouts made elsewhere, in any format that ingest reads: an id, one response or a list
@@ -76,13 +75,7 @@ record Imported(@JsonIgnore Location file, @Nullable String idField) implements 
 
   /** What the file calls the problem. */
   String id(Problem problem) {
-    try {
-      return idField == null
-          ? problem.id()
-          : Json.text(Fields.get(Json.parse(problem.metadata()), idField)).strip();
-    } catch (JsonProcessingException e) {
-      throw new UncheckedIOException(e);
-    }
+    return Fields.id(problem, idField);
   }
 
   /** One problem's rollouts, numbered in the file's order. */

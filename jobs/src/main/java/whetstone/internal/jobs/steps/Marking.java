@@ -21,10 +21,10 @@ import org.jspecify.annotations.Nullable;
 import whetstone.internal.curation.Hashes;
 import whetstone.internal.curation.Json;
 import whetstone.internal.curation.Problem;
-import whetstone.internal.curation.dataset.Location;
 import whetstone.internal.curation.dataset.Series;
 import whetstone.internal.curation.dataset.StoredRollout;
 import whetstone.internal.curation.dataset.StoredVerdict;
+import whetstone.internal.curation.storage.Location;
 import whetstone.internal.verify.Scoring;
 import whetstone.verify.Verdict;
 

@@ -9,7 +9,7 @@ import java.util.Optional;
 import java.util.function.Consumer;
 import whetstone.internal.curation.InputException;
 import whetstone.internal.curation.Progress;
-import whetstone.internal.curation.dataset.Location;
+import whetstone.internal.curation.storage.Location;
 import whetstone.internal.jobs.Console;
 import whetstone.internal.jobs.ModelFolder;
 import whetstone.internal.model.Decoder;

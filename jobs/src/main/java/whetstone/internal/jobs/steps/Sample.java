@@ -8,8 +8,8 @@ import whetstone.internal.curation.Json;
 import whetstone.internal.curation.Problem;
 import whetstone.internal.curation.Row;
 import whetstone.internal.curation.dataset.Dataset;
-import whetstone.internal.curation.dataset.Location;
 import whetstone.internal.curation.dataset.Step;
+import whetstone.internal.curation.storage.Location;
 import whetstone.internal.jobs.Cluster;
 import whetstone.internal.sampling.Selection;
 

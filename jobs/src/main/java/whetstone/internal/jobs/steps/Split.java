@@ -10,8 +10,8 @@ import whetstone.internal.curation.InputException;
 import whetstone.internal.curation.Problem;
 import whetstone.internal.curation.Row;
 import whetstone.internal.curation.dataset.Dataset;
-import whetstone.internal.curation.dataset.Location;
 import whetstone.internal.curation.dataset.Step;
+import whetstone.internal.curation.storage.Location;
 import whetstone.internal.jobs.Cluster;
 
 /**
@@ -70,7 +70,12 @@ public record Split(int size, long seed) implements Serializable {
   }
 
   private static String context(Problem problem) {
-    String text = problem.text().strip();
-    return Hashes.hex(text.contains("\n\n") ? text.substring(0, text.lastIndexOf("\n\n")) : text);
+    return Hashes.hex(context(problem.text()));
+  }
+
+  /** All but the last paragraph, or the only one. */
+  public static String context(String prompt) {
+    String text = prompt.strip();
+    return text.contains("\n\n") ? text.substring(0, text.lastIndexOf("\n\n")) : text;
   }
 }

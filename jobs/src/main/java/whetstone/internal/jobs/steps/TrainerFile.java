@@ -8,7 +8,7 @@ import org.apache.parquet.schema.MessageTypeParser;
 import whetstone.internal.curation.Hashes;
 import whetstone.internal.curation.Json;
 import whetstone.internal.curation.Problem;
-import whetstone.internal.curation.dataset.Location;
+import whetstone.internal.curation.storage.Location;
 import whetstone.internal.jobs.export.ParquetTable;
 import whetstone.internal.verify.Scoring;
 

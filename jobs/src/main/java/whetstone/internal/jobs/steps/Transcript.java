@@ -2,7 +2,6 @@ package whetstone.internal.jobs.steps;
 
 import static java.util.Objects.requireNonNull;
 
-import com.fasterxml.jackson.core.type.TypeReference;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.collect.FluentIterable;
@@ -10,7 +9,6 @@ import com.google.common.collect.Iterables;
 import com.google.common.primitives.Longs;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
@@ -19,11 +17,10 @@ import whetstone.internal.curation.Estimate;
 import whetstone.internal.curation.InputException;
 import whetstone.internal.curation.Json;
 import whetstone.internal.curation.Problem;
-import whetstone.internal.curation.Settings;
 import whetstone.internal.curation.dataset.Dataset;
-import whetstone.internal.curation.dataset.Location;
 import whetstone.internal.curation.dataset.RolloutStore;
 import whetstone.internal.curation.dataset.Series;
+import whetstone.internal.curation.storage.Location;
 import whetstone.internal.verify.Scoring;
 
 /** The rollouts that an estimate counted, with their verdicts, read without Spark. */
@@ -64,11 +61,7 @@ public final class Transcript {
               .formatted(store.folder(), estimated.folder()));
     }
 
-    Scoring scoring =
-        Scoring.of(
-            Settings.flags(
-                Json.MAPPER.convertValue(
-                    settings.path("scoring"), new TypeReference<Map<String, Object>>() {})));
+    Scoring scoring = Scoring.recorded(settings.path("scoring"));
     String verifier = settings.path("verifier").textValue();
     // The imported file itself is not needed: its rollouts are in the store.
     Imported imported =

@@ -18,7 +18,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.w3c.dom.Document;
 import whetstone.internal.curation.Json;
 import whetstone.internal.curation.Settings;
-import whetstone.internal.curation.dataset.Location;
+import whetstone.internal.curation.storage.Location;
 
 class ResultsTest {
   @TempDir Path folder;

@@ -23,7 +23,7 @@ import org.apache.commons.lang3.StringUtils;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import whetstone.internal.curation.InputException;
-import whetstone.internal.curation.dataset.Location;
+import whetstone.internal.curation.storage.Location;
 
 /**
  * Holds docs/recipes.md to the parser. The parser's keys are learnt as a user would learn them: it

@@ -17,10 +17,10 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import whetstone.internal.curation.Json;
 import whetstone.internal.curation.dataset.Dataset;
-import whetstone.internal.curation.dataset.Location;
 import whetstone.internal.curation.dataset.Part;
 import whetstone.internal.curation.dataset.Shard;
 import whetstone.internal.curation.dataset.Step;
+import whetstone.internal.curation.storage.Location;
 
 /** Run folders of manifests alone, in the states that reruns and kills leave. */
 class RunFolderTest {

@@ -31,10 +31,10 @@ import whetstone.internal.curation.Origin;
 import whetstone.internal.curation.Problem;
 import whetstone.internal.curation.Row;
 import whetstone.internal.curation.dataset.Dataset;
-import whetstone.internal.curation.dataset.Location;
 import whetstone.internal.curation.dataset.Part;
 import whetstone.internal.curation.dataset.ShardWriter;
 import whetstone.internal.curation.dataset.Step;
+import whetstone.internal.curation.storage.Location;
 import whetstone.internal.jobs.recipe.RunFolder;
 import whetstone.internal.sampling.Posterior;
 

@@ -1,4 +1,4 @@
-package whetstone.internal.curation.dataset;
+package whetstone.internal.curation.storage;
 
 import com.google.common.collect.Maps;
 import java.io.File;

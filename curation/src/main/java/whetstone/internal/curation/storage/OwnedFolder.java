@@ -1,4 +1,4 @@
-package whetstone.internal.curation.dataset;
+package whetstone.internal.curation.storage;
 
 import java.util.List;
 import whetstone.internal.curation.InputException;

@@ -1,4 +1,4 @@
-package whetstone.internal.curation.dataset;
+package whetstone.internal.curation.storage;
 
 import com.google.common.io.CountingOutputStream;
 import java.io.ByteArrayInputStream;
@@ -7,6 +7,8 @@ import java.io.OutputStream;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.FileSystem;
+import org.apache.parquet.HadoopReadOptions;
+import org.apache.parquet.hadoop.ParquetFileReader;
 import org.apache.parquet.hadoop.util.HadoopStreams;
 import org.apache.parquet.io.DelegatingPositionOutputStream;
 import org.apache.parquet.io.DelegatingSeekableInputStream;
@@ -16,9 +18,9 @@ import org.apache.parquet.io.PositionOutputStream;
 import org.apache.parquet.io.SeekableInputStream;
 
 /** Our files and streams, as Parquet's readers and writers take them. */
-final class ParquetFiles {
+public final class ParquetFiles {
   /** Parsing Hadoop's defaults takes long, so it is done once. Writers change theirs: copy it. */
-  static final Configuration SETTINGS = new Configuration();
+  public static final Configuration SETTINGS = new Configuration();
 
   static {
     SETTINGS.setClassLoader(ParquetFiles.class.getClassLoader());
@@ -27,7 +29,7 @@ final class ParquetFiles {
 
   private ParquetFiles() {}
 
-  static InputFile input(Location file) {
+  public static InputFile input(Location file) {
     FileStatus status = file.perform(FileSystem::getFileStatus);
     return new InputFile() {
       @Override
@@ -48,7 +50,7 @@ final class ParquetFiles {
     };
   }
 
-  static InputFile input(byte[] bytes) {
+  public static InputFile input(byte[] bytes) {
     return new InputFile() {
       @Override
       public long getLength() {
@@ -61,7 +63,7 @@ final class ParquetFiles {
         return new DelegatingSeekableInputStream(in) {
           @Override
           public long getPos() {
-            return bytes.length - in.available();
+            return (long) bytes.length - in.available();
           }
 
           @Override
@@ -74,7 +76,7 @@ final class ParquetFiles {
     };
   }
 
-  static OutputFile output(OutputStream out) {
+  public static OutputFile output(OutputStream out) {
     return new OutputFile() {
       @Override
       public PositionOutputStream create(long blockSize) {
@@ -102,5 +104,13 @@ final class ParquetFiles {
         return 0;
       }
     };
+  }
+
+  /** How many rows the file's footer says that it has. */
+  public static long rows(Location file) throws IOException {
+    try (ParquetFileReader reader =
+        ParquetFileReader.open(input(file), HadoopReadOptions.builder(SETTINGS).build())) {
+      return reader.getRecordCount();
+    }
   }
 }

@@ -29,17 +29,17 @@ import java.util.regex.Pattern;
 import org.apache.commons.io.output.TeeOutputStream;
 import org.jspecify.annotations.Nullable;
 import whetstone.internal.curation.Json;
-import whetstone.internal.curation.dataset.Location;
-import whetstone.internal.curation.dataset.StorageException;
+import whetstone.internal.curation.storage.Location;
+import whetstone.internal.curation.storage.StorageException;
 
 /** The hub's datasets. What it once learns of a revision holds for as long as it lives. */
-final class Hub {
+final class HubDatasets {
   private static final long NOTED_BYTES = 10_000_000;
   private static final Pattern NEXT_PAGE = Pattern.compile("<([^>]*)>[^<]*rel=\"?next\\b");
   private static final PercentEscaper SEGMENT = new PercentEscaper("-._~", false);
   private static final PercentEscaper PATH = new PercentEscaper("-._~/", false);
 
-  private static @Nullable Hub shared;
+  private static @Nullable HubDatasets shared;
 
   private final Requests requests;
   private final Path cache;
@@ -48,7 +48,7 @@ final class Hub {
   private final Map<URI, Map<String, Entry>> folders = new ConcurrentHashMap<>();
   private final Striped<Lock> downloads = Striped.lock(64);
 
-  Hub(Map<String, String> environment, Consumer<String> notes, Consumer<Duration> pause) {
+  HubDatasets(Map<String, String> environment, Consumer<String> notes, Consumer<Duration> pause) {
     String caches =
         environment.getOrDefault("XDG_CACHE_HOME", System.getProperty("user.home") + "/.cache");
     String home = environment.getOrDefault("HF_HOME", caches + "/huggingface");
@@ -58,15 +58,16 @@ final class Hub {
   }
 
   /** There is one for the process, so that a run sees each branch at one commit throughout. */
-  static synchronized Hub shared() {
+  static synchronized HubDatasets shared() {
     if (shared == null) {
       shared =
-          new Hub(System.getenv(), System.err::println, Uninterruptibles::sleepUninterruptibly);
+          new HubDatasets(
+              System.getenv(), System.err::println, Uninterruptibles::sleepUninterruptibly);
     }
     return shared;
   }
 
-  static synchronized void share(Hub hub) {
+  static synchronized void share(HubDatasets hub) {
     shared = hub;
   }
 

@@ -13,12 +13,12 @@ import org.jspecify.annotations.Nullable;
 import whetstone.internal.curation.InputException;
 import whetstone.internal.curation.Origin;
 import whetstone.internal.curation.dataset.Dataset;
-import whetstone.internal.curation.dataset.Location;
+import whetstone.internal.curation.storage.Location;
 import whetstone.internal.jobs.recipe.RunFolder;
 import whetstone.internal.training.Journal;
 
 /** All that may have happened to a problem, in order. */
-record Course(List<Leg> legs, List<String> warnings) {
+record Route(List<Leg> legs, List<String> warnings) {
   sealed interface Leg {}
 
   /**
@@ -50,7 +50,7 @@ record Course(List<Leg> legs, List<String> warnings) {
   record Stage(String name, Dataset problems, boolean external, @Nullable Location rewards)
       implements Leg {}
 
-  static Course of(Location folder) {
+  static Route of(Location folder) {
     if (RunFolder.isIn(folder)) {
       return of(RunFolder.open(folder));
     }
@@ -61,7 +61,7 @@ record Course(List<Leg> legs, List<String> warnings) {
     return of(Dataset.open(folder));
   }
 
-  private static Course of(RunFolder run) {
+  private static Route of(RunFolder run) {
     List<Leg> legs = new ArrayList<>();
     run.steps()
         .forEach(
@@ -72,9 +72,7 @@ record Course(List<Leg> legs, List<String> warnings) {
                 legs.add(new Step(name, dataset, name.contains("/"), apart));
               }
             });
-    Config recipe = run.recipe().toConfig();
-    for (Config stage :
-        recipe.hasPath("stages") ? recipe.getConfigList("stages") : List.<Config>of()) {
+    for (Config stage : run.blocks()) {
       String within = "stages/" + stage.getString("name") + "/";
       run.steps().entrySet().stream()
           .filter(step -> step.getKey().startsWith(within))
@@ -103,11 +101,11 @@ record Course(List<Leg> legs, List<String> warnings) {
     if (run.summary().isEmpty()) {
       warnings.add("The run has not ended, so this is the story so far.");
     }
-    return new Course(legs, warnings);
+    return new Route(legs, warnings);
   }
 
   /** A dataset, after those beside it that it was made from. */
-  private static Course of(Dataset last) {
+  private static Route of(Dataset last) {
     Location parent = last.folder().parent();
     List<Dataset> beside = new ArrayList<>();
     for (String name : parent.children()) {
@@ -121,9 +119,9 @@ record Course(List<Leg> legs, List<String> warnings) {
     for (Dataset at = last; at != null; ) {
       legs.addFirst(new Step(at.folder().name(), at, false, false));
       Dataset made = at;
-      at = beside.stream().filter(input -> follows(made, input)).findFirst().orElse(null);
+      at = beside.stream().filter(made::follows).findFirst().orElse(null);
     }
-    return new Course(List.copyOf(legs), List.of());
+    return new Route(List.copyOf(legs), List.of());
   }
 
   List<Step> steps() {
@@ -135,16 +133,12 @@ record Course(List<Leg> legs, List<String> warnings) {
     List<Step> steps = steps();
     Set<List<String>> read = new HashSet<>();
     return steps.stream()
-        .filter(step -> steps.stream().noneMatch(input -> follows(step.dataset, input.dataset)))
+        .filter(step -> steps.stream().noneMatch(input -> step.dataset.follows(input.dataset)))
         // Several stages may start from one dataset outside the run.
         .filter(
             step ->
                 !step.branch
                     || read.add(step.dataset.manifest().inputs().stream().limit(1).toList()))
         .toList();
-  }
-
-  private static boolean follows(Dataset made, Dataset input) {
-    return made.manifest().inputs().indexOf(input.fingerprint()) == 0;
   }
 }

@@ -1,4 +1,4 @@
-package whetstone.internal.curation.dataset;
+package whetstone.internal.curation.storage;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
@@ -227,7 +227,7 @@ final class Lease implements AutoCloseable {
   }
 
   /** A store that does not answer must not hold up the exit: the lease lapses by itself. */
-  @SuppressWarnings("FutureReturnValueIgnored") // So a failure to delete it is no failure.
+  @SuppressWarnings({"FutureReturnValueIgnored", "CheckReturnValue"}) // So nothing here can fail.
   private void release() {
     synchronized (heartbeat) {
       if (ended == null) {

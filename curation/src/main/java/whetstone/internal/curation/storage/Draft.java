@@ -1,4 +1,4 @@
-package whetstone.internal.curation.dataset;
+package whetstone.internal.curation.storage;
 
 import static java.util.Objects.requireNonNullElse;
 
@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * upload under its own name, which appears whole when it is completed. Elsewhere it is a hidden
  * file, which is renamed over the old one. Closing it unpublished leaves nothing behind.
  */
-final class Draft implements AutoCloseable {
+public final class Draft implements AutoCloseable {
   private static final String SUFFIX = ".partial";
 
   private final Location file;
@@ -32,7 +32,7 @@ final class Draft implements AutoCloseable {
   private final OutputStream out;
   private boolean published;
 
-  Draft(Location file) {
+  public Draft(Location file) {
     this.file = file;
     boolean upload =
         file.perform(
@@ -46,12 +46,12 @@ final class Draft implements AutoCloseable {
     }
   }
 
-  static boolean isName(String name) {
+  public static boolean isName(String name) {
     return name.startsWith(".") && name.endsWith(SUFFIX);
   }
 
   /** Closing the stream publishes nothing, since writers close theirs after a failure too. */
-  OutputStream stream() {
+  public OutputStream stream() {
     return new OutputStream() {
       @Override
       public void write(int value) {
@@ -73,7 +73,7 @@ final class Draft implements AutoCloseable {
     };
   }
 
-  void publish() {
+  public void publish() {
     FolderLock.confirm(file);
     published =
         file.perform(

@@ -1,4 +1,4 @@
-package whetstone.internal.curation.dataset;
+package whetstone.internal.curation.storage;
 
 import com.google.common.base.Throwables;
 import java.io.IOException;
@@ -35,7 +35,7 @@ public final class StorageException extends UncheckedIOException {
   }
 
   /** Whether the same command may succeed later, once there is room or the server is back. */
-  static boolean isPassing(Throwable failure) {
+  public static boolean isPassing(Throwable failure) {
     return isFullDisk(failure)
         || Throwables.getCausalChain(failure).stream().anyMatch(StorageException::isNetwork);
   }

@@ -1,4 +1,4 @@
-package whetstone.internal.curation.dataset;
+package whetstone.internal.curation.storage;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
@@ -93,7 +93,7 @@ public record Location(String address) implements Serializable {
     return listing().stream().map(status -> status.getPath().getName()).sorted().toList();
   }
 
-  List<FileStatus> listing() {
+  public List<FileStatus> listing() {
     return perform(
         (system, path) -> {
           try {
@@ -162,10 +162,6 @@ public record Location(String address) implements Serializable {
   /** Writes all of a file to {@code out}, and may close that. */
   public interface Content<T> {
     void writeTo(T out) throws IOException;
-  }
-
-  public void publish(String text) {
-    write(text);
   }
 
   /** Writes the file, and any folders above it. If {@code content} throws, the old file stays. */
@@ -240,7 +236,7 @@ public record Location(String address) implements Serializable {
     return address.startsWith(here) ? address.substring(here.length()) : address;
   }
 
-  Optional<FileStatus> status() {
+  public Optional<FileStatus> status() {
     return perform(
         (system, path) -> {
           try {
