@@ -17,6 +17,8 @@ def check(run: Path, least_gain: float) -> None:
         kept, dropped = rows(run / step["folder"] / "data"), rows(run / step["folder"] / "dropped")
         if (kept, dropped, kept + dropped) != (step["kept"], step["dropped"], step["read"]):
             sys.exit(f"{step['folder']} holds {kept} kept and {dropped} dropped rows, but reports {step}")
+    if not 0 < (run / "report.html").stat().st_size < 5_000_000:
+        sys.exit(f"{run}/report.html is empty, or over 5 MB")
     gain = summary["eval"]["after"] - summary["eval"]["before"]
     if gain < least_gain:
         sys.exit(f"Held-out pass@1 changed by {gain:.3f}, under {least_gain}")
