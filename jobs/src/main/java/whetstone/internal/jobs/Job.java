@@ -109,7 +109,7 @@ public final class Job implements AutoCloseable {
   /** Like {@link #reads(Location)}, for a file whose checksum is known. */
   public void reads(Location file, Supplier<String> checksum) {
     if (!spark.isLocal() && file.isLocal()) {
-      premises.add(Premise.Readable.of(file, checksum.get()));
+      premises.add(Premise.SameFile.of(file, checksum.get()));
     }
   }
 

@@ -19,10 +19,10 @@ sealed interface Premise extends Serializable {
   void check(String executor);
 
   /** A local file is there, with the driver's content. */
-  record Readable(Location file, long size, long modified, String checksum) implements Premise {
-    static Readable of(Location file, String checksum) {
+  record SameFile(Location file, long size, long modified, String checksum) implements Premise {
+    static SameFile of(Location file, String checksum) {
       File local = new File(file.address());
-      return new Readable(file, local.length(), local.lastModified(), checksum);
+      return new SameFile(file, local.length(), local.lastModified(), checksum);
     }
 
     @Override

@@ -35,7 +35,7 @@ class SharingTest {
   @Test
   void aCopyOfAnInputServesButNoOtherFileAtItsPath() throws IOException {
     Path file = Files.writeString(folder.resolve("corpus.jsonl"), "today's");
-    Premise premise = Premise.Readable.of(at("corpus.jsonl"), at("corpus.jsonl").checksum());
+    Premise premise = Premise.SameFile.of(at("corpus.jsonl"), at("corpus.jsonl").checksum());
     Files.setLastModifiedTime(file, FileTime.fromMillis(1000));
     premise.check("Executor 1");
     Files.setLastModifiedTime(Files.writeString(file, "an old1"), FileTime.fromMillis(2000));

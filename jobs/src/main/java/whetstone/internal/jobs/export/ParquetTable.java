@@ -1,8 +1,11 @@
 package whetstone.internal.jobs.export;
 
+import static java.util.Objects.requireNonNull;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import com.google.common.collect.Streams;
 import java.io.IOException;
+import java.util.function.BiFunction;
 import org.apache.parquet.example.data.Group;
 import org.apache.parquet.example.data.simple.SimpleGroup;
 import org.apache.parquet.hadoop.ParquetWriter;
@@ -20,8 +23,12 @@ import whetstone.internal.curation.storage.Location;
 public record ParquetTable(MessageType schema, Iterable<JsonNode> rows) {
   /** Each problem's row, made as it is wanted from the problem and its number. */
   public static Iterable<JsonNode> numbered(
-      Iterable<Problem> problems, Streams.FunctionWithIndex<Problem, JsonNode> row) {
-    return () -> Streams.mapWithIndex(Streams.stream(problems), row).iterator();
+      Iterable<Problem> problems, BiFunction<Problem, Long, JsonNode> row) {
+    return () ->
+        Streams.mapWithIndex(
+                Streams.stream(problems),
+                (problem, index) -> row.apply(requireNonNull(problem), index))
+            .iterator();
   }
 
   /** Streams the rows to the file, which appears whole or not at all. */

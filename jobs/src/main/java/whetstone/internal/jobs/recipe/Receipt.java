@@ -1,5 +1,7 @@
 package whetstone.internal.jobs.recipe;
 
+import static java.util.Objects.requireNonNull;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.io.IOException;
@@ -77,7 +79,9 @@ public final class Receipt {
     } catch (IOException e) {
       throw StorageException.of(folder, e);
     } catch (UncheckedIOException e) {
-      throw e instanceof StorageException ? e : StorageException.of(folder, e.getCause());
+      throw e instanceof StorageException
+          ? e
+          : StorageException.of(folder, requireNonNull(e.getCause()));
     }
   }
 
