@@ -1,11 +1,13 @@
 // The sections on what was kept and dropped: the funnel, leaks and conflicts.
 
+/** @type {Map<string, [name: string, colour: string]>} */
 const FATES = new Map([
   ["ingest", ["unusable or filtered", PURPLE]],
   ["dedupe", ["copies", ORANGE]],
   ["decontam", ["leaks", RED]],
   ["select", ["not selected", SKY]],
 ]);
+/** @type {[name: string, colour: string]} */
 const SET_ASIDE = ["held out or not sampled", GREY];
 
 const MEANINGS = new Map(Object.entries({
@@ -42,36 +44,41 @@ const MEANINGS = new Map(Object.entries({
   for_training: "on the training side of the split",
 }));
 
+/** @param {Data.Fates} step */
 const reasonsOf = (step) => Object.entries(step.reasons).sort((one, other) => other[1] - one[1]);
 
+/** @param {Data.Contents} report */
 function funnel({ funnel: steps, step_count }) {
   if (steps.length === 0) return null;
+  /** @param {Data.Fates} step */
   const fate = (step) => FATES.get(step.step) ?? SET_ASIDE;
-  const dropped = [...FATES.values(), SET_ASIDE]
-    .map((kind) => [...kind, steps.map((step) => (fate(step) === kind ? step.dropped : 0))])
-    .filter(([, , counts]) => sum(counts) > 0);
+  /** @type {Part[]} */
+  const dropped = [...FATES.values(), SET_ASIDE].map((kind) => [...kind, steps.map((step) => (fate(step) === kind ? step.dropped : 0))]);
   const chart = bars({
     title: "Rows kept and dropped at each step",
     names: steps.map((step) => step.label.replace(/^stages\//, "")),
-    parts: [["kept", BLUE, steps.map((step) => step.kept)], ...dropped],
+    parts: [["kept", BLUE, steps.map((step) => step.kept)], ...dropped.filter(([, , counts]) => sum(counts) > 0)],
     unit: "rows in",
     format: compact,
     scale: { minInterval: 1, max: Math.max(1, ...steps.map((step) => step.read)), axisLabel: { formatter: compact, showMaxLabel: false } },
     ending: (row) => `${count(steps[row].kept)} kept`,
-    lines: (row) => [["in", steps[row].read], ["kept", steps[row].kept], ...reasonsOf(steps[row])].map(([name, rows]) => [name, count(rows)]),
+    lines: (row) => [...Object.entries({ in: steps[row].read, kept: steps[row].kept }), ...reasonsOf(steps[row])].map(([name, rows]) => [name, count(rows)]),
   });
   const details = steps.map(stepDetails);
   details[0].open = steps.length === 1;
   return [chart, steps.length > 1 && note("Open a step for its counts by source and reason, and examples."), details, partly(steps.length, step_count, "steps")];
 }
 
+/** @param {Data.Fates} step */
 function stepDetails(step) {
   const reasons = reasonsOf(step);
   const counts = joined(step.method, `${count(step.read)} in`, `${count(step.kept)} kept`,
     `${count(step.dropped)} dropped${step.dropped ? `: ${reasons.map(([reason, rows]) => `${reason} ${count(rows)}`).join(", ")}` : ""}`);
+  /** @param {Data.Counts} row */
   const cells = (row) => [count(row.read), count(row.kept), percent(row.kept / row.read), ...reasons.map(([reason]) => count(row.reasons[reason] ?? 0))];
   const rows = step.sources.map((source) => [source.name == null ? el("em", "other sources") : named(source.name), ...cells(source)]);
-  const examples = ([reason, many]) => {
+  /** @type {(reason: string, many: number) => Content} */
+  const examples = (reason, many) => {
     const shown = step.examples.filter((example) => (example.reason ?? "kept") === reason);
     return shown.length > 0 && [
       el("h3", reason, " ", el("span.note", joined(MEANINGS.get(reason), `${shown.length} of ${counted(many, "row")}`))),
@@ -81,17 +88,22 @@ function stepDetails(step) {
   return fold(
     [el("strong", named(step.label)), el("span.note", counts)],
     table(["Source", "In", "Kept", "Share kept", ...reasons.map(([reason]) => reason)], rows.length === 1 ? rows : [...rows, [el("strong", "All"), ...cells(step)]]),
-    [...reasons, ["kept", step.kept]].map(examples),
+    reasons.map(([reason, many]) => examples(reason, many)),
+    examples("kept", step.kept),
   );
 }
 
+/** @param {Data.Example} example */
 function exampleCard(example) {
+  /** @type {Data.Fact[]} */
+  const facts = [["answer", example.answer], ...(example.evidence ?? []), ["id", [example.id]]];
   return el("div.card",
-    about(origin(example), example.rollouts != null && `${example.passes} of ${example.rollouts} passed`),
+    about(provenance(example), example.rollouts != null && `${example.passes} of ${example.rollouts} passed`),
     passage(example.prompt),
-    [["answer", example.answer], ...(example.evidence ?? []), ["id", [example.id]]].map(([name, value]) => about([`${name}: `, passage(value)])));
+    facts.map(([name, value]) => about([`${name}: `, passage(value)])));
 }
 
+/** @param {Data.Contents} report */
 function leaks({ funnel: steps }) {
   const checked = steps.filter((step) => step.benchmarks || step.leaks.length > 0);
   return checked.length > 0 && checked.map((step) => [
@@ -101,6 +113,7 @@ function leaks({ funnel: steps }) {
   ]);
 }
 
+/** @param {Data.Benchmarks} benchmarks */
 function benchmarkShares({ shown, count: all, leaked }) {
   const worst = shown.slice(0, 20);
   const rows = table(
@@ -122,8 +135,10 @@ function benchmarkShares({ shown, count: all, leaked }) {
   ];
 }
 
+/** @param {Data.Fates} step */
 function leakList(step) {
   const benchmarks = [...new Set(step.leaks.map((leak) => leak.benchmark))];
+  /** @param {number} chosen */
   const list = (chosen) => paged("div", step.leaks.filter((leak) => chosen < 0 || leak.benchmark === benchmarks[chosen]), leakCard, 4);
   const extent = step.leaks.length < step.dropped
     ? [`A sample of ${count(step.leaks.length)} of the ${count(step.dropped)} dropped rows; `, el("code", "whetstone show --dropped"), " prints them all. "]
@@ -131,20 +146,24 @@ function leakList(step) {
   return [note(extent, el("mark", "Marked"), " text is in both, whatever its spelling."), chooser("All benchmarks", benchmarks, list)];
 }
 
+/** @param {Data.Leak} leak */
 function leakCard(leak) {
   return el("div.card",
     about([el("span.badge", leak.reason), `score ${leak.score.toFixed(2)} `, el("code", leak.id)]),
     el("div.grid",
-      el("div", about([el("strong", "Corpus: "), origin(leak)]), passage(leak.prompt)),
+      el("div", about([el("strong", "Corpus: "), provenance(leak)]), passage(leak.prompt)),
       el("div", about([el("strong", "Benchmark: "), named(leak.benchmark), `, item ${count(leak.item)}`]), passage(leak.item_text))));
 }
 
+/** @param {Data.Fates[]} steps */
 const conflictCount = (steps) => sum(steps.map((step) => step.reasons.conflicting_answer ?? 0));
 
+/** @param {Data.Contents} report */
 function conflicts({ funnel: steps }) {
   const shown = steps.flatMap((step) => step.conflicts);
+  /** @param {Data.Conflict} one */
   const card = (one) => el("div.card",
-    about(origin(one)),
+    about(provenance(one)),
     passage(one.prompt),
     el("div.rollout", about([el("span.badge", "kept"), el("code", one.kept_id)]), passage(one.kept_answer)),
     el("div.rollout", about([el("span.badge.wrong", "dropped"), el("code", one.id)]), passage(one.answer)));

@@ -1,49 +1,58 @@
 // Puts the page together: the warnings, the headline, and each section that has something to say.
 
+/** @param {Data.Contents} report */
 function warnings({ warnings: shown, warning_count }) {
   return shown.length > 0 && [paged("ul", shown, (warning) => el("li", warning), 8), partly(shown.length, warning_count, "warnings")];
 }
 
+/** @param {number} seconds */
 function clock(seconds) {
   const minutes = Math.floor(seconds / 60);
   return minutes < 60 ? `${minutes}m ${seconds % 60}s` : `${Math.floor(minutes / 60)}h ${minutes % 60}m`;
 }
 
-// The two evaluations share their problems, so treating them as independent errs on the wide side.
+/**
+ * The two evaluations share their problems, so treating them as independent errs on the wide side.
+ * @param {Data.Evaluations} scores
+ * @returns {string | null} Null unless both were measured.
+ */
 function change({ before, after }) {
+  if (before.pass_at_1.mean == null || after?.pass_at_1.mean == null) return null;
   const points = 100 * (after.pass_at_1.mean - before.pass_at_1.mean);
-  const known = before.standard_error != null && after.standard_error != null;
-  const margin = 196 * Math.hypot(before.standard_error, after.standard_error);
-  return `${points < 0 ? "−" : "+"}${Math.abs(points).toFixed(1)}${known && margin > 0 ? ` ± ${margin.toFixed(1)}` : ""} points`;
+  const margin = before.standard_error == null || after.standard_error == null ? 0 : 196 * Math.hypot(before.standard_error, after.standard_error);
+  return `${points < 0 ? "−" : "+"}${Math.abs(points).toFixed(1)}${margin > 0 ? ` ± ${margin.toFixed(1)}` : ""} points`;
 }
 
+/** @param {Data.Contents} report */
 function headline(report) {
-  const [first] = report.funnel;
-  const kept = report.kind === "run" ? report.curated : first.kept;
-  const counts = kept != null && (report.kind === "dataset" || first.step === "ingest");
+  const first = report.funnel.at(0);
+  const kept = report.kind === "run" ? report.curated : first?.kept;
+  const counts = first != null && kept != null && (report.kind === "dataset" || first.step === "ingest");
   const scores = report.accuracy?.all;
-  const trained = scores?.after?.pass_at_1.mean != null && scores.before.pass_at_1.mean != null;
+  const gain = scores && change(scores);
   const [before, after] = [scores?.before, scores?.after].map((one) => percent(one?.pass_at_1.mean));
   const checked = report.funnel.find((step) => step.benchmarks);
   const deduped = report.funnel.find((step) => step.step === "dedupe");
   const heldOut = report.kind === "run" && report.funnel.find((step) => step.step === "split")?.dropped;
   const lede = [
     counts && `${report.kind === "run" ? "Curation" : `The ${first.step} step`} kept ${count(kept)} of ${counted(first.read, "row")}${heldOut ? `, and held out ${count(heldOut)}` : ""}. `,
-    trained && `GRPO took held-out pass@1 from ${before} to ${after}, on ${counted(scores.after.problems, "problem")}.`,
+    gain && `GRPO took held-out pass@1 from ${before} to ${after}, on ${counted(scores.after?.problems ?? 0, "problem")}.`,
   ];
   return [
     el("p.lede", lede, report.warnings.length === 0 && " No warnings."),
     el("div.tiles",
       counts && tile("Problems kept", count(kept), `${percent(kept / first.read)} of the rows in`),
       deduped && tile("Copies dropped", count(deduped.dropped), `${count(conflictCount([deduped]))} with a conflicting answer`),
-      checked && tile("Benchmark items leaked", `${count(checked.benchmarks.leaked)} of ${count(checked.benchmarks.items)}`, `${counted(checked.dropped, "row")} dropped`),
-      scores && tile("Held-out pass@1", trained ? after : before, trained ? change(scores) : "before GRPO"),
-      report.tokens?.total > 0 && tile("Tokens generated", compact(report.tokens.total), `${percent(report.tokens.training / report.tokens.total)} in training`)),
+      checked?.benchmarks && tile("Benchmark items leaked", `${count(checked.benchmarks.leaked)} of ${count(checked.benchmarks.items)}`, `${counted(checked.dropped, "row")} dropped`),
+      scores && tile("Held-out pass@1", gain ? after : before, gain ?? "before GRPO"),
+      report.tokens && report.tokens.total > 0 && tile("Tokens generated", compact(report.tokens.total), `${percent(report.tokens.training / report.tokens.total)} in training`)),
   ];
 }
 
+/** @param {Data.Contents} report */
 function page(report) {
-  const sections = [
+  /** @type {[id: string, title: string | null, draw: (report: Data.Contents) => Content][]} */
+  const possible = [
     ["warnings", "Warnings", warnings],
     ["headline", null, headline],
     ["accuracy", "Accuracy", accuracy],
@@ -52,12 +61,13 @@ function page(report) {
     ["conflicts", "Conflicting answers", conflicts],
     ["pass-rates", "Pass rates", passRates],
     ["training", "Training", training],
-  ].map(([id, title, draw]) => ({ id, title, content: draw(report) })).filter(({ content }) => content);
-  const link = ({ id, title }) => title && Object.assign(el("a", title), { href: `#${id}` });
+  ];
+  const sections = possible.map(([id, title, draw]) => ({ id, title, content: draw(report) })).filter(({ content }) => content);
+  const links = sections.map(({ id, title }) => title && Object.assign(el("a", title), { href: `#${id}` }));
   document.title = `${report.name} · Whetstone report`;
   document.body.append(
     el("header", el("p.kicker", `Whetstone ${report.kind} report`), el("h1", named(report.name))),
-    el("nav", el("div", sections.map(link))),
+    el("nav", el("div", links)),
     el("main", sections.map(({ id, title, content }) => Object.assign(el("section", title && el("h2", title), content), { id }))),
     el("footer",
       report.shortened && el("p", "Lists and curves were shortened to keep this page under 5 MB. Every count is exact."),
@@ -67,4 +77,4 @@ function page(report) {
       fold("Charts by Apache ECharts: its notice and licences", passage([report.licences]))));
 }
 
-page(JSON.parse(document.getElementById("data").textContent));
+page(JSON.parse(document.getElementById("data")?.textContent ?? ""));

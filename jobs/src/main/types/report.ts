@@ -1,0 +1,204 @@
+// The JSON in a report's page, under the names of the Java classes that write it.
+// A share or a rate runs from 0 to 1. A list may be cut short, and its `_count` is then of the whole.
+declare namespace Data {
+  interface Contents {
+    kind: "run" | "dataset";
+    name: string;
+    /** Empty if the run has no final model. */
+    model?: string;
+    /** Null, like `tokens`, until a run ends. */
+    seconds?: number | null;
+    tokens?: { training: number; total: number } | null;
+    /** The problems that a run's curation kept. */
+    curated?: number;
+    shortened: boolean;
+    warnings: string[];
+    warning_count: number;
+    /** A dataset has one step. A run may have none yet. */
+    funnel: Fates[];
+    step_count: number;
+    estimates: PassRates[];
+    estimate_count: number;
+    warm_up: Curves;
+    training: Curves;
+    accuracy?: Scores;
+    licences: string;
+  }
+
+  /** Text, marked text, or how many characters were cut at that place. */
+  type Piece = string | [marked: string] | number;
+  type Passage = Piece[];
+
+  interface Problem {
+    id: string;
+    source: string;
+    position: number;
+    prompt: Passage;
+    answer: Passage;
+  }
+
+  interface Counts {
+    read: number;
+    kept: number;
+    /** The rows dropped for each reason that occurs. */
+    reasons: Record<string, number>;
+  }
+
+  interface Fates extends Counts {
+    label: string;
+    step: string;
+    /** Empty if the step has none. */
+    method: string;
+    dropped: number;
+    domains: number;
+    /** One with no name sums the rest. */
+    sources: (Counts & { name?: string })[];
+    examples: Example[];
+    leaks: Leak[];
+    conflicts: Conflict[];
+    benchmarks?: Benchmarks;
+  }
+
+  /** A measured row has `passes` and `rollouts`, and a dropped one `reason` and `evidence`. */
+  interface Example extends Problem {
+    passes?: number;
+    rollouts?: number;
+    reason?: string;
+    evidence?: Fact[];
+  }
+
+  type Fact = [name: string, value: Passage];
+
+  interface Leak extends Problem {
+    reason: string;
+    benchmark: string;
+    item: number;
+    score: number;
+    item_text: Passage;
+  }
+
+  interface Conflict extends Problem {
+    kept_id: string;
+    kept_answer: Passage;
+  }
+
+  interface Benchmarks {
+    count: number;
+    items: number;
+    leaked: number;
+    /** The largest shares first. */
+    shown: { name: string; items: number; leaked: number; share: number; with_siblings?: number; dropped: number }[];
+  }
+
+  interface PassRates {
+    label: string;
+    most_rollouts: number;
+    /** Whether a selector parted the problems into kept and dropped. */
+    selected: boolean;
+    band?: { low: number; high: number };
+    /** Only the estimate step's own dataset has one. */
+    cost?: Cost;
+    strong?: { problems: number; solved: number; likely_wrong: number };
+    all: Histogram;
+    domains: (Histogram & { name: string })[];
+    domain_count: number;
+    samples: Sample[];
+    /** Why samples are missing. */
+    notes: string[];
+  }
+
+  /** In rollouts, but for `tokens`. The first three are absent if no problem was measured. */
+  interface Cost {
+    rollouts?: number;
+    truncated?: number;
+    undecided?: number;
+    generated: number | null;
+    reused: number | null;
+    imported: number | null;
+    saved: number | null;
+    tokens: number | null;
+  }
+
+  interface Histogram {
+    problems: number;
+    unmeasured: number;
+    mean: number | null;
+    /** Problems in each bar, from the rate 0 to the rate 1. */
+    kept: number[];
+    dropped: number[];
+  }
+
+  interface Sample extends Problem {
+    domain: string;
+    passes: number;
+    rollouts: number;
+    lines: Rollout[];
+  }
+
+  interface Rollout {
+    number: number;
+    tokens: number;
+    correct?: boolean | null;
+    truncated: boolean;
+    /** Empty if no verdict was stored. */
+    status: string;
+    extracted: Passage;
+    response: Passage;
+  }
+
+  interface Curves {
+    stages: Log[];
+    stage_count: number;
+    domains: string[];
+    domain_count: number;
+  }
+
+  interface Log {
+    name: string;
+    steps: number;
+    /** The steps averaged in a point. */
+    width: number;
+    curves: Partial<Record<Field, Point[]>>;
+  }
+
+  /** `domain_N` is the weight of `domains[N]`, and the one after the last is that of all others. */
+  type Field =
+    | "pass_rate"
+    | "no_signal"
+    | "length"
+    | "truncated"
+    | "entropy"
+    | "kl"
+    | "loss"
+    | "gradient_norm"
+    | "held_out"
+    | `domain_${number}`;
+
+  type Point = [step: number, value: number];
+
+  interface Scores {
+    all: Evaluations;
+    domains: (Evaluations & { name: string })[];
+    domain_count: number;
+  }
+
+  interface Evaluations {
+    before: Figures;
+    after?: Figures;
+  }
+
+  /** A figure is null if nothing measured it, or if an early release did not store it. */
+  interface Figures {
+    problems: number | null;
+    standard_error: number | null;
+    greedy: number | null;
+    unreadable: number | null;
+    k: number;
+    pass_at_1: Interval;
+    pass_at_k: Interval | null;
+    majority: Interval | null;
+  }
+
+  /** A mean and its 95% interval. */
+  type Interval = { mean: number; low: number; high: number } | { mean?: null };
+}
