@@ -154,7 +154,8 @@ class RunFolderTest {
     Step step = new Step(name, 1, Json.object(), fingerprints(inputs));
     Dataset.begin(run.resolve(name), step);
     Part part =
-        new Part(List.of(new Shard("data/0", 1, "")), List.of(), Map.of(), Map.of(), Map.of(), 0);
+        new Part(
+            List.of(new Shard("data/0", 1, "")), List.of(), Map.of("d", 1L), Map.of(), Map.of(), 0);
     return Dataset.commit(run.resolve(name), step, List.of(part), Json.object());
   }
 
