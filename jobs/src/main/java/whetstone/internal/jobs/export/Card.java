@@ -145,7 +145,7 @@ record Card(
                       step.kept(),
                       step.dropped(),
                       step.reasons().entrySet().stream()
-                          .map(reason -> reason.getKey() + " " + reason.getValue())
+                          .map(reason -> reason.getKey() + " " + cell(reason.getValue()))
                           .collect(Collectors.joining(", "))));
             });
     return "## Steps\n\n"
