@@ -37,6 +37,7 @@ public final class Cluster implements AutoCloseable {
 
         @Override
         public void lost() {
+          lost = true;
           JavaSparkContext running = spark;
           if (running != null) {
             running.cancelAllJobs();
@@ -44,6 +45,7 @@ public final class Cluster implements AutoCloseable {
         }
       };
   private volatile @Nullable JavaSparkContext spark;
+  private volatile boolean lost;
   private @Nullable Path log;
 
   /** The log goes to {@code logFolder} if that is local, and otherwise to a temporary file. */
@@ -70,6 +72,15 @@ public final class Cluster implements AutoCloseable {
       FolderLock.requireFree(folder, listener);
     }
     OwnedFolder.claim(folder, kind);
+  }
+
+  /**
+   * Throws if another command is known to have taken a folder. Long work outside Spark calls it.
+   */
+  public void stopIfLost() {
+    if (lost) {
+      locks.forEach(FolderLock::confirm);
+    }
   }
 
   /** The log file, once Spark has started. */

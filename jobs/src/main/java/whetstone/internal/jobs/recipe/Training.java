@@ -217,6 +217,7 @@ final class Training {
     return new Progress() {
       @Override
       public void reached(long done, String detail) {
+        cluster.stopIfLost();
         shown.reached(done - before, detail);
       }
 
