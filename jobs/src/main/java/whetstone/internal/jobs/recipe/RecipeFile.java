@@ -39,8 +39,12 @@ public final class RecipeFile {
     try {
       Config recipe =
           ConfigFactory.parseFile(
-              file.toFile(),
-              ConfigParseOptions.defaults().setSyntax(ConfigSyntax.CONF).setAllowMissing(false));
+              // A bare name has no folder in which to look for what it includes.
+              file.toAbsolutePath().toFile(),
+              ConfigParseOptions.defaults()
+                  .setOriginDescription(file.toString())
+                  .setSyntax(ConfigSyntax.CONF)
+                  .setAllowMissing(false));
       List<Assignment> assignments = overrides.stream().map(Assignment::parse).toList();
       // Before substitutions are resolved, so that ${seed} follows --set seed.
       for (Assignment assignment : assignments) {
