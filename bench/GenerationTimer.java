@@ -7,13 +7,13 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.LongStream;
-import whetstone.internal.model.Engine;
 import whetstone.internal.model.Hardware;
-import whetstone.internal.model.ModelFiles;
 import whetstone.internal.model.Policy;
 import whetstone.internal.model.Request;
 import whetstone.internal.model.Rollout;
 import whetstone.internal.model.Sampling;
+import whetstone.internal.model.files.ModelFiles;
+import whetstone.internal.model.generate.Engine;
 
 /**
  * The Java side of generation_speed.py and generation_memory.py. It reads a model and a list of

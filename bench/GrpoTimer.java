@@ -10,12 +10,12 @@ import java.util.SplittableRandom;
 import java.util.stream.IntStream;
 import whetstone.internal.curation.Json;
 import whetstone.internal.curation.Settings;
-import whetstone.internal.model.Decoder;
-import whetstone.internal.model.ModelFiles;
 import whetstone.internal.model.Request;
 import whetstone.internal.model.Rollout;
 import whetstone.internal.model.Sampling;
-import whetstone.internal.model.ScratchModel;
+import whetstone.internal.model.files.ModelFiles;
+import whetstone.internal.model.files.ScratchModel;
+import whetstone.internal.model.train.TrainableModel;
 import whetstone.internal.verify.Scoring;
 
 /**
@@ -37,7 +37,7 @@ public final class GrpoTimer {
     Sampling sampling = new Sampling(given.get("max_tokens").asInt(), 1, 1);
     GrpoSettings settings =
         GrpoSettings.of(Settings.flags(Map.of("steps", steps)), sampling, Scoring.DEFAULT);
-    try (Decoder decoder = new Decoder(ModelFiles.open(given.get("model").asText()));
+    try (TrainableModel decoder = new TrainableModel(ModelFiles.open(given.get("model").asText()));
         Update update = new Update(settings, decoder, 1)) {
       for (int step = 0; step < steps; step++) {
         long start = System.nanoTime();

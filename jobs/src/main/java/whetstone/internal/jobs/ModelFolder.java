@@ -19,9 +19,9 @@ import org.apache.spark.rpc.RpcAddress;
 import whetstone.internal.curation.Hashes;
 import whetstone.internal.curation.InputException;
 import whetstone.internal.curation.storage.Location;
-import whetstone.internal.model.EncoderFiles;
 import whetstone.internal.model.ModelException;
-import whetstone.internal.model.ModelFiles;
+import whetstone.internal.model.files.EncoderFiles;
+import whetstone.internal.model.files.ModelFiles;
 
 /**
  * A model's files, which any process of a job can get onto its own disk.

@@ -13,7 +13,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import whetstone.internal.curation.Json;
-import whetstone.internal.model.ScratchModel;
+import whetstone.internal.model.files.ScratchModel;
 
 class CommandsTest {
   private static final String STORY =

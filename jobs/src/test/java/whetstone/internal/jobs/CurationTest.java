@@ -20,7 +20,7 @@ import org.junit.jupiter.api.condition.EnabledIfEnvironmentVariable;
 import org.junit.jupiter.api.io.TempDir;
 import whetstone.internal.curation.Choices;
 import whetstone.internal.curation.Json;
-import whetstone.internal.model.ScratchModel;
+import whetstone.internal.model.files.ScratchModel;
 
 class CurationTest {
   private static final String STORY =

@@ -22,10 +22,10 @@ import org.junit.jupiter.api.io.TempDir;
 import whetstone.internal.curation.storage.Location;
 import whetstone.internal.jobs.steps.Backend;
 import whetstone.internal.jobs.steps.Model;
-import whetstone.internal.model.Decoder;
-import whetstone.internal.model.ModelFiles;
 import whetstone.internal.model.Request;
 import whetstone.internal.model.Sampling;
+import whetstone.internal.model.files.ModelFiles;
+import whetstone.internal.model.train.TrainableModel;
 
 class ModelFolderTest {
   private static final Path MODELS =
@@ -74,7 +74,7 @@ class ModelFolderTest {
         List.of(new Request(List.of(Map.of("role", "user", "content", "2+2")), List.of(0L)));
     Sampling greedy = new Sampling(4, 0, 1);
     String text = far.policy().generate(asked, greedy).get(0).join().get(0).text();
-    try (Decoder decoder = far.decoder()) {
+    try (TrainableModel decoder = far.decoder()) {
       assertThat(decoder.generate(asked, greedy).get(0).get(0).text()).isEqualTo(text);
     }
   }

@@ -19,7 +19,7 @@ import whetstone.internal.curation.Json;
 import whetstone.internal.curation.dataset.Dataset;
 import whetstone.internal.curation.source.Records;
 import whetstone.internal.curation.storage.Location;
-import whetstone.internal.model.ScratchModel;
+import whetstone.internal.model.files.ScratchModel;
 
 class PlanTest {
   /** Nothing here depends on the rows or the model, so a run does exactly what the plan allows. */

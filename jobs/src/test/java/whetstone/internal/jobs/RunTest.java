@@ -17,7 +17,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import whetstone.internal.curation.Json;
-import whetstone.internal.model.ModelFiles;
+import whetstone.internal.model.files.ModelFiles;
 
 class RunTest {
   private static final String RECIPE =

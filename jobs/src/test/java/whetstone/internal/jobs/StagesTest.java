@@ -18,8 +18,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import whetstone.internal.curation.dataset.ParquetRows;
 import whetstone.internal.curation.storage.Location;
-import whetstone.internal.model.ModelFiles;
-import whetstone.internal.model.ScratchModel;
+import whetstone.internal.model.files.ModelFiles;
+import whetstone.internal.model.files.ScratchModel;
 
 class StagesTest {
   private static final String COMMON =

@@ -22,8 +22,8 @@ import whetstone.internal.curation.dataset.Series;
 import whetstone.internal.curation.dataset.StoredVerdict;
 import whetstone.internal.curation.storage.Location;
 import whetstone.internal.jobs.steps.Estimation;
-import whetstone.internal.model.Engine;
-import whetstone.internal.model.ScratchModel;
+import whetstone.internal.model.files.ScratchModel;
+import whetstone.internal.model.generate.Engine;
 
 class StoreTest extends Estimating {
   private List<Location> published() {

@@ -28,7 +28,7 @@ public record Sampling(
   }
 
   /** Where the first stop text in {@code text} ends. */
-  OptionalInt endOfStop(String text) {
+  public OptionalInt endOfStop(String text) {
     return stop.stream()
         .filter(text::contains)
         .mapToInt(each -> text.indexOf(each) + each.length())

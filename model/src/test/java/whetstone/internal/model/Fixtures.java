@@ -8,20 +8,22 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
+import whetstone.internal.model.files.ModelFiles;
+import whetstone.internal.model.train.TrainableModel;
 
 /** Small random models that transformers saved; see src/test/python/reference.py. */
-final class Fixtures {
+public final class Fixtures {
   private Fixtures() {}
 
-  static Path folder(String family) {
+  public static Path folder(String family) {
     return Path.of("src/test/resources/models", family);
   }
 
-  static Decoder decoder(String family) {
-    return new Decoder(ModelFiles.open(folder(family).toString()));
+  public static TrainableModel decoder(String family) {
+    return new TrainableModel(ModelFiles.open(folder(family).toString()));
   }
 
-  static Path copy(String family, Path target) throws IOException {
+  public static Path copy(String family, Path target) throws IOException {
     try (Stream<Path> files = Files.list(folder(family))) {
       for (Path file : files.toList()) {
         Files.copy(file, target.resolve(file.getFileName()));
@@ -30,7 +32,7 @@ final class Fixtures {
     return target;
   }
 
-  static List<Map<String, String>> chat(JsonNode messages) {
+  public static List<Map<String, String>> chat(JsonNode messages) {
     return messages
         .valueStream()
         .map(
@@ -43,7 +45,7 @@ final class Fixtures {
         .toList();
   }
 
-  static Request request(String question, long... seeds) {
+  public static Request request(String question, long... seeds) {
     return new Request(List.of(Map.of("role", "user", "content", question)), Longs.asList(seeds));
   }
 }

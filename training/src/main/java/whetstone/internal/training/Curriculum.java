@@ -14,9 +14,9 @@ import whetstone.internal.curation.Hashes;
 import whetstone.internal.curation.Json;
 import whetstone.internal.curation.Problem;
 import whetstone.internal.curation.dataset.ArrowTable;
-import whetstone.internal.model.Decoder;
 import whetstone.internal.model.Request;
 import whetstone.internal.model.Rollout;
+import whetstone.internal.model.train.TrainableModel;
 import whetstone.internal.sampling.Posterior;
 import whetstone.internal.sampling.RewardHistory;
 import whetstone.internal.sampling.Sampler;
@@ -29,7 +29,7 @@ import whetstone.verify.Verdict;
  */
 final class Curriculum {
   private final GrpoSettings settings;
-  private final Decoder decoder;
+  private final TrainableModel decoder;
   private final int size;
   private final @Nullable ArrowTable replayed;
   private final Sampler replayOrder;
@@ -43,7 +43,7 @@ final class Curriculum {
 
   Curriculum(
       GrpoSettings settings,
-      Decoder decoder,
+      TrainableModel decoder,
       ArrowTable problems,
       @Nullable ArrowTable replayed,
       long seed) {

@@ -9,7 +9,7 @@ import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 import whetstone.internal.curation.Json;
 import whetstone.internal.curation.dataset.ArrowTable;
-import whetstone.internal.model.Decoder;
+import whetstone.internal.model.train.TrainableModel;
 
 /**
  * One stage of group relative policy optimisation (DeepSeekMath, arXiv 2402.03300). In each step
@@ -18,7 +18,7 @@ import whetstone.internal.model.Decoder;
  */
 public final class Grpo {
   private final GrpoSettings settings;
-  private final Decoder decoder;
+  private final TrainableModel decoder;
   private final long seed;
   private final Journal journal;
   private final @Nullable HeldOut heldOut;
@@ -41,7 +41,11 @@ public final class Grpo {
 
   /** {@code seed} must differ between stages. */
   public Grpo(
-      GrpoSettings settings, Decoder decoder, Problems problems, long seed, Journal journal) {
+      GrpoSettings settings,
+      TrainableModel decoder,
+      Problems problems,
+      long seed,
+      Journal journal) {
     this.settings = settings;
     this.decoder = decoder;
     this.seed = seed;

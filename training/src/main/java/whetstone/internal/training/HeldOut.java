@@ -12,10 +12,10 @@ import org.jspecify.annotations.Nullable;
 import whetstone.internal.curation.Hashes;
 import whetstone.internal.curation.Json;
 import whetstone.internal.curation.Problem;
-import whetstone.internal.model.Decoder;
 import whetstone.internal.model.Request;
 import whetstone.internal.model.Rollout;
 import whetstone.internal.model.Sampling;
+import whetstone.internal.model.train.TrainableModel;
 import whetstone.internal.verify.FormatReward;
 import whetstone.internal.verify.Scoring;
 import whetstone.verify.Verdict;
@@ -32,7 +32,7 @@ public record HeldOut(Iterable<Problem> problems, int rollouts, Sampling samplin
     return Hashes.seed(runSeed, "eval", problem, number);
   }
 
-  ObjectNode measure(Decoder decoder, Scoring scoring) {
+  ObjectNode measure(TrainableModel decoder, Scoring scoring) {
     scoring.require(Streams.stream(problems).map(Problem::verifier));
     DoubleSummaryStatistics all = new DoubleSummaryStatistics();
     Map<String, DoubleSummaryStatistics> domains = new TreeMap<>();

@@ -8,9 +8,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
 import whetstone.internal.curation.Settings;
-import whetstone.internal.model.Example;
-import whetstone.internal.model.Loss;
 import whetstone.internal.model.Rollout;
+import whetstone.internal.model.train.Example;
+import whetstone.internal.model.train.Loss;
 
 /**
  * The choices in GRPO's loss (DeepSeekMath, arXiv 2402.03300). A token's weight in the {@link Loss}

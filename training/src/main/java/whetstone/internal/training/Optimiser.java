@@ -7,8 +7,8 @@ import java.util.List;
 import java.util.Map;
 import whetstone.internal.curation.Hashes;
 import whetstone.internal.curation.Settings;
-import whetstone.internal.model.Decoder;
-import whetstone.internal.model.Learner;
+import whetstone.internal.model.train.TrainableModel;
+import whetstone.internal.model.train.TrainingEngine;
 
 /**
  * How updates are made.
@@ -86,10 +86,10 @@ public record Optimiser(
     return learningRate * Math.min(step / peak, falling);
   }
 
-  Learner learner(Decoder decoder, boolean keepsReference, long seed) {
-    return new Learner(
+  TrainingEngine learner(TrainableModel decoder, boolean keepsReference, long seed) {
+    return new TrainingEngine(
         decoder,
-        new Learner.Options(
+        new TrainingEngine.Options(
             microBatchTokens,
             weightDecay,
             maxGradientNorm,

@@ -7,12 +7,12 @@ import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.util.List;
 import whetstone.internal.curation.Json;
-import whetstone.internal.model.Decoder;
-import whetstone.internal.model.Example;
-import whetstone.internal.model.Learner;
-import whetstone.internal.model.Loss;
-import whetstone.internal.model.MiniBatch;
-import whetstone.internal.model.MiniBatch.Sums;
+import whetstone.internal.model.train.Example;
+import whetstone.internal.model.train.Loss;
+import whetstone.internal.model.train.MiniBatch;
+import whetstone.internal.model.train.MiniBatch.Sums;
+import whetstone.internal.model.train.TrainableModel;
+import whetstone.internal.model.train.TrainingEngine;
 
 /** Turns one batch of scored groups into a change of the weights. */
 final class Update implements AutoCloseable {
@@ -22,7 +22,7 @@ final class Update implements AutoCloseable {
   private final GrpoSettings settings;
   private final Objective objective;
   private final Loss loss;
-  private final Learner learner;
+  private final TrainingEngine learner;
 
   /**
    * What a step did.
@@ -32,7 +32,7 @@ final class Update implements AutoCloseable {
    */
   record Result(boolean changed, ObjectNode metrics) {}
 
-  Update(GrpoSettings settings, Decoder decoder, long seed) {
+  Update(GrpoSettings settings, TrainableModel decoder, long seed) {
     this.settings = settings;
     objective = settings.objective();
     loss = objective.loss(settings.sampling().temperature());

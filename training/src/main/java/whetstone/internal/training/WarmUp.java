@@ -19,9 +19,9 @@ import whetstone.internal.curation.Json;
 import whetstone.internal.curation.Problem;
 import whetstone.internal.curation.Settings;
 import whetstone.internal.curation.dataset.ArrowTable;
-import whetstone.internal.model.Decoder;
-import whetstone.internal.model.Example;
-import whetstone.internal.model.Learner;
+import whetstone.internal.model.train.Example;
+import whetstone.internal.model.train.TrainableModel;
+import whetstone.internal.model.train.TrainingEngine;
 import whetstone.internal.sampling.Sampler;
 import whetstone.internal.sampling.UniformSampler;
 import whetstone.internal.verify.Scoring;
@@ -71,7 +71,7 @@ public record WarmUp(
 
   /** Trains on the problems that have a solution which fits the model's context. */
   public void train(
-      Decoder decoder, ArrowTable problems, Scoring scoring, long seed, Journal journal) {
+      TrainableModel decoder, ArrowTable problems, Scoring scoring, long seed, Journal journal) {
     LoadingCache<Integer, Solved> tokenised =
         CacheBuilder.newBuilder()
             .maximumWeight(KEPT_TOKENS)
@@ -90,7 +90,7 @@ public record WarmUp(
               .formatted(problems.size()));
     }
     Sampler sampler = new UniformSampler(epoch(usable, problems), Hashes.seed(seed, "warm-up"));
-    try (Learner learner = optimiser.learner(decoder, false, seed)) {
+    try (TrainingEngine learner = optimiser.learner(decoder, false, seed)) {
       for (int step = 1; step <= steps; step++) {
         List<Solved> batch =
             Arrays.stream(sampler.draw(problemsPerStep)).mapToObj(tokenised::getUnchecked).toList();
@@ -133,7 +133,7 @@ public record WarmUp(
     return estimate == null ? Double.NaN : (double) estimate.passes() / estimate.rollouts();
   }
 
-  private static Solved tokenise(Decoder decoder, Scoring scoring, Problem problem) {
+  private static Solved tokenise(TrainableModel decoder, Scoring scoring, Problem problem) {
     return new Solved(
         decoder.tokenizer().prompt(scoring.pose(problem)),
         decoder.tokenizer().response(requireNonNull(problem.solution())));

@@ -22,7 +22,7 @@ import whetstone.internal.curation.InputException;
 import whetstone.internal.curation.Json;
 import whetstone.internal.curation.dataset.Dataset;
 import whetstone.internal.curation.storage.Location;
-import whetstone.internal.model.ScratchModel;
+import whetstone.internal.model.files.ScratchModel;
 import whetstone.internal.sampling.Sampler;
 
 class CheckpointsTest {

@@ -19,8 +19,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import whetstone.internal.curation.dataset.ArrowTable;
 import whetstone.internal.curation.dataset.Dataset;
-import whetstone.internal.model.Decoder;
-import whetstone.internal.model.ModelFiles;
+import whetstone.internal.model.files.ModelFiles;
+import whetstone.internal.model.train.TrainableModel;
 import whetstone.internal.sampling.RewardHistory;
 
 /** What a stage draws, logs and warns of, with a real model whose pass rates are known. */
@@ -41,7 +41,7 @@ class CurriculumTest {
 
   private static List<Experience> collect(Dataset own, @Nullable Dataset replayed, String keys) {
     GrpoSettings settings = TinyStage.settings(keys);
-    try (Decoder decoder = new Decoder(ModelFiles.open(model.toString()));
+    try (TrainableModel decoder = new TrainableModel(ModelFiles.open(model.toString()));
         ArrowTable table = new ArrowTable(own);
         ArrowTable old = replayed == null ? null : new ArrowTable(replayed)) {
       Curriculum curriculum = new Curriculum(settings, decoder, table, old, 1);

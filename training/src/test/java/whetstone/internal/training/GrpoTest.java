@@ -26,12 +26,12 @@ import whetstone.internal.curation.dataset.Dataset;
 import whetstone.internal.curation.dataset.ShardWriter;
 import whetstone.internal.curation.dataset.Step;
 import whetstone.internal.curation.storage.Location;
-import whetstone.internal.model.Decoder;
-import whetstone.internal.model.ModelFiles;
 import whetstone.internal.model.Request;
 import whetstone.internal.model.Rollout;
 import whetstone.internal.model.Sampling;
-import whetstone.internal.model.ScratchModel;
+import whetstone.internal.model.files.ModelFiles;
+import whetstone.internal.model.files.ScratchModel;
+import whetstone.internal.model.train.TrainableModel;
 import whetstone.internal.sampling.Posterior;
 import whetstone.internal.verify.FormatReward;
 import whetstone.internal.verify.Scoring;
@@ -72,7 +72,7 @@ class GrpoTest {
         null);
   }
 
-  private static double passRate(Decoder decoder) {
+  private static double passRate(TrainableModel decoder) {
     Request request =
         new Request(Scoring.DEFAULT.pose(problem(0)), LongStream.range(0, 400).boxed().toList());
     List<List<Rollout>> sampled = decoder.generate(List.of(request), SAMPLING);
@@ -88,7 +88,8 @@ class GrpoTest {
   void rewardsTeachTheAnswerUnlessTheyAreShuffled(
       boolean shuffled, double format, double least, double most) throws IOException {
     new ScratchModel(1, 32, 64, 2, 16).write(folder.resolve("model"), 1);
-    try (Decoder decoder = new Decoder(ModelFiles.open(folder.resolve("model").toString()));
+    try (TrainableModel decoder =
+            new TrainableModel(ModelFiles.open(folder.resolve("model").toString()));
         ArrowTable guesses =
             table("guesses", IntStream.range(0, 10).mapToObj(GrpoTest::problem).toList());
         Journal journal = new Journal(folder, "test", (done, detail) -> {})) {

@@ -22,10 +22,10 @@ import whetstone.internal.curation.dataset.Dataset;
 import whetstone.internal.curation.dataset.ShardWriter;
 import whetstone.internal.curation.dataset.Step;
 import whetstone.internal.curation.storage.Location;
-import whetstone.internal.model.Decoder;
-import whetstone.internal.model.ModelFiles;
 import whetstone.internal.model.Sampling;
-import whetstone.internal.model.ScratchModel;
+import whetstone.internal.model.files.ModelFiles;
+import whetstone.internal.model.files.ScratchModel;
+import whetstone.internal.model.train.TrainableModel;
 import whetstone.internal.verify.Scoring;
 
 /** A stage that trains a real, tiny model, wired as a run wires it. */
@@ -85,7 +85,7 @@ final class TinyStage {
             "key",
             settings.checkpointEvery(),
             notes::add);
-    try (Decoder decoder = new Decoder(ModelFiles.open(model.toString()));
+    try (TrainableModel decoder = new TrainableModel(ModelFiles.open(model.toString()));
         ArrowTable own = new ArrowTable(problems);
         ArrowTable old = replayed == null ? null : new ArrowTable(replayed);
         Journal journal = new Journal(folder, "tiny", progress, notes::add, checkpoints.logs())) {
@@ -119,7 +119,8 @@ final class TinyStage {
     new ScratchModel(1, 32, 64, 2, 16).write(folder.resolve("scratch"), 1);
     List<String> questions = List.of(ALWAYS_1, GUESSES_1_OR_2, GUESSES_1_OR_2, SAYS_NOTHING);
     List<String> solutions = List.of("1", "1", "2", "");
-    try (Decoder decoder = new Decoder(ModelFiles.open(folder.resolve("scratch").toString()));
+    try (TrainableModel decoder =
+            new TrainableModel(ModelFiles.open(folder.resolve("scratch").toString()));
         ArrowTable table =
             new ArrowTable(
                 dataset(

@@ -19,7 +19,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
-import whetstone.internal.model.Decoder;
+import whetstone.internal.model.train.TrainableModel;
 
 /**
  * Three steps under each option, against PyTorch's: the metrics, gradients and exported weights.
@@ -49,7 +49,7 @@ class UpdateParityTest {
     Map<String, Object> keys =
         JSON.convertValue(expected.get("settings"), new TypeReference<>() {});
     keys.put("micro-batch-tokens", microBatchTokens);
-    try (Decoder decoder = Updates.decoder(expected.get("model").asText());
+    try (TrainableModel decoder = Updates.decoder(expected.get("model").asText());
         Update update = new Update(Updates.settings(keys), decoder, 0)) {
       for (int step = 1; step <= 3; step++) {
         JsonNode metrics = update.apply(Updates.batch(step), step).metrics();

@@ -19,8 +19,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import whetstone.internal.curation.Json;
-import whetstone.internal.model.Decoder;
 import whetstone.internal.model.ModelException;
+import whetstone.internal.model.train.TrainableModel;
 
 class UpdateTest {
   private static final int[] PROMPT = {5, 6};
@@ -29,7 +29,7 @@ class UpdateTest {
   @TempDir Path folder;
   private int exports;
 
-  private Path export(Decoder decoder) throws IOException {
+  private Path export(TrainableModel decoder) throws IOException {
     Path model = folder.resolve("model-" + exports++);
     decoder.save(model);
     return model.resolve("model.safetensors");
@@ -38,7 +38,7 @@ class UpdateTest {
   /** One step of a new model, which must move its weights if and only if {@code moves}. */
   private Update.Result step(Map<String, ?> keys, boolean moves, List<Group> groups)
       throws IOException {
-    try (Decoder decoder = Updates.decoder("qwen2");
+    try (TrainableModel decoder = Updates.decoder("qwen2");
         Update update = new Update(Updates.settings(keys), decoder, 0)) {
       Path before = export(decoder);
       Update.Result result = update.apply(groups, 1);
@@ -128,8 +128,8 @@ class UpdateTest {
   @ParameterizedTest
   @MethodSource("resumable")
   void aRestoredUpdateEndsInTheSameBits(Map<String, ?> keys) throws IOException {
-    try (Decoder unbroken = Updates.decoder("qwen3");
-        Decoder resumed = Updates.decoder("qwen3");
+    try (TrainableModel unbroken = Updates.decoder("qwen3");
+        TrainableModel resumed = Updates.decoder("qwen3");
         Update first = new Update(Updates.settings(keys), unbroken, 0);
         Update second = new Update(Updates.settings(keys), resumed, 0)) {
       first.apply(Updates.batch(1), 1);
@@ -147,7 +147,7 @@ class UpdateTest {
   @Test
   void aFormat1StateOpensAndANewerOneIsRefused() throws IOException {
     JsonNode expected = Json.MAPPER.readTree(Updates.RECORD.toFile()).at("/cases/lora/metrics/2");
-    try (Decoder decoder = Updates.decoder("qwen2");
+    try (TrainableModel decoder = Updates.decoder("qwen2");
         Update update =
             new Update(
                 Updates.settings(Map.of("lora-rank", 2, "learning-rate", 0.01, "temperature", 0.8)),

@@ -11,10 +11,10 @@ import java.util.List;
 import java.util.Map;
 import whetstone.internal.curation.Json;
 import whetstone.internal.curation.Settings;
-import whetstone.internal.model.Decoder;
-import whetstone.internal.model.ModelFiles;
 import whetstone.internal.model.Rollout;
 import whetstone.internal.model.Sampling;
+import whetstone.internal.model.files.ModelFiles;
+import whetstone.internal.model.train.TrainableModel;
 import whetstone.internal.verify.Scoring;
 
 /** What the tests of {@link Update} share: small models, and groups of given tokens. */
@@ -27,8 +27,8 @@ final class Updates {
 
   private Updates() {}
 
-  static Decoder decoder(String family) {
-    return new Decoder(ModelFiles.open(MODELS.resolve(family).toString()));
+  static TrainableModel decoder(String family) {
+    return new TrainableModel(ModelFiles.open(MODELS.resolve(family).toString()));
   }
 
   static GrpoSettings settings(Map<String, ?> keys) {

@@ -24,7 +24,7 @@ import whetstone.internal.curation.dataset.Dataset;
 import whetstone.internal.curation.dataset.ShardWriter;
 import whetstone.internal.curation.dataset.Step;
 import whetstone.internal.curation.storage.Location;
-import whetstone.internal.model.Decoder;
+import whetstone.internal.model.train.TrainableModel;
 import whetstone.internal.sampling.Posterior;
 import whetstone.internal.verify.Scoring;
 
@@ -65,7 +65,7 @@ class WarmUpTest {
 
   private Path train(String name, ArrowTable problems, Map<String, ?> keys) throws IOException {
     Path out = Files.createDirectory(folder.resolve(name));
-    try (Decoder decoder = Updates.decoder("qwen2");
+    try (TrainableModel decoder = Updates.decoder("qwen2");
         Journal journal = new Journal(out, "test", (done, detail) -> {})) {
       warmUp(keys).train(decoder, problems, Scoring.DEFAULT, 1, journal);
       decoder.save(out.resolve("model"));
@@ -124,7 +124,7 @@ class WarmUpTest {
   @Test
   void loraChangesOnlyProjectionsAndARestartEndsInTheSameBits() throws IOException {
     try (ArrowTable problems = table(null, null, null);
-        Decoder untrained = Updates.decoder("qwen2")) {
+        TrainableModel untrained = Updates.decoder("qwen2")) {
       Path trained = train("first", problems, Map.of("lora-rank", 2));
       assertThat(train("again", problems, Map.of("lora-rank", 2))).hasSameBinaryContentAs(trained);
       untrained.save(folder.resolve("untrained"));

@@ -14,7 +14,7 @@ import whetstone.internal.jobs.Console;
 import whetstone.internal.jobs.Log;
 import whetstone.internal.jobs.StorageFailure;
 import whetstone.internal.model.ModelException;
-import whetstone.internal.model.ServerException;
+import whetstone.internal.model.server.ServerException;
 
 /** The command line, and the one place where a failure becomes a message and an exit status. */
 @Command(

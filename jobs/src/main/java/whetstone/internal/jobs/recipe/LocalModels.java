@@ -7,9 +7,9 @@ import java.util.List;
 import java.util.Objects;
 import java.util.stream.Stream;
 import whetstone.internal.jobs.steps.Backend;
-import whetstone.internal.model.EncoderFiles;
-import whetstone.internal.model.ModelFiles;
 import whetstone.internal.model.Policy;
+import whetstone.internal.model.files.EncoderFiles;
+import whetstone.internal.model.files.ModelFiles;
 
 /** Checks a recipe's models as far as that needs no download, no server and no GPU. */
 final class LocalModels {

@@ -18,7 +18,7 @@ import whetstone.internal.jobs.steps.Evaluation;
 import whetstone.internal.jobs.steps.Model;
 import whetstone.internal.jobs.steps.SamplingKeys;
 import whetstone.internal.jobs.steps.Split;
-import whetstone.internal.model.ScratchModel;
+import whetstone.internal.model.files.ScratchModel;
 import whetstone.internal.training.GrpoSettings;
 import whetstone.internal.training.WarmUp;
 import whetstone.internal.verify.Scoring;

@@ -20,9 +20,9 @@ import whetstone.internal.jobs.Cluster;
 import whetstone.internal.jobs.steps.Evaluation;
 import whetstone.internal.jobs.steps.Model;
 import whetstone.internal.jobs.steps.Sample;
-import whetstone.internal.model.Decoder;
-import whetstone.internal.model.ModelFiles;
-import whetstone.internal.model.ScratchModel;
+import whetstone.internal.model.files.ModelFiles;
+import whetstone.internal.model.files.ScratchModel;
+import whetstone.internal.model.train.TrainableModel;
 import whetstone.internal.training.Checkpoints;
 import whetstone.internal.training.Grpo;
 import whetstone.internal.training.GrpoSettings;
@@ -92,7 +92,7 @@ final class Training {
         OUTPUTS,
         () -> {
           try (Workspace here = new Workspace(folder);
-              Decoder decoder = model.decoder();
+              TrainableModel decoder = model.decoder();
               ArrowTable table = new ArrowTable(problems);
               Progress progress = progress(folder, 0, warmUp.steps());
               Journal journal = new Journal(here.path(), folder.name(), progress)) {
@@ -147,7 +147,7 @@ final class Training {
                 Consumer<String> notes = cluster.console()::note;
                 Checkpoints checkpoints =
                     new Checkpoints(here, step.key(), settings.checkpointEvery(), notes);
-                try (Decoder decoder = model.decoder();
+                try (TrainableModel decoder = model.decoder();
                     ArrowTable own = new ArrowTable(problems);
                     ArrowTable old = replayed == null ? null : new ArrowTable(replayed);
                     Progress progress = progress(folder, checkpoints.step(), settings.steps());

@@ -11,8 +11,8 @@ import org.jspecify.annotations.Nullable;
 import whetstone.internal.curation.InputException;
 import whetstone.internal.curation.Settings;
 import whetstone.internal.model.Hardware;
-import whetstone.internal.model.Libtorch;
 import whetstone.internal.model.ServerLimits;
+import whetstone.internal.model.torch.Libtorch;
 
 /** How models are run: a recipe's {@code engine} block. No step's key depends on it. */
 public record Backend(

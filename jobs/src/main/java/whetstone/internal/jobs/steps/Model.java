@@ -12,13 +12,13 @@ import whetstone.internal.curation.Progress;
 import whetstone.internal.curation.storage.Location;
 import whetstone.internal.jobs.Console;
 import whetstone.internal.jobs.ModelFolder;
-import whetstone.internal.model.Decoder;
-import whetstone.internal.model.EncoderFiles;
-import whetstone.internal.model.Engine;
-import whetstone.internal.model.Libtorch;
-import whetstone.internal.model.ModelFiles;
 import whetstone.internal.model.Policy;
-import whetstone.internal.model.Tokenizer;
+import whetstone.internal.model.files.EncoderFiles;
+import whetstone.internal.model.files.ModelFiles;
+import whetstone.internal.model.files.Tokenizer;
+import whetstone.internal.model.generate.Engine;
+import whetstone.internal.model.torch.Libtorch;
+import whetstone.internal.model.train.TrainableModel;
 
 /**
  * A model that has been checked to run.
@@ -77,9 +77,9 @@ public record Model(String address, Backend backend, ModelFolder files) implemen
   }
 
   /** The weights in the driver's memory, to train. */
-  public Decoder decoder() {
+  public TrainableModel decoder() {
     checkTrainable(address, backend);
-    return new Decoder(weights(), backend.hardware());
+    return new TrainableModel(weights(), backend.hardware());
   }
 
   private ModelFiles weights() {

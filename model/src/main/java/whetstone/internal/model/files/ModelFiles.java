@@ -1,0 +1,193 @@
+package whetstone.internal.model.files;
+
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.common.collect.Iterables;
+import com.google.common.hash.Funnels;
+import com.google.common.hash.Hasher;
+import com.google.common.hash.Hashing;
+import com.google.common.io.MoreFiles;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.SortedSet;
+import java.util.TreeSet;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import whetstone.internal.model.ModelException;
+
+/** A model's folder in Hugging Face layout, checked to be one that the decoder can run. */
+public final class ModelFiles {
+  public static final ObjectMapper JSON = new ObjectMapper();
+  public static final String CONFIG = "config.json";
+  public static final String TOKENIZER = "tokenizer.json";
+  public static final String WEIGHTS = "model.safetensors";
+  static final String WEIGHT_INDEX = "model.safetensors.index.json";
+
+  /** Files that a model may lack. A checkpoint inherits those that its model has. */
+  static final List<String> OPTIONAL =
+      List.of(
+          "generation_config.json",
+          "tokenizer_config.json",
+          "special_tokens_map.json",
+          "chat_template.jinja");
+
+  private final Path folder;
+  private final Architecture architecture;
+  private final List<Path> shards;
+  private final Map<String, Safetensors.Stored> weights;
+
+  private ModelFiles(String name, Path folder) throws IOException {
+    this.folder = folder;
+    require(CONFIG);
+    architecture = Architecture.of(name, json(CONFIG));
+    require(TOKENIZER);
+    shards =
+        Files.exists(folder.resolve(WEIGHTS)) || !Files.exists(folder.resolve(WEIGHT_INDEX))
+            ? List.of(require(WEIGHTS))
+            : shardNames(folder.resolve(WEIGHT_INDEX)).stream().map(this::require).toList();
+    weights = Safetensors.locate(shards, architecture.weights());
+  }
+
+  /** Opens a folder, or a hub name such as {@code owner/model}, which is downloaded once. */
+  public static ModelFiles open(String model) {
+    return open(model, Downloads.UNSEEN);
+  }
+
+  /** Like {@link #open(String)}, and tells {@code downloads} how each download is going. */
+  public static ModelFiles open(String model, Downloads downloads) {
+    try {
+      return new ModelFiles(
+          model, folder(model, downloads, config -> Architecture.of(model, config), OPTIONAL));
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  /**
+   * The folder that {@code model} names, or that it was downloaded to; see {@link Hub#snapshot}.
+   */
+  static Path folder(
+      String model, Downloads downloads, Consumer<ObjectNode> check, List<String> optional)
+      throws IOException {
+    Path folder = Path.of(model);
+    if (Files.isDirectory(folder)) {
+      return folder;
+    }
+    // A mistyped path under a folder that exists is not worth a request to the hub.
+    if (!Hub.isName(model) || Files.isDirectory(folder.getName(0))) {
+      throw new ModelException(
+          model + " is neither a model folder nor a hub name such as owner/model.");
+    }
+    return new Hub(System.getenv(), downloads).snapshot(model, check, optional);
+  }
+
+  /**
+   * Asks for each file that a decoder or an encoder reads, and for no other. {@code fetch} says
+   * whether the model has the file, and if so leaves it in {@code folder}.
+   */
+  @SuppressWarnings("ReturnValueIgnored") // Loading the copy tells whether a file was needed.
+  public static void gather(Path folder, Predicate<String> fetch) {
+    List<String> names = new ArrayList<>(List.of(CONFIG, TOKENIZER));
+    names.addAll(OPTIONAL);
+    names.addAll(EncoderFiles.OPTIONAL);
+    if (!fetch.test(WEIGHTS) && fetch.test(WEIGHT_INDEX)) {
+      names.addAll(shardNames(folder.resolve(WEIGHT_INDEX)));
+    }
+    names.forEach(fetch::test);
+  }
+
+  /** Hears of a download's progress. {@code total} is 0 when the server does not say. */
+  public interface Downloads {
+    Downloads UNSEEN = (file, bytes, total) -> {};
+
+    void received(String file, long bytes, long total);
+  }
+
+  /** A hash of the weights, the configuration and the tokenizer. Reads all of them. */
+  public String fingerprint() {
+    return hash(Iterables.concat(companions(), shards));
+  }
+
+  static String hash(Iterable<Path> files) {
+    Hasher hasher = Hashing.sha256().newHasher();
+    try {
+      for (Path file : files) {
+        MoreFiles.asByteSource(file).copyTo(Funnels.asOutputStream(hasher));
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    return hasher.hash().toString().substring(0, 32);
+  }
+
+  public long parameters() {
+    return architecture.weights().values().stream().mapToLong(Safetensors::elements).sum();
+  }
+
+  public Path folder() {
+    return folder;
+  }
+
+  public Architecture architecture() {
+    return architecture;
+  }
+
+  public Map<String, Safetensors.Stored> weights() {
+    return weights;
+  }
+
+  /** The files beside the weights. */
+  public List<Path> companions() {
+    return Stream.concat(Stream.of(CONFIG, TOKENIZER), OPTIONAL.stream())
+        .map(folder::resolve)
+        .filter(Files::exists)
+        .toList();
+  }
+
+  /** One of the folder's JSON files; empty if it is absent. */
+  public ObjectNode json(String name) {
+    return json(folder, name);
+  }
+
+  static ObjectNode json(Path folder, String name) {
+    return Files.exists(folder.resolve(name))
+        ? read(folder.resolve(name))
+        : JSON.createObjectNode();
+  }
+
+  public static ObjectNode read(Path file) {
+    try {
+      return JSON.readValue(file.toFile(), ObjectNode.class);
+    } catch (IOException e) {
+      throw new ModelException(file + " cannot be read as a JSON object.", e);
+    }
+  }
+
+  static SortedSet<String> shardNames(Path index) {
+    SortedSet<String> names = new TreeSet<>();
+    read(index).path("weight_map").forEach(name -> names.add(name.asText()));
+    if (names.isEmpty() || !names.stream().allMatch(name -> name.matches("\\w[\\w.-]*"))) {
+      throw new ModelException(index + " must list weight files that lie beside it.");
+    }
+    return names;
+  }
+
+  private Path require(String name) {
+    return require(folder, name);
+  }
+
+  static Path require(Path folder, String name) {
+    if (!Files.isRegularFile(folder.resolve(name))) {
+      throw new ModelException(
+          "%s has no %s. Name a folder that transformers' save_pretrained wrote."
+              .formatted(folder, name));
+    }
+    return folder.resolve(name);
+  }
+}

@@ -1,0 +1,117 @@
+package whetstone.internal.model.files;
+
+import ai.djl.huggingface.tokenizers.HuggingFaceTokenizer;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.common.primitives.Ints;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import whetstone.internal.model.ModelException;
+import whetstone.internal.model.Tracking;
+
+/** A model's own tokenizer, chat template and end-of-sequence ids. */
+public final class Tokenizer implements AutoCloseable {
+  static {
+    Tracking.optOut();
+  }
+
+  private final HuggingFaceTokenizer tokenizer;
+  private final @Nullable ChatTemplate template;
+
+  /** The first is the one that ends an assistant's turn. */
+  private final Set<Integer> stops = new LinkedHashSet<>();
+
+  public Tokenizer(ModelFiles files) {
+    ObjectNode settings = files.json("special_tokens_map.json");
+    settings.setAll(files.json("tokenizer_config.json"));
+    Map<String, String> specialTokens = new HashMap<>();
+    for (String name : List.of("bos_token", "eos_token", "pad_token", "unk_token")) {
+      JsonNode token = settings.path(name);
+      specialTokens.put(name, token.isObject() ? token.path("content").asText() : token.asText(""));
+    }
+    try (InputStream in = Files.newInputStream(files.folder().resolve(ModelFiles.TOKENIZER))) {
+      tokenizer =
+          HuggingFaceTokenizer.newInstance(in, Map.of("truncation", "false", "padding", "false"));
+      String source = templateSource(files.folder(), settings.path("chat_template"));
+      template = source.isEmpty() ? null : new ChatTemplate(source, specialTokens);
+    } catch (IOException | RuntimeException e) {
+      throw new ModelException(
+          "The tokenizer in %s cannot be loaded: %s".formatted(files.folder(), e.getMessage()), e);
+    }
+    int[] ownStop = encode(specialTokens.getOrDefault("eos_token", ""), false);
+    if (ownStop.length == 1) {
+      stops.add(ownStop[0]);
+    }
+    for (String file : List.of("generation_config.json", ModelFiles.CONFIG)) {
+      JsonNode ids = files.json(file).path("eos_token_id");
+      for (JsonNode id : ids.isInt() ? List.of(ids) : ids) {
+        stops.add(id.asInt());
+      }
+    }
+    if (stops.isEmpty()) {
+      throw new ModelException(
+          files.folder() + " names no EOS token. Set eos_token_id in its config.json.");
+    }
+  }
+
+  private static String templateSource(Path folder, JsonNode inSettings) throws IOException {
+    if (Files.exists(folder.resolve("chat_template.jinja"))) {
+      return Files.readString(folder.resolve("chat_template.jinja"));
+    }
+    for (JsonNode named : inSettings) {
+      if (named.path("name").asText().equals("default")) {
+        return named.path("template").asText();
+      }
+    }
+    return inSettings.asText("");
+  }
+
+  /** The tokens that ask for an answer to {@code messages}, each a map of role and content. */
+  public int[] prompt(List<Map<String, String>> messages) {
+    if (template == null) {
+      return encode(
+          messages.stream()
+              .map(message -> message.get("content") + "\n")
+              .collect(Collectors.joining()),
+          true);
+    }
+    // The template writes BOS where the model wants one; the tokenizer must not add a second.
+    return encode(template.render(messages), false);
+  }
+
+  /** The tokens of a whole answer, with the EOS that ends it. */
+  public int[] response(String text) {
+    return Ints.concat(encode(text, false), new int[] {stops.iterator().next()});
+  }
+
+  public boolean stopsAt(int token) {
+    return stops.contains(token);
+  }
+
+  /** Keeps special tokens, since markers such as {@code </think>} decide what the answer is. */
+  public String decode(int[] tokens) {
+    return tokenizer.decode(
+        Arrays.stream(tokens).filter(token -> !stopsAt(token)).asLongStream().toArray(), false);
+  }
+
+  private int[] encode(String text, boolean withSpecialTokens) {
+    return Arrays.stream(tokenizer.encode(text, withSpecialTokens, false).getIds())
+        .mapToInt(Math::toIntExact)
+        .toArray();
+  }
+
+  @Override
+  public void close() {
+    tokenizer.close();
+  }
+}

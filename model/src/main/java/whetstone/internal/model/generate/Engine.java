@@ -1,0 +1,142 @@
+package whetstone.internal.model.generate;
+
+import com.google.common.util.concurrent.ThreadFactoryBuilder;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import whetstone.internal.model.Hardware;
+import whetstone.internal.model.Policy;
+import whetstone.internal.model.Rollout;
+import whetstone.internal.model.embed.Encoder;
+import whetstone.internal.model.files.EncoderFiles;
+import whetstone.internal.model.files.ModelFiles;
+import whetstone.internal.model.files.Tokenizer;
+
+/**
+ * One device's thread, and the model that it runs for however many tasks ask. Requests join the
+ * batch between two steps.
+ */
+public final class Engine {
+  private static final Map<Integer, Engine> BY_GPU = new ConcurrentHashMap<>();
+  private static final AtomicInteger LOADS = new AtomicInteger();
+
+  private final ExecutorService thread =
+      Executors.newSingleThreadExecutor(
+          new ThreadFactoryBuilder().setNameFormat("whetstone-engine").setDaemon(true).build());
+
+  // Only that thread touches these.
+  private @Nullable Loaded loaded;
+  private boolean stepQueued;
+  private @Nullable Encoder encoder;
+  private String encoderFingerprint = "";
+
+  private record Loaded(String fingerprint, InferenceModel model, BatchScheduler generation) {}
+
+  private Engine() {}
+
+  private static Engine on(Hardware hardware) {
+    return BY_GPU.computeIfAbsent(hardware.gpu(), gpu -> new Engine());
+  }
+
+  /** A policy that asks for {@code model} unless the device has the one with that fingerprint. */
+  public static Policy policy(Supplier<ModelFiles> model, String fingerprint, Hardware hardware) {
+    Engine engine = on(hardware);
+    return (requests, sampling) -> {
+      List<CompletableFuture<List<Rollout>>> results =
+          requests.stream().map(request -> new CompletableFuture<List<Rollout>>()).toList();
+      engine.thread.execute(
+          () -> {
+            try {
+              for (int index = 0; index < results.size(); index++) {
+                if (!results.get(index).isDone()) {
+                  engine
+                      .load(model, fingerprint, hardware)
+                      .submit(requests.get(index), sampling, results.get(index));
+                }
+              }
+            } catch (RuntimeException | Error e) {
+              results.forEach(result -> result.completeExceptionally(e));
+            }
+            engine.queueStep();
+          });
+      return results;
+    };
+  }
+
+  /** A unit vector for each text, from the sentence encoder {@code model}, on the CPU. */
+  public static List<float[]> embed(
+      Supplier<EncoderFiles> model, String fingerprint, List<String> texts) {
+    Engine engine = on(Hardware.CPU);
+    return texts.isEmpty()
+        ? List.of()
+        : CompletableFuture.supplyAsync(
+                () -> engine.encoder(model, fingerprint).embed(texts), engine.thread)
+            .join();
+  }
+
+  /** How many times this process has loaded a model. */
+  public static int loads() {
+    return LOADS.get();
+  }
+
+  /** Gives the device's memory back, once the requests in hand are served. */
+  public static void vacate(Hardware hardware) {
+    Engine engine = on(hardware);
+    CompletableFuture.runAsync(engine::unload, engine.thread).join();
+  }
+
+  private void queueStep() {
+    if (!stepQueued && loaded != null && !loaded.generation.isIdle()) {
+      stepQueued = true;
+      thread.execute(
+          () -> {
+            stepQueued = false;
+            if (loaded != null) {
+              loaded.generation.step();
+            }
+            queueStep();
+          });
+    }
+  }
+
+  private BatchScheduler load(Supplier<ModelFiles> source, String fingerprint, Hardware hardware) {
+    if (loaded == null
+        || !loaded.fingerprint.equals(fingerprint)
+        || !loaded.model.hardware.equals(hardware)) {
+      unload();
+      ModelFiles files = source.get();
+      InferenceModel model = InferenceModel.load(files, new Tokenizer(files), hardware);
+      loaded = new Loaded(fingerprint, model, new BatchScheduler(model));
+      LOADS.incrementAndGet();
+    }
+    return loaded.generation;
+  }
+
+  private void unload() {
+    if (loaded != null) {
+      loaded.generation.finish();
+      loaded.generation.close();
+      loaded.model.close();
+      loaded.model.tokenizer.close();
+      loaded = null;
+    }
+  }
+
+  private Encoder encoder(Supplier<EncoderFiles> source, String fingerprint) {
+    if (encoder == null || !encoderFingerprint.equals(fingerprint)) {
+      Encoder outdated = encoder;
+      encoder = new Encoder(source.get());
+      encoderFingerprint = fingerprint;
+      if (outdated != null) {
+        outdated.close();
+      }
+    }
+    return encoder;
+  }
+}

@@ -1,0 +1,128 @@
+package whetstone.internal.model.generate;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.primitives.Ints;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalInt;
+import java.util.SplittableRandom;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.DoubleStream;
+import whetstone.internal.model.ModelException;
+import whetstone.internal.model.Request;
+import whetstone.internal.model.Rollout;
+import whetstone.internal.model.Sampling;
+import whetstone.internal.model.files.Tokenizer;
+
+/** One request on its way through the engine: its prompt, and its responses as they grow. */
+final class RequestState {
+  /** Random numbers for one token. Top-p draws again while a token lies outside it. */
+  private static final int TRIES = 32;
+
+  /** The step of {@link SplittableRandom}'s state, by which a stream can be entered anywhere. */
+  private static final long GAMMA = 0x9e3779b97f4a7c15L;
+
+  final Sequence prompt;
+  final Sampling sampling;
+  final CompletableFuture<List<Rollout>> result;
+
+  /** The most tokens in a response. */
+  private final int room;
+
+  /** The responses that have not ended, each with its number. */
+  final Map<Sequence, Integer> open = new LinkedHashMap<>();
+
+  private final Tokenizer tokenizer;
+  private final int[] promptTokens;
+  private final List<Long> seeds;
+  private final Rollout[] rollouts;
+
+  /** How many last tokens can hold a stop string, as each has at least one byte. */
+  private final int stopTokens;
+
+  /** Its strands take the orders from {@code order} on. */
+  RequestState(
+      InferenceModel model,
+      Request request,
+      Sampling sampling,
+      CompletableFuture<List<Rollout>> result,
+      long order) {
+    this.sampling = sampling;
+    this.result = result;
+    tokenizer = model.tokenizer;
+    promptTokens = tokenizer.prompt(request.messages());
+    prompt = new Sequence(order, promptTokens);
+    seeds = request.seeds();
+    rollouts = new Rollout[seeds.size()];
+    room = Math.min(sampling.maxTokens(), model.architecture.context() - prompt.size());
+    stopTokens =
+        1 + sampling.stop().stream().mapToInt(stop -> stop.getBytes(UTF_8).length).max().orElse(0);
+    if (promptTokens.length == 0) {
+      throw new ModelException("A prompt has no tokens. Check the model's chat template.");
+    }
+    for (int number = 0; number < rollouts.length; number++) {
+      if (room > 0) {
+        open.put(new Sequence(order + 1 + number, prompt), number);
+      } else {
+        rollouts[number] = new Rollout(promptTokens, new int[0], "", Rollout.Finish.LENGTH, 0);
+      }
+    }
+    completeIfDone();
+  }
+
+  /** The pages that one response needs at its longest, with its prompt. */
+  int mostPages() {
+    return prompt.reach() + KvBlockAllocator.holding(room);
+  }
+
+  /** The random numbers for a response's next token, which depend only on its seed and length. */
+  DoubleStream uniform(Sequence response) {
+    long seed = seeds.get(requireNonNull(open.get(response)));
+    return new SplittableRandom(seed + GAMMA * ((long) TRIES * response.size()))
+        .doubles(sampling.topP() < 1 ? TRIES : 1);
+  }
+
+  /** Adds a token to a response, and returns whether that ended it. */
+  boolean append(Sequence response, int token) {
+    response.add(token);
+    boolean atEos = tokenizer.stopsAt(token);
+    if (!atEos && response.size() < room && !mayHaveStopped(response)) {
+      return false;
+    }
+    int[] tokens = Ints.toArray(response.tokens());
+    String text = tokenizer.decode(tokens);
+    OptionalInt stop = sampling.endOfStop(text);
+    if (!atEos && response.size() < room && stop.isEmpty()) {
+      return false;
+    }
+    Rollout.Finish finish =
+        stop.isPresent() ? Rollout.Finish.STOP : atEos ? Rollout.Finish.END : Rollout.Finish.LENGTH;
+    rollouts[requireNonNull(open.remove(response))] =
+        new Rollout(
+            promptTokens,
+            tokens,
+            text.substring(0, stop.orElse(text.length())),
+            finish,
+            tokens.length);
+    completeIfDone();
+    return true;
+  }
+
+  private boolean mayHaveStopped(Sequence response) {
+    if (sampling.stop().isEmpty()) {
+      return false;
+    }
+    List<Integer> tail =
+        response.tokens().subList(Math.max(0, response.size() - stopTokens), response.size());
+    return sampling.endOfStop(tokenizer.decode(Ints.toArray(tail))).isPresent();
+  }
+
+  private void completeIfDone() {
+    if (open.isEmpty()) {
+      result.complete(List.of(rollouts));
+    }
+  }
+}

@@ -1,0 +1,55 @@
+package whetstone.internal.model.generate;
+
+import com.google.common.primitives.Ints;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** A run of tokens in the cache: a prompt, or a response that goes on from one. */
+final class Sequence {
+  /** Earlier strands are served first, and give up their pages last. */
+  final long order;
+
+  final @Nullable Sequence prompt;
+  final List<Integer> pages = new ArrayList<>();
+
+  /** How many of its tokens are in its pages. */
+  int cached;
+
+  private int[] tokens;
+  private int size;
+
+  /** A prompt. */
+  Sequence(long order, int[] tokens) {
+    this.order = order;
+    this.prompt = null;
+    this.tokens = tokens;
+    this.size = tokens.length;
+  }
+
+  /** A response with no token yet. It starts on a page of its own, so the prompt's are shared. */
+  Sequence(long order, Sequence prompt) {
+    this.order = order;
+    this.prompt = prompt;
+    this.tokens = new int[0];
+  }
+
+  int size() {
+    return size;
+  }
+
+  /** A view, which is good until the next {@link #add}. */
+  List<Integer> tokens() {
+    return Ints.asList(tokens).subList(0, size);
+  }
+
+  void add(int token) {
+    tokens = Ints.ensureCapacity(tokens, size + 1, size + 8);
+    tokens[size++] = token;
+  }
+
+  /** How many pages its last token attends to. */
+  int reach() {
+    return KvBlockAllocator.holding(size) + (prompt == null ? 0 : prompt.reach());
+  }
+}

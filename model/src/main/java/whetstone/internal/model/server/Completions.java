@@ -1,0 +1,182 @@
+package whetstone.internal.model.server;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.io.IOException;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalInt;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import whetstone.internal.model.Rollout;
+import whetstone.internal.model.Sampling;
+import whetstone.internal.model.files.ModelFiles;
+
+/**
+ * Turns a chat completion into the rollout that the local engine would give.
+ *
+ * <p>Each rollout is a request of its own. With {@code n} above 1, which many servers refuse, a
+ * rollout's seed would depend on which others were asked for with it. Prefix caches still share the
+ * prompt.
+ */
+final class Completions {
+  /** How vLLM, SGLang, llama.cpp and OpenAI say that the prompt and max_tokens do not fit. */
+  private static final Pattern OVERFLOW =
+      Pattern.compile(
+          "(?i)context (length|size|window)|maximum (model|allowed) length|tokens'? is too large");
+
+  private static final Set<String> ENDS = Set.of("stop", "eos", "eos_token");
+
+  private final String model;
+  private final Endpoints endpoints;
+
+  /** Fields that this server has turned out not to take. */
+  private final Set<String> unwanted = ConcurrentHashMap.newKeySet();
+
+  Completions(String model, Endpoints endpoints) {
+    this.model = model;
+    this.endpoints = endpoints;
+  }
+
+  Rollout draw(List<Map<String, String>> messages, long seed, Sampling sampling)
+      throws InterruptedException {
+    return endpoints.call("/chat/completions", new Draw(messages, seed, sampling));
+  }
+
+  /**
+   * Turns off what a server would otherwise add: vLLM and SGLang take defaults from the model's
+   * generation_config.json, and llama.cpp has a top-k and a min-p, and applies top-p before the
+   * temperature. These are not OpenAI's own fields, so a strict server may do without them.
+   */
+  private static ObjectNode neutral(Sampling sampling) {
+    ObjectNode fields =
+        ModelFiles.JSON
+            .createObjectNode()
+            .put("min_p", 0.0)
+            .put("repetition_penalty", 1.0)
+            .put("skip_special_tokens", false)
+            .put("mirostat", 0)
+            .put("dynatemp_range", 0.0);
+    fields.putArray("samplers").add("temperature").add("top_k").add("top_p");
+    return sampling.topK() == 0 ? fields.put("top_k", -1) : fields;
+  }
+
+  private final class Draw implements Endpoints.Exchange<Rollout> {
+    private final List<Map<String, String>> messages;
+    private final Sampling sampling;
+    private final Set<String> omitted = new HashSet<>(unwanted);
+    private int seed;
+    private boolean overflowed;
+
+    Draw(List<Map<String, String>> messages, long seed, Sampling sampling) {
+      this.messages = messages;
+      this.sampling = sampling;
+      this.seed = Long.hashCode(seed);
+    }
+
+    @Override
+    public ObjectNode body() {
+      ObjectNode body = neutral(sampling);
+      sampling.stop().forEach(stop -> body.withArrayProperty("stop").add(stop));
+      body.remove(omitted);
+      body.put("model", model)
+          .put("n", 1)
+          // llama.cpp keeps 32 bits, and takes -1 for a random seed.
+          .put("seed", seed & Integer.MAX_VALUE)
+          .put("temperature", sampling.temperature())
+          .put("top_p", sampling.topP())
+          .put("frequency_penalty", 0.0)
+          .put("presence_penalty", 0.0)
+          .putPOJO("messages", messages);
+      if (sampling.topK() > 0) {
+        body.put("top_k", sampling.topK());
+      }
+      return overflowed ? body : body.put("max_tokens", sampling.maxTokens());
+    }
+
+    @Override
+    public @Nullable Rollout read(Endpoints.Reply reply) throws IOException {
+      if (reply.status() == 400 || reply.status() == 422) {
+        if (OVERFLOW.matcher(Endpoints.complaint(reply)).find()) {
+          if (overflowed) {
+            return rollout("", Rollout.Finish.LENGTH, 0);
+          }
+          // The prompt alone may fit. With no limit, a server generates until its context is full.
+          overflowed = true;
+          return null;
+        }
+        if (omitNamed(reply.text())) {
+          return null;
+        }
+      }
+      // llama.cpp fails on a response that is not UTF-8, and would again with the same seed.
+      if (reply.status() == 500 && reply.text().contains("Failed to parse input")) {
+        seed += 0x9e3779b9;
+      }
+      endpoints.requireSuccess(reply);
+      Rollout rollout = parse(reply);
+      // Only now is it known that leaving them out was the cure.
+      unwanted.addAll(omitted);
+      return rollout;
+    }
+
+    private boolean omitNamed(String complaint) {
+      return omitted.addAll(
+          neutral(sampling).put("stop", "").properties().stream()
+              .map(Map.Entry::getKey)
+              .filter(field -> Pattern.compile("\\b" + field + "\\b").matcher(complaint).find())
+              .toList());
+    }
+
+    private @Nullable Rollout parse(Endpoints.Reply reply) throws IOException {
+      JsonNode choice = reply.json().path("choices").path(0);
+      JsonNode content = choice.path("message").path("content");
+      String reason = choice.path("finish_reason").asText("");
+      if (!choice.path("message").isObject() || content.isContainerNode()) {
+        throw new IOException(
+            "sent no chat completion (%s)".formatted(endpoints.quote(reply.text())));
+      }
+      // Such as abort, when a server shuts down: that is no answer of the model's.
+      if (!ENDS.contains(reason) && !reason.equals("length")) {
+        throw new IOException(
+            "ended a response with finish_reason '%s'".formatted(endpoints.quote(reason)));
+      }
+      String text = thought(choice.path("message"), content.asText(""));
+      if (ENDS.contains(reason) && !sampling.stop().isEmpty() && !omitted.contains("stop")) {
+        // Servers leave the stop text out. vLLM and SGLang say which it was; from the others, ask
+        // for whole responses.
+        JsonNode matched = choice.path(choice.has("matched_stop") ? "matched_stop" : "stop_reason");
+        if (matched.isMissingNode()) {
+          omitted.add("stop");
+          return null;
+        }
+        text += matched.isTextual() ? matched.asText() : "";
+      }
+      int length = reply.json().path("usage").path("completion_tokens").asInt();
+      OptionalInt end = sampling.endOfStop(text);
+      return end.isPresent()
+          ? rollout(text.substring(0, end.getAsInt()), Rollout.Finish.STOP, length)
+          : rollout(
+              text, ENDS.contains(reason) ? Rollout.Finish.END : Rollout.Finish.LENGTH, length);
+    }
+  }
+
+  /** Puts reasoning back in its tags. With nothing after it, the thought was never finished. */
+  private static String thought(JsonNode message, String content) {
+    for (String field : List.of("reasoning_content", "reasoning")) {
+      String reasoning = message.path(field).asText("");
+      // llama.cpp can be told to send it in both places.
+      if (!reasoning.isEmpty() && !content.stripLeading().startsWith("<think>")) {
+        return "<think>" + reasoning + (content.isEmpty() ? "" : "</think>" + content);
+      }
+    }
+    return content;
+  }
+
+  private static Rollout rollout(String text, Rollout.Finish finish, int length) {
+    return new Rollout(new int[0], new int[0], text, finish, length);
+  }
+}

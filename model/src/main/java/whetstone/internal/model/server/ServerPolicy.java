@@ -1,0 +1,76 @@
+package whetstone.internal.model.server;
+
+import com.google.common.collect.Lists;
+import com.google.common.util.concurrent.ThreadFactoryBuilder;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import whetstone.internal.model.Policy;
+import whetstone.internal.model.Request;
+import whetstone.internal.model.Rollout;
+import whetstone.internal.model.Sampling;
+import whetstone.internal.model.ServerLimits;
+
+/**
+ * Generates on a server, with a thread for each request in flight. A request keeps its thread while
+ * it backs off, so a server in trouble is not sent more.
+ */
+final class ServerPolicy implements Policy {
+  private final Completions completions;
+  private final ThreadPoolExecutor threads;
+
+  ServerPolicy(ServerAddress address, ServerLimits limits, String key) {
+    completions = new Completions(address.name(), new Endpoints(address.urls(), limits, key));
+    threads =
+        new ThreadPoolExecutor(
+            limits.concurrency(),
+            limits.concurrency(),
+            1,
+            TimeUnit.MINUTES,
+            new LinkedBlockingQueue<>(),
+            new ThreadFactoryBuilder()
+                .setDaemon(true)
+                .setNameFormat("whetstone-server-%d")
+                .build());
+    threads.allowCoreThreadTimeOut(true);
+  }
+
+  @Override
+  public List<CompletableFuture<List<Rollout>>> generate(
+      List<Request> requests, Sampling sampling) {
+    return requests.stream().map(request -> submit(request, sampling)).toList();
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored") // The callbacks cannot fail.
+  private CompletableFuture<List<Rollout>> submit(Request request, Sampling sampling) {
+    CompletableFuture<List<Rollout>> result = new CompletableFuture<>();
+    List<CompletableFuture<Rollout>> rollouts = new ArrayList<>();
+    List<Future<?>> work = new ArrayList<>();
+    for (long seed : request.seeds()) {
+      CompletableFuture<Rollout> rollout = new CompletableFuture<>();
+      rollouts.add(rollout);
+      work.add(
+          threads.submit(
+              () -> {
+                try {
+                  rollout.complete(completions.draw(request.messages(), seed, sampling));
+                } catch (InterruptedException | RuntimeException | Error e) {
+                  result.completeExceptionally(e);
+                }
+              }));
+    }
+    CompletableFuture.allOf(rollouts.toArray(CompletableFuture<?>[]::new))
+        .thenRun(() -> result.complete(rollouts.stream().map(CompletableFuture::join).toList()));
+    result.exceptionally(
+        failedOrCancelled -> {
+          // Waiting ones first, or they would take the threads that the running ones give up.
+          Lists.reverse(work).forEach(each -> each.cancel(true));
+          return List.of();
+        });
+    return result;
+  }
+}
