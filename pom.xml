@@ -36,7 +36,6 @@
     <djl.version>0.36.0</djl.version>
     <!-- DJL's bindings crash against any other libtorch. -->
     <libtorch.version>2.7.1</libtorch.version>
-    <libtorch.flavor>cpu</libtorch.flavor>
     <libtorch.platform>linux-x86_64</libtorch.platform>
   </properties>
 
@@ -311,13 +310,6 @@
           </plugin>
         </plugins>
       </build>
-    </profile>
-    <!-- ./mvnw -Pcuda package: libtorch for CUDA 12.8 in place of the CPU's. See docs/gpu.md. -->
-    <profile>
-      <id>cuda</id>
-      <properties>
-        <libtorch.flavor>cu128</libtorch.flavor>
-      </properties>
     </profile>
     <profile>
       <id>apple-silicon</id>

@@ -27,7 +27,7 @@
     </dependency>
     <dependency>
       <groupId>ai.djl.pytorch</groupId>
-      <artifactId>pytorch-native-${libtorch.flavor}</artifactId>
+      <artifactId>pytorch-native-cpu</artifactId>
       <version>${libtorch.version}</version>
       <scope>runtime</scope>
       <classifier>${libtorch.platform}</classifier>

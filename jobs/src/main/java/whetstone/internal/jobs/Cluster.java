@@ -52,6 +52,7 @@ public final class Cluster implements AutoCloseable {
   public Cluster(Console console, @Nullable Location logFolder) {
     this.console = console;
     this.logFolder = logFolder;
+    Warnings.showOn(console);
   }
 
   public Console console() {
@@ -171,6 +172,7 @@ public final class Cluster implements AutoCloseable {
       SparkConf settings = SparkSettings.load();
       HadoopSettings.forExecutors().forEach(settings::setIfMissing);
       spark = new JavaSparkContext(settings);
+      Warnings.listen(spark.env());
     }
     return spark;
   }

@@ -4,6 +4,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import org.apache.spark.SparkConf;
+import whetstone.internal.model.torch.CudaInstall;
 
 /** What Whetstone adds to the settings that spark-submit gave it. */
 final class SparkSettings {
@@ -27,6 +28,9 @@ final class SparkSettings {
     settings.setExecutorEnv("OPT_OUT_TRACKING", "true");
     EXECUTOR_ENVIRONMENT.forEach(
         (name, value) -> settings.setIfMissing("spark.executorEnv." + name, value));
+    // An executor with no CUDA libtorch of its own uses the driver's, if it shares that disk.
+    settings.setIfMissing(
+        "spark.executorEnv." + CudaInstall.DRIVER_CACHE, CudaInstall.cache().toString());
     // Executors read hf:// inputs from the driver's hub.
     for (String name : List.of("HF_ENDPOINT", "HF_TOKEN")) {
       Optional.ofNullable(System.getenv(name))

@@ -1,5 +1,7 @@
 package whetstone.internal.model;
 
+import whetstone.internal.model.torch.Libtorch;
+
 /** Keeps DJL from calling a cloud metadata address, and from downloading anything, at start-up. */
 public final class Tracking {
   private Tracking() {}
@@ -8,5 +10,7 @@ public final class Tracking {
   public static void optOut() {
     System.setProperty("OPT_OUT_TRACKING", "true");
     System.setProperty("ai.djl.offline", "true");
+    // Even DJL's tokenizer looks for CUDA as it loads, and DJL never looks again.
+    Libtorch.findCudaRuntime();
   }
 }

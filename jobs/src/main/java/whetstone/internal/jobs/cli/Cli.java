@@ -40,7 +40,9 @@ import whetstone.internal.model.server.ServerException;
       ExplainCommand.class,
       ShowCommand.class,
       VerifyCommand.class,
-      GenerateCommand.class
+      GenerateCommand.class,
+      DoctorCommand.class,
+      InstallCudaCommand.class
     })
 public final class Cli {
   private static final int WRONG_INPUT = 2;
@@ -86,7 +88,7 @@ public final class Cli {
       try (session) {
         action.run(session);
       }
-      return 0;
+      return session.failed ? FAILED : 0;
     } catch (CommandLine.ParameterException e) {
       err.printf(
           "whetstone: %s. See %s --help.%n",

@@ -12,6 +12,10 @@ import whetstone.internal.jobs.Console;
 final class Session implements AutoCloseable {
   final PrintStream out;
   final Console console;
+
+  /** Set by a command that has reported its own failure, so that the exit status is 1. */
+  boolean failed;
+
   private @Nullable Cluster cluster;
 
   Session(PrintStream out, Console console) {

@@ -10,9 +10,11 @@ import org.apache.spark.resource.ResourceInformation;
 import org.jspecify.annotations.Nullable;
 import whetstone.internal.curation.InputException;
 import whetstone.internal.curation.Settings;
+import whetstone.internal.jobs.Warnings;
 import whetstone.internal.model.Hardware;
 import whetstone.internal.model.ServerLimits;
 import whetstone.internal.model.torch.Libtorch;
+import whetstone.internal.model.torch.NvidiaGpus;
 
 /** How models are run: a recipe's {@code engine} block. No step's key depends on it. */
 public record Backend(
@@ -72,10 +74,7 @@ public record Backend(
 
   void checkDriver() {
     if (device == Device.GPU && Libtorch.gpus() == 0) {
-      throw new InputException(
-          Libtorch.hasCuda()
-              ? "The device is gpu, but CUDA finds none here. Check nvidia-smi and CUDA_VISIBLE_DEVICES."
-              : "The device is gpu, but this build runs on no GPU. Build with -Pcuda (docs/gpu.md).");
+      throw new InputException("The device is gpu, but none can be used. " + Libtorch.whyNoGpu());
     }
   }
 
@@ -89,16 +88,28 @@ public record Backend(
     // Embedded Spark schedules no GPUs: its tasks share the driver's.
     if (task == null || SparkEnv.get().executorId().equals("driver")) {
       checkDriver();
-      return Libtorch.gpus() > 0 ? 0 : -1;
+      return Libtorch.gpus() > 0 ? 0 : cpuBecause(Libtorch.whyNoGpu());
     }
     ResourceInformation assigned = task.resourcesJMap().get("gpu");
     if (assigned != null) {
+      Libtorch.findCudaRuntime();
       return ordinal(assigned.addresses()[0], System.getenv("CUDA_VISIBLE_DEVICES"));
     }
     if (device == Device.GPU) {
       throw new InputException(NO_RESOURCE);
     }
     // Any GPU that this machine has may be another executor's.
+    return cpuBecause(
+        "Spark assigned its tasks none. Submit with --properties-file conf/spark-gpu.conf.");
+  }
+
+  /** Returns the CPU's number, and warns if that leaves a GPU of this machine idle. */
+  private static int cpuBecause(String cause) {
+    if (NvidiaGpus.present()) {
+      Warnings.send(
+          "The machine has an NVIDIA GPU, but the model runs on the CPU. %s To choose the CPU, set device to cpu."
+              .formatted(cause));
+    }
     return -1;
   }
 

@@ -1,8 +1,7 @@
 package whetstone.internal.model.torch;
 
-import ai.djl.util.Utils;
-import ai.djl.util.cuda.CudaUtils;
 import com.google.common.base.Splitter;
+import com.google.common.base.Suppliers;
 import com.google.common.io.Resources;
 import java.io.File;
 import java.io.IOException;
@@ -13,13 +12,17 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.Properties;
+import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import whetstone.internal.model.ModelException;
-import whetstone.internal.model.Tracking;
 
-/** Which libtorch this process will load, known before it does: a wrong one crashes the JVM. */
+/**
+ * Which libtorch this process will load, known before it does: a wrong one crashes the JVM. It is
+ * the one that the user names, or else the {@linkplain CudaInstall installed one} if that can use a
+ * GPU here, or else the jar's, which is for the CPU.
+ */
 public final class Libtorch {
   private static final String PATH = "PYTORCH_LIBRARY_PATH";
   private static final String LIBRARY = System.mapLibraryName("torch");
@@ -29,44 +32,116 @@ public final class Libtorch {
   private static final List<String> VERSION_FILES =
       List.of("build-version", "version.py", "share/cmake/Torch/TorchConfigVersion.cmake");
 
-  static {
-    Tracking.optOut();
-  }
+  private static final Supplier<Choice> CHOICE = Suppliers.memoize(Libtorch::choose);
+
+  /**
+   * @param folder the lib folder, or null for the jar's libtorch
+   * @param gpus how many GPUs that libtorch can use
+   * @param obstacle why it can use none and how to mend that, or empty if it can use some
+   */
+  private record Choice(@Nullable Path folder, int gpus, String obstacle) {}
 
   private Libtorch() {}
 
   /** Must run before DJL's engine loads. */
   static void prepare() {
-    if (supplied().isPresent()) {
-      // DJL's own guess names bindings that it no longer ships.
-      System.getProperties().putIfAbsent("PYTORCH_FLAVOR", hasCuda() ? "cu128" : "cpu");
-    } else if (hasCuda() && CudaUtils.getGpuCount() == 0) {
-      throw new ModelException(
-          "This build is for CUDA, and finds no GPU or no CUDA runtime here. Build without -Pcuda to run on the CPU.");
+    Path folder = CHOICE.get().folder();
+    if (folder == null) {
+      return;
     }
+    System.setProperty(PATH, folder.toString());
+    // DJL's own guess names bindings that it no longer ships.
+    System.getProperties().putIfAbsent("PYTORCH_FLAVOR", hasCuda() ? "cu128" : "cpu");
+    if (hasCuda()) {
+      CudaRuntime.preload(folder);
+      if (gpus() == 0) {
+        System.getProperties()
+            .putIfAbsent("ai.djl.pytorch.native_helper", DriverlessLoader.class.getName());
+      }
+    }
+  }
+
+  /**
+   * Must run before DJL's {@code CudaUtils} loads, since that looks for CUDA's runtime only once.
+   */
+  public static void findCudaRuntime() {
+    try {
+      checkSupplied();
+    } catch (ModelException e) {
+      // A tokenizer needs no libtorch. Whatever does need it meets the same refusal again.
+    }
+  }
+
+  /** Loads it now, and throws whatever keeps it from loading. */
+  public static void load() {
+    checkSupplied();
+    Torch.scope().close();
   }
 
   /** Refuses a libtorch of the user's that the bindings were not built for. */
   public static void checkSupplied() {
-    supplied();
+    folder();
+  }
+
+  /** The lib folder of this process's libtorch, or empty for the jar's. */
+  public static Optional<Path> folder() {
+    return Optional.ofNullable(CHOICE.get().folder());
   }
 
   /** Whether libtorch was built with CUDA. */
   public static boolean hasCuda() {
-    return supplied()
-        .map(folder -> Files.exists(folder.resolve(System.mapLibraryName("torch_cuda"))))
-        .orElseGet(() -> property("native/lib/pytorch.properties", "flavor").startsWith("cu"));
+    return folder().filter(Libtorch::isForCuda).isPresent();
   }
 
   /** How many GPUs libtorch can use in this process. */
   public static int gpus() {
-    return hasCuda() ? CudaUtils.getGpuCount() : 0;
+    return CHOICE.get().gpus();
   }
 
-  private static Optional<Path> supplied() {
-    return Optional.ofNullable(Utils.getEnvOrSystemProperty(PATH))
-        .filter(paths -> !paths.isEmpty())
-        .map(paths -> check(paths, Utils.getEnvOrSystemProperty("PYTORCH_VERSION")));
+  /**
+   * Why {@link #gpus} is 0 and how to mend that, in full sentences. It is empty if there are GPUs.
+   */
+  public static String whyNoGpu() {
+    return CHOICE.get().obstacle();
+  }
+
+  /** The version of libtorch that the jar's bindings were built for. */
+  public static String neededVersion() {
+    return version(bindingsVersion()).orElseThrow();
+  }
+
+  static boolean isForCuda(Path folder) {
+    return Files.exists(folder.resolve(System.mapLibraryName("torch_cuda")));
+  }
+
+  private static Choice choose() {
+    String paths = setting(PATH);
+    if (paths == null) {
+      return CudaInstall.find()
+          .map(Libtorch::probe)
+          .map(found -> found.gpus() > 0 ? found : new Choice(null, 0, found.obstacle()))
+          .orElse(
+              new Choice(null, 0, "No CUDA libtorch is installed. Run whetstone install-cuda."));
+    }
+    String mend = " Unset it, and run whetstone install-cuda.";
+    if (paths.isEmpty()) {
+      // DJL prefers even an empty variable to the property through which we name a folder.
+      return new Choice(null, 0, PATH + " is empty, which selects the CPU's libtorch." + mend);
+    }
+    Path folder = check(paths, setting("PYTORCH_VERSION"));
+    return isForCuda(folder)
+        ? probe(folder)
+        : new Choice(folder, 0, PATH + " names a libtorch that was built without CUDA." + mend);
+  }
+
+  private static Choice probe(Path folder) {
+    CudaRuntime.Count count = CudaRuntime.count(folder);
+    return new Choice(folder, count.gpus(), count.obstacle());
+  }
+
+  /** A variable, or else the system property of its name, which is how DJL reads its settings. */
+  private static @Nullable String setting(String name) {
+    return System.getenv().getOrDefault(name, System.getProperty(name));
   }
 
   /** The folder that DJL will pick from {@code paths}, if its version is right. */
@@ -83,7 +158,10 @@ public final class Libtorch {
                     new ModelException(
                         "%s is %s, which holds no %s. Name libtorch's lib folder."
                             .formatted(PATH, paths, LIBRARY)));
-    String needed = version(property("jnilib/pytorch.properties", "jni_version")).orElseThrow();
+    if (hasOwnBindings(folder)) {
+      return folder;
+    }
+    String needed = neededVersion();
     Optional<String> found =
         VERSION_FILES.stream()
             .map(folder::resolveSibling)
@@ -104,6 +182,13 @@ public final class Libtorch {
     return folder;
   }
 
+  /** DJL loads bindings of either name from the folder, in place of the jar's. */
+  private static boolean hasOwnBindings(Path folder) {
+    String name = System.mapLibraryName("djl_torch");
+    String djl = Splitter.on('-').limit(2).splitToList(bindingsVersion()).get(1);
+    return Files.exists(folder.resolve(name)) || Files.exists(folder.resolve(djl + "-" + name));
+  }
+
   private static Optional<String> version(String text) {
     return Optional.of(VERSION.matcher(text)).filter(Matcher::find).map(Matcher::group);
   }
@@ -116,11 +201,13 @@ public final class Libtorch {
     }
   }
 
-  private static String property(String resource, String key) {
-    try (InputStream in = Resources.getResource(Libtorch.class, "/" + resource).openStream()) {
+  /** The versions of libtorch and of DJL, with a hyphen between them. */
+  private static String bindingsVersion() {
+    try (InputStream in =
+        Resources.getResource(Libtorch.class, "/jnilib/pytorch.properties").openStream()) {
       Properties properties = new Properties();
       properties.load(in);
-      return properties.getProperty(key, "");
+      return properties.getProperty("jni_version", "");
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

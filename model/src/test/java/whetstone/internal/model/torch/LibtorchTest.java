@@ -50,6 +50,23 @@ class LibtorchTest {
   }
 
   @Test
+  void withTheUsersOwnBindingsAnyVersionIsTaken() throws IOException {
+    Files.writeString(root.resolve("build-version"), "2.10.0+cu130");
+    Files.createFile(library.resolveSibling(System.mapLibraryName("djl_torch")));
+    assertThat(Libtorch.check(lib, null)).hasToString(lib);
+  }
+
+  @Test
+  void aGpuWithNoDriverIsSeenOnTheBus() throws IOException {
+    Path device = Files.createDirectories(root.resolve("sys/bus/pci/devices/first"));
+    Files.writeString(device.resolve("vendor"), "0x10de\n");
+    Files.writeString(device.resolve("class"), "0x040300\n");
+    assertThat(NvidiaGpus.shownUnder(root)).as("a sound device").isFalse();
+    Files.writeString(device.resolve("class"), "0x030200\n");
+    assertThat(NvidiaGpus.shownUnder(root)).isTrue();
+  }
+
+  @Test
   void aFolderWithNoLibtorchIsNotPassedOver() {
     assertThatThrownBy(() -> Libtorch.check(root.toString(), null))
         .hasMessageContaining("lib folder");

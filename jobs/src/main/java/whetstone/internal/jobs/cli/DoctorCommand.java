@@ -1,0 +1,45 @@
+package whetstone.internal.jobs.cli;
+
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.util.List;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Parameters;
+import whetstone.internal.curation.Json;
+import whetstone.internal.jobs.doctor.Doctor;
+import whetstone.internal.jobs.doctor.Finding;
+
+@Command(
+    name = "doctor",
+    description = "Say what this machine can run, and how to mend what it cannot.")
+final class DoctorCommand extends Flags {
+  @Parameters(
+      paramLabel = "FOLDER",
+      description = "A folder that runs will write to. Default: the working folder.")
+  List<String> folders = List.of();
+
+  @Override
+  public void run(Session session) {
+    ObjectNode report = Json.object();
+    ArrayNode checks = report.putArray("checks");
+    Doctor.examine(
+        folders.isEmpty() ? List.of(".") : folders,
+        (check, finding) -> {
+          session.failed |= finding.status() == Finding.Status.BROKEN;
+          checks
+              .addObject()
+              .put("check", check)
+              .put("status", finding.status().label())
+              .put("detail", finding.detail())
+              .setAll(finding.figures());
+          if (!json) {
+            session.out.printf("%-8s %-9s %s%n", finding.status().label(), check, finding.detail());
+            // A native library may take the process down in the next check.
+            session.out.flush();
+          }
+        });
+    if (json) {
+      session.out.println(report.put("ok", !session.failed));
+    }
+  }
+}
