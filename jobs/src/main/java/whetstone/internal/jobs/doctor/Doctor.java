@@ -98,11 +98,11 @@ public final class Doctor {
     try {
       code.check();
     } catch (InputException e) {
-      return Finding.of(LIMITED, "Code problems cannot be scored. %s", e.getMessage());
+      return Finding.of(LIMITED, "Code problems cannot be scored. %s", explain(e));
     }
     Verdict verdict =
         code.verify("{\"assertions\": [\"assert f(1) == 2\"]}", "f = lambda x: x + 1");
-    return verdict.correct()
+    return Boolean.TRUE.equals(verdict.correct())
         ? Finding.of(OK, "A Python program ran confined, and passed its test.")
         : Finding.of(
             BROKEN, "A correct program got the verdict %s. See docs/code.md.", verdict.status());

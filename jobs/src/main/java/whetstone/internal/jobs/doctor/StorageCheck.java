@@ -44,7 +44,7 @@ final class StorageCheck {
       }
     } catch (InputException e) {
       // The write worked, so this is a command that holds a folder above the trial's.
-      return Finding.of(LIMITED, "%s", e.getMessage());
+      return Finding.of(LIMITED, "%s", Doctor.explain(e));
     } finally {
       trial.delete();
     }

@@ -2,7 +2,6 @@ package whetstone.internal.model.torch;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.google.common.collect.Iterables;
 import com.google.common.io.MoreFiles;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -59,7 +58,7 @@ record Pip(List<String> command) {
               .formatted(requirement, e.getMessage()),
           e);
     }
-    return Iterables.getOnlyElement(MoreFiles.listFiles(folder));
+    return MoreFiles.listFiles(folder).get(0);
   }
 
   private void run(List<String> arguments, Map<String, String> variables) throws IOException {
