@@ -35,7 +35,18 @@ final class StorageCheck {
     }
     Location trial = existing.resolve("whetstone-doctor-" + UUID.randomUUID());
     Location file = trial.resolve("trial");
-    file.write(trial.name());
+    try {
+      file.write(trial.name());
+    } catch (RuntimeException e) {
+      if (trial.isLocal() && trial.exists()) {
+        trial.delete();
+      }
+      return Finding.of(
+          BROKEN,
+          "%s cannot be written. Check its permissions and room, or use another folder. %s",
+          folder.address(),
+          Doctor.explain(e));
+    }
     try (FolderLock lock = FolderLock.take(trial, "doctor", UNHEARD)) {
       lock.confirm();
       if (!file.read().equals(trial.name())) {
