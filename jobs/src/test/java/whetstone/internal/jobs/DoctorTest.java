@@ -30,6 +30,7 @@ class DoctorTest {
     Outcome outcome = Outcome.succeed("doctor", folder, folder.resolve("not/yet"), "--json");
     assertThat(outcome.json().get("ok").asBoolean()).isTrue();
     assertThat(statuses(outcome, "storage")).containsExactly("ok", "ok");
+    assertThat(statuses(outcome, "cpu")).containsExactly("ok");
     assertThat(folder).isEmptyDirectory();
   }
 

@@ -1,11 +1,16 @@
 package whetstone.internal.jobs.doctor;
 
+import static whetstone.internal.jobs.doctor.Finding.Status.BROKEN;
 import static whetstone.internal.jobs.doctor.Finding.Status.LIMITED;
 import static whetstone.internal.jobs.doctor.Finding.Status.OK;
 
 import java.util.List;
+import java.util.Locale;
+import whetstone.internal.curation.Json;
+import whetstone.internal.model.Hardware;
 import whetstone.internal.model.torch.Libtorch;
 import whetstone.internal.model.torch.NvidiaGpus;
+import whetstone.internal.model.train.DeviceCheck;
 
 /** The checks of libtorch and of each device that it can use. */
 final class ModelChecks {
@@ -14,6 +19,38 @@ final class ModelChecks {
   static void run(Doctor doctor) {
     boolean loaded = doctor.check("libtorch", ModelChecks::libtorch);
     doctor.check("gpus", () -> gpus(loaded));
+    if (loaded) {
+      doctor.check("cpu", () -> device(Hardware.CPU));
+      for (int gpu = 0; gpu < Libtorch.gpus(); gpu++) {
+        Hardware hardware = new Hardware(gpu, Hardware.Precision.AUTO, 0);
+        doctor.check("gpu " + gpu, () -> device(hardware));
+      }
+    }
+  }
+
+  private static Finding device(Hardware hardware) {
+    DeviceCheck.Result result = DeviceCheck.run(hardware);
+    String detail =
+        String.format(
+            Locale.ROOT,
+            "A small model in %s generates %,.0f and trains on %,.0f tokens a second. Against float32 on the CPU, logits are off by %.1e and gradients by %.1e.%s",
+            result.precision(),
+            result.generatedTokensPerSecond(),
+            result.trainedTokensPerSecond(),
+            result.logitError(),
+            result.gradientError(),
+            result.agrees()
+                ? ""
+                : " That is too much. Set precision to float32, or use another device.");
+    return new Finding(
+        result.agrees() ? OK : BROKEN,
+        detail,
+        Json.object()
+            .put("precision", result.precision())
+            .put("logit_error", result.logitError())
+            .put("gradient_error", result.gradientError())
+            .put("generated_tokens_per_second", result.generatedTokensPerSecond())
+            .put("trained_tokens_per_second", result.trainedTokensPerSecond()));
   }
 
   private static Finding libtorch() {
