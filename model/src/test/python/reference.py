@@ -109,15 +109,20 @@ def save_random_models(folder: Path) -> None:
         "high_freq_factor": 4.0,
         "original_max_position_embeddings": 128,
     }
+    yarn = {"rope_type": "yarn", "rope_theta": 100.0, "factor": 4.0, "original_max_position_embeddings": 64}
+    last_layer_slides = {"use_sliding_window": True, "sliding_window": 20, "max_window_layers": 1}
     variants: list[tuple[str, dict[str, Any], torch.dtype, str]] = [
         ("llama", {"rope_parameters": llama3, "attention_bias": True, "mlp_bias": True}, torch.float32, "1GB"),
         ("qwen2", {"tie_word_embeddings": True}, torch.float16, "1GB"),
         ("qwen3", {"head_dim": 12}, torch.bfloat16, "20KB"),
+        ("mistral", {"sliding_window": 9}, torch.bfloat16, "1GB"),
+        ("olmo2", {}, torch.bfloat16, "1GB"),
+        ("qwen2-yarn", {"rope_parameters": yarn, **last_layer_slides}, torch.bfloat16, "1GB"),
     ]
     for family, settings, precision, shard_size in variants:
         torch.manual_seed(0)
         config = transformers.AutoConfig.for_model(
-            family,
+            family.split("-")[0],
             vocab_size=258,
             hidden_size=32,
             intermediate_size=24,

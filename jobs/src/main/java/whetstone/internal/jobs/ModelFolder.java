@@ -20,6 +20,7 @@ import whetstone.internal.curation.Hashes;
 import whetstone.internal.curation.InputException;
 import whetstone.internal.curation.storage.Location;
 import whetstone.internal.model.ModelException;
+import whetstone.internal.model.files.AdapterFiles;
 import whetstone.internal.model.files.EncoderFiles;
 import whetstone.internal.model.files.ModelFiles;
 
@@ -40,18 +41,23 @@ public record ModelFolder(Kind kind, String source, String fingerprint, List<Str
 
   public enum Kind {
     DECODER,
+    ADAPTER,
     ENCODER;
 
     private String fingerprint(Path folder) {
-      return this == DECODER
-          ? ModelFiles.open(folder.toString()).fingerprint()
-          : EncoderFiles.open(folder.toString()).fingerprint();
+      return switch (this) {
+        case DECODER -> ModelFiles.open(folder.toString()).fingerprint();
+        case ADAPTER -> AdapterFiles.open(folder).fingerprint();
+        case ENCODER -> EncoderFiles.open(folder.toString()).fingerprint();
+      };
     }
 
     private Path folder(String name, ModelFiles.Downloads downloads) {
-      return this == DECODER
-          ? ModelFiles.open(name, downloads).folder()
-          : EncoderFiles.open(name, downloads).folder();
+      return switch (this) {
+        case DECODER -> ModelFiles.open(name, downloads).folder();
+        case ADAPTER -> Path.of(name);
+        case ENCODER -> EncoderFiles.open(name, downloads).folder();
+      };
     }
   }
 

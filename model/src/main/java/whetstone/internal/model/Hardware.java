@@ -6,14 +6,16 @@ import java.io.Serializable;
  * Where and how a model runs in this process.
  *
  * @param gpu the CUDA device's number, or -1 for the CPU
- * @param precision what it generates in; training is always in float32
+ * @param precision of the matrix products and the cache
  * @param cacheBytes the budget for keys and values, or 0 for the device's default
  */
 public record Hardware(int gpu, Precision precision, long cacheBytes) implements Serializable {
   public static final Hardware CPU = new Hardware(-1, Precision.AUTO, 0);
 
   public enum Precision {
-    /** bfloat16 on a GPU that computes in it, and otherwise float32. */
+    /**
+     * bfloat16 on a GPU that computes in it, and on a CPU where float32 would take half the memory.
+     */
     AUTO,
     FLOAT32,
     BFLOAT16

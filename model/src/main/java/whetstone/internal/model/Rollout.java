@@ -1,15 +1,21 @@
 package whetstone.internal.model;
 
 /**
- * One sampled response. A server gives no token ids, so its {@code prompt} and {@code tokens} are
- * empty.
+ * One sampled response. A server gives no token ids, so its {@code prompt}, {@code tokens} and
+ * {@code logProbs} are empty.
  *
  * @param prompt the tokens that it answers
  * @param tokens its own tokens, with the EOS if it came to one
  * @param length how many tokens were generated for it
+ * @param logProbs of its tokens, as the engine that sampled them computed them
  */
 @SuppressWarnings("ArrayRecordComponent") // Never compared or changed.
-public record Rollout(int[] prompt, int[] tokens, String text, Finish finish, int length) {
+public record Rollout(
+    int[] prompt, int[] tokens, String text, Finish finish, int length, float[] logProbs) {
+  public Rollout(int[] prompt, int[] tokens, String text, Finish finish, int length) {
+    this(prompt, tokens, text, finish, length, new float[0]);
+  }
+
   /** What ended a response. */
   public enum Finish {
     /** An EOS token. */

@@ -8,7 +8,10 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
+import whetstone.internal.model.files.DType;
 import whetstone.internal.model.files.ModelFiles;
+import whetstone.internal.model.torch.Script;
+import whetstone.internal.model.torch.Weights;
 import whetstone.internal.model.train.TrainableModel;
 
 /** Small random models that transformers saved; see src/test/python/reference.py. */
@@ -43,6 +46,11 @@ public final class Fixtures {
                     "content",
                     message.get("content").asText()))
         .toList();
+  }
+
+  /** Asks libtorch for more memory than any machine has. */
+  public static void exhaustMemory(Script script) {
+    Weights.zeros(script, Map.of("huge", new long[] {1 << 28, 1 << 28}), DType.FLOAT32).close();
   }
 
   public static Request request(String question, long... seeds) {

@@ -29,7 +29,7 @@ import whetstone.verify.Verdict;
  */
 final class Curriculum {
   private final GrpoSettings settings;
-  private final TrainableModel decoder;
+  private final TrainableModel model;
   private final int size;
   private final @Nullable ArrowTable replayed;
   private final Sampler replayOrder;
@@ -43,12 +43,12 @@ final class Curriculum {
 
   Curriculum(
       GrpoSettings settings,
-      TrainableModel decoder,
+      TrainableModel model,
       ArrowTable problems,
       @Nullable ArrowTable replayed,
       long seed) {
     this.settings = settings;
-    this.decoder = decoder;
+    this.model = model;
     this.size = problems.size();
     this.replayed = replayed;
     this.seed = seed;
@@ -143,7 +143,7 @@ final class Curriculum {
     List<Problem> problems = new ArrayList<>(Arrays.stream(own).mapToObj(pool::get).toList());
     problems.addAll(old);
     List<List<Rollout>> sampled =
-        decoder.generate(
+        model.generate(
             IntStream.range(0, problems.size())
                 .mapToObj(at -> request(problems.get(at), step, first + at))
                 .toList(),

@@ -18,7 +18,7 @@ import whetstone.internal.model.train.TrainableModel;
  */
 public final class Grpo {
   private final GrpoSettings settings;
-  private final TrainableModel decoder;
+  private final TrainableModel model;
   private final long seed;
   private final Journal journal;
   private final @Nullable HeldOut heldOut;
@@ -41,23 +41,19 @@ public final class Grpo {
 
   /** {@code seed} must differ between stages. */
   public Grpo(
-      GrpoSettings settings,
-      TrainableModel decoder,
-      Problems problems,
-      long seed,
-      Journal journal) {
+      GrpoSettings settings, TrainableModel model, Problems problems, long seed, Journal journal) {
     this.settings = settings;
-    this.decoder = decoder;
+    this.model = model;
     this.seed = seed;
     this.journal = journal;
     this.heldOut = problems.heldOut();
-    this.curriculum = new Curriculum(settings, decoder, problems.own(), problems.replayed(), seed);
+    this.curriculum = new Curriculum(settings, model, problems.own(), problems.replayed(), seed);
     this.diagnosis = new Diagnosis(settings, journal.stage(), journal::note);
   }
 
   /** Runs the steps after the latest of {@code checkpoints}, or all if there is none. */
   public Result train(Checkpoints checkpoints) throws IOException {
-    try (Update update = new Update(settings, decoder, seed)) {
+    try (Update update = new Update(settings, model, seed, journal::note)) {
       if (!checkpoints.restore((state, tensors) -> restore(state, tensors, update))
           && heldOut != null) {
         journal.step(0, measured(Json.object().put("tokens", 0)), "");
@@ -88,7 +84,7 @@ public final class Grpo {
 
   private ObjectNode measured(ObjectNode metrics) {
     return heldOut != null && (step % settings.evalEvery() == 0 || step == settings.steps())
-        ? metrics.set("held_out", heldOut.measure(decoder, settings.scoring()))
+        ? metrics.set("held_out", heldOut.measure(model, settings.scoring()))
         : metrics;
   }
 

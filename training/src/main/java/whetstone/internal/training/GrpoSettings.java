@@ -10,6 +10,7 @@ import java.util.Map;
 import java.util.stream.Stream;
 import whetstone.internal.curation.Settings;
 import whetstone.internal.model.Sampling;
+import whetstone.internal.model.train.TrainingEngine;
 import whetstone.internal.sampling.Sampler;
 import whetstone.internal.verify.FormatReward;
 import whetstone.internal.verify.Scoring;
@@ -101,6 +102,10 @@ public record GrpoSettings(
         settings.count("warm-up-groups", 0, 0),
         settings.count("eval-every", 0, 0),
         settings.count("checkpoint-every", 1, 0));
+  }
+
+  public TrainingEngine.Options engineOptions(long seed) {
+    return optimiser.options(objective.kl() > 0, seed);
   }
 
   public int steps() {

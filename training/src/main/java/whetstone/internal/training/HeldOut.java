@@ -32,13 +32,13 @@ public record HeldOut(Iterable<Problem> problems, int rollouts, Sampling samplin
     return Hashes.seed(runSeed, "eval", problem, number);
   }
 
-  ObjectNode measure(TrainableModel decoder, Scoring scoring) {
+  ObjectNode measure(TrainableModel model, Scoring scoring) {
     scoring.require(Streams.stream(problems).map(Problem::verifier));
     DoubleSummaryStatistics all = new DoubleSummaryStatistics();
     Map<String, DoubleSummaryStatistics> domains = new TreeMap<>();
     for (List<Problem> chunk : Iterables.partition(problems, CHUNK)) {
       List<Request> requests = chunk.stream().map(problem -> request(problem, scoring)).toList();
-      List<List<Rollout>> sampled = decoder.generate(requests, sampling);
+      List<List<Rollout>> sampled = model.generate(requests, sampling);
       List<List<Verdict>> verdicts = Group.score(chunk, sampled, scoring);
       for (int index = 0; index < chunk.size(); index++) {
         DoubleSummaryStatistics domain =

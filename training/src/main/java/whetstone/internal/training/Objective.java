@@ -22,6 +22,7 @@ import whetstone.internal.model.train.Loss;
  *     in the mean and the deviation
  * @param miniBatches how many parts a batch's groups are dealt into, with an update for each
  * @param passes how often those updates are made
+ * @param importanceCap the most that a token's importance weight may be, or 0 for no such weights
  */
 public record Objective(
     double clipLow,
@@ -32,7 +33,8 @@ public record Objective(
     double entropyBonus,
     boolean maskTruncated,
     int miniBatches,
-    int passes) {
+    int passes,
+    double importanceCap) {
   public static final List<String> KEYS =
       List.of(
           "clip-low",
@@ -43,7 +45,8 @@ public record Objective(
           "entropy-bonus",
           "mask-truncated",
           "mini-batches",
-          "passes");
+          "passes",
+          "importance-cap");
 
   public static final Objective DEFAULT = of(Settings.flags(Map.of()));
 
@@ -65,6 +68,10 @@ public record Objective(
   }
 
   public static Objective of(Settings settings) {
+    double cap = settings.number("importance-cap", 0, 1e6, 2);
+    if (cap > 0 && cap < 1) {
+      throw settings.wrong("importance-cap", "must be 1 or more, or 0 for no correction.");
+    }
     return new Objective(
         settings.positive("clip-low", 1, 0.2),
         settings.positive("clip-high", 100, 0.2),
@@ -74,11 +81,12 @@ public record Objective(
         settings.number("entropy-bonus", 0, 100, 0),
         settings.flag("mask-truncated"),
         settings.count("mini-batches", 1, 1),
-        settings.count("passes", 1, 1));
+        settings.count("passes", 1, 1),
+        cap);
   }
 
   Loss loss(double temperature) {
-    return new Loss(temperature, clipLow, clipHigh, kl, entropyBonus);
+    return new Loss(temperature, clipLow, clipHigh, kl, entropyBonus, importanceCap);
   }
 
   /** Whether a response has a gradient even where its advantage is 0. */
@@ -128,7 +136,12 @@ public record Objective(
                 case CONSTANT -> (double) lengths.getCount() * maxTokens;
               };
           responses.add(
-              new Example.Response(rollout.tokens(), advantages[index] / divisor, 1 / divisor, 1));
+              new Example.Response(
+                  rollout.tokens(),
+                  advantages[index] / divisor,
+                  1 / divisor,
+                  1,
+                  rollout.logProbs()));
         }
       }
       if (!responses.isEmpty()) {
@@ -167,6 +180,8 @@ public record Objective(
         "mini_batches",
         miniBatches,
         "passes",
-        passes);
+        passes,
+        "importance_cap",
+        importanceCap);
   }
 }

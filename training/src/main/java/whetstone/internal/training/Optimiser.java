@@ -7,13 +7,14 @@ import java.util.List;
 import java.util.Map;
 import whetstone.internal.curation.Hashes;
 import whetstone.internal.curation.Settings;
-import whetstone.internal.model.train.TrainableModel;
+import whetstone.internal.model.train.SaveFormat;
 import whetstone.internal.model.train.TrainingEngine;
 
 /**
  * How updates are made.
  *
- * @param microBatchTokens bounds memory, and does not change the gradient
+ * @param microBatchTokens bounds memory, and does not change the gradient; 0 to choose by the
+ *     device
  * @param ramp the share of the steps over which the rate rises
  * @param loraRank 0 to train every weight
  */
@@ -25,7 +26,8 @@ public record Optimiser(
     double weightDecay,
     double maxGradientNorm,
     int loraRank,
-    double loraAlpha) {
+    double loraAlpha,
+    SaveFormat save) {
   public static final List<String> KEYS =
       List.of(
           "learning-rate",
@@ -35,9 +37,13 @@ public record Optimiser(
           "weight-decay",
           "max-gradient-norm",
           "lora-rank",
-          "lora-alpha");
+          "lora-alpha",
+          "save");
 
   private static final int LARGEST_RANK = 1024;
+
+  /** Stands in a step's key for a micro-batch that the device decides. */
+  private static final int UNSET_MICRO_BATCH = 2048;
 
   /** What the rate does after it has risen. */
   public enum Schedule {
@@ -61,15 +67,20 @@ public record Optimiser(
     if (settings.has("lora-alpha") && !settings.has("lora-rank")) {
       throw settings.wrong("lora-alpha", "does nothing without lora-rank. Set that too.");
     }
+    SaveFormat save = settings.choice("save", SaveFormat.FLOAT32);
+    if (save == SaveFormat.ADAPTER && rank == 0) {
+      throw settings.wrong("save", "is adapter, but every weight is trained. Set lora-rank too.");
+    }
     return new Optimiser(
         settings.positive("learning-rate", 1, defaultRate),
-        settings.count("micro-batch-tokens", 1, 2048),
+        settings.count("micro-batch-tokens", 1, 0),
         settings.choice("schedule", Schedule.TRAPEZOID),
         settings.number("ramp", 0, 1, 0.05),
         settings.number("weight-decay", 0, 1, 0),
         settings.positive("max-gradient-norm", 1e6, 1),
         rank,
-        rank == 0 ? 0 : settings.positive("lora-alpha", 1e6, rank));
+        rank == 0 ? 0 : settings.positive("lora-alpha", 1e6, rank),
+        save);
   }
 
   /** The rate at {@code step}, from 1 to {@code steps}. */
@@ -86,17 +97,15 @@ public record Optimiser(
     return learningRate * Math.min(step / peak, falling);
   }
 
-  TrainingEngine learner(TrainableModel decoder, boolean keepsReference, long seed) {
-    return new TrainingEngine(
-        decoder,
-        new TrainingEngine.Options(
-            microBatchTokens,
-            weightDecay,
-            maxGradientNorm,
-            loraRank,
-            loraAlpha,
-            keepsReference,
-            Hashes.seed(seed, "adapters")));
+  public TrainingEngine.Options options(boolean keepsReference, long seed) {
+    return new TrainingEngine.Options(
+        microBatchTokens,
+        weightDecay,
+        maxGradientNorm,
+        loraRank,
+        loraAlpha,
+        keepsReference,
+        Hashes.seed(seed, "adapters"));
   }
 
   /** For a step's key, which must not change while the later settings are at their defaults. */
@@ -104,7 +113,7 @@ public record Optimiser(
   Map<String, Object> key() {
     Map<String, Object> key = new LinkedHashMap<>();
     key.put("learning_rate", learningRate);
-    key.put("micro_batch_tokens", microBatchTokens);
+    key.put("micro_batch_tokens", microBatchTokens == 0 ? UNSET_MICRO_BATCH : microBatchTokens);
     key.putAll(Defaults.changed(later(), of(Settings.flags(Map.of()), 1).later()));
     return key;
   }
@@ -122,6 +131,8 @@ public record Optimiser(
         "lora_rank",
         loraRank,
         "lora_alpha",
-        loraAlpha);
+        loraAlpha,
+        "save",
+        save);
   }
 }

@@ -6,6 +6,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.function.Consumer;
 import whetstone.internal.curation.Json;
 import whetstone.internal.model.train.Example;
 import whetstone.internal.model.train.Loss;
@@ -22,7 +23,7 @@ final class Update implements AutoCloseable {
   private final GrpoSettings settings;
   private final Objective objective;
   private final Loss loss;
-  private final TrainingEngine learner;
+  private final TrainingEngine engine;
 
   /**
    * What a step did.
@@ -32,11 +33,15 @@ final class Update implements AutoCloseable {
    */
   record Result(boolean changed, ObjectNode metrics) {}
 
-  Update(GrpoSettings settings, TrainableModel decoder, long seed) {
+  Update(GrpoSettings settings, TrainableModel model, long seed) {
+    this(settings, model, seed, note -> {});
+  }
+
+  Update(GrpoSettings settings, TrainableModel model, long seed, Consumer<String> notes) {
     this.settings = settings;
     objective = settings.objective();
     loss = objective.loss(settings.sampling().temperature());
-    learner = settings.optimiser().learner(decoder, objective.kl() > 0, seed);
+    engine = new TrainingEngine(model, settings.engineOptions(seed), notes);
   }
 
   /** {@code step} counts from 1. */
@@ -47,7 +52,7 @@ final class Update implements AutoCloseable {
         parts.stream()
             .map(part -> part.stream().filter(this::hasGradient).toList())
             .filter(part -> !part.isEmpty())
-            .map(part -> learner.batch(part, loss))
+            .map(part -> engine.batch(part, loss))
             .toList();
     double skippedEntropy =
         entropy(examples.stream().filter(example -> !hasGradient(example)).toList());
@@ -63,19 +68,23 @@ final class Update implements AutoCloseable {
         Sums sums = batch.accumulate();
         sampled = updates++ == 0 ? sampled.plus(sums) : sampled;
         trained = trained.plus(sums);
-        norms += learner.update(rate);
+        norms += engine.update(rate);
       }
     }
     double tokens = tokens(examples);
-    return new Result(
-        examples.stream().anyMatch(Update::hasAdvantage),
+    ObjectNode metrics =
         Json.object()
             .put("loss", trained.loss() / Math.max(1, updates))
             .put("entropy", tokens == 0 ? null : (sampled.entropy() + skippedEntropy) / tokens)
             .put("kl", tokens == 0 || objective.kl() == 0 ? null : sampled.kl() / tokens)
             .put("clipped", tokens == 0 ? null : trained.clipped() / tokens / objective.passes())
             .put("learning_rate", rate)
-            .put("gradient_norm", norms / Math.max(1, updates)));
+            .put("gradient_norm", norms / Math.max(1, updates));
+    if (sampled.compared() > 0) {
+      metrics.put("rollout_gap", sampled.gap() / sampled.compared());
+      metrics.put("importance_capped", (double) sampled.capped() / sampled.compared());
+    }
+    return new Result(examples.stream().anyMatch(Update::hasAdvantage), metrics);
   }
 
   private boolean hasGradient(Example example) {
@@ -95,7 +104,7 @@ final class Update implements AutoCloseable {
         Lists.partition(skipped, MEASURED_EVERY).stream().map(run -> run.get(0)).toList();
     return sample.isEmpty()
         ? 0
-        : learner.batch(sample, loss).measure().entropy() * tokens(skipped) / tokens(sample);
+        : engine.batch(sample, loss).measure().entropy() * tokens(skipped) / tokens(sample);
   }
 
   private static double tokens(List<Example> examples) {
@@ -108,16 +117,16 @@ final class Update implements AutoCloseable {
   /** Writes the weights and the optimiser's state as new files in {@code folder}. */
   void save(Path folder) {
     try {
-      learner.save(folder);
+      engine.save(folder);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
   }
 
-  /** Call it first, with a decoder of the stage's incoming model: that stays the reference. */
+  /** Call it first, with a model of the stage's incoming model: that stays the reference. */
   void restore(Path folder) {
     try {
-      learner.restore(folder);
+      engine.restore(folder);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
@@ -125,6 +134,6 @@ final class Update implements AutoCloseable {
 
   @Override
   public void close() {
-    learner.close();
+    engine.close();
   }
 }

@@ -71,17 +71,17 @@ public record WarmUp(
 
   /** Trains on the problems that have a solution which fits the model's context. */
   public void train(
-      TrainableModel decoder, ArrowTable problems, Scoring scoring, long seed, Journal journal) {
+      TrainableModel model, ArrowTable problems, Scoring scoring, long seed, Journal journal) {
     LoadingCache<Integer, Solved> tokenised =
         CacheBuilder.newBuilder()
             .maximumWeight(KEPT_TOKENS)
             // A row's objects take about as much as 32 tokens.
             .weigher((Integer row, Solved solved) -> solved.length() + 32)
-            .build(CacheLoader.from(row -> tokenise(decoder, scoring, problems.get(row))));
+            .build(CacheLoader.from(row -> tokenise(model, scoring, problems.get(row))));
     List<Integer> usable =
         IntStream.range(0, problems.size())
             .filter(row -> problems.get(row).solution() != null)
-            .filter(row -> tokenised.getUnchecked(row).length() <= decoder.context())
+            .filter(row -> tokenised.getUnchecked(row).length() <= model.context())
             .boxed()
             .toList();
     if (usable.isEmpty()) {
@@ -90,19 +90,20 @@ public record WarmUp(
               .formatted(problems.size()));
     }
     Sampler sampler = new UniformSampler(epoch(usable, problems), Hashes.seed(seed, "warm-up"));
-    try (TrainingEngine learner = optimiser.learner(decoder, false, seed)) {
+    try (TrainingEngine engine =
+        new TrainingEngine(model, optimiser.options(false, seed), journal::note)) {
       for (int step = 1; step <= steps; step++) {
         List<Solved> batch =
             Arrays.stream(sampler.draw(problemsPerStep)).mapToObj(tokenised::getUnchecked).toList();
         double weight = 1.0 / batch.stream().mapToInt(solved -> solved.solution.length).sum();
         double loss =
-            learner.accumulate(batch.stream().map(solved -> solved.example(weight)).toList(), 1);
+            engine.accumulate(batch.stream().map(solved -> solved.example(weight)).toList(), 1);
         double rate = optimiser.rate(step, steps);
         ObjectNode metrics =
             Json.object()
                 .put("loss", loss)
                 .put("learning_rate", rate)
-                .put("gradient_norm", learner.update(rate));
+                .put("gradient_norm", engine.update(rate));
         journal.step(step, metrics, String.format(Locale.ROOT, "loss %.3f", loss));
       }
     }
@@ -133,9 +134,9 @@ public record WarmUp(
     return estimate == null ? Double.NaN : (double) estimate.passes() / estimate.rollouts();
   }
 
-  private static Solved tokenise(TrainableModel decoder, Scoring scoring, Problem problem) {
+  private static Solved tokenise(TrainableModel model, Scoring scoring, Problem problem) {
     return new Solved(
-        decoder.tokenizer().prompt(scoring.pose(problem)),
-        decoder.tokenizer().response(requireNonNull(problem.solution())));
+        model.tokenizer().prompt(scoring.pose(problem)),
+        model.tokenizer().response(requireNonNull(problem.solution())));
   }
 }

@@ -61,7 +61,11 @@ class TrainerKeysTest {
             "mini-batches",
             9,
             "passes",
-            9);
+            9,
+            "importance-cap",
+            9,
+            "save",
+            "adapter");
     String usual = Json.tree(Updates.settings(Map.of("lora-rank", 2))).toString();
     for (String key : Stream.concat(Objective.KEYS.stream(), Optimiser.KEYS.stream()).toList()) {
       Map<String, Object> keys = new HashMap<>(Map.of("lora-rank", 2));
@@ -79,6 +83,8 @@ class TrainerKeysTest {
     "kl, -0.1, must be from 0",
     "passes, 0, must be from 1",
     "lora-rank, 100000, must be at most 1024",
+    "save, adapter, Set lora-rank too",
+    "importance-cap, 0.5, must be 1 or more",
     "lora-alpha, 16, does nothing without lora-rank"
   })
   void wrongValuesAreRefused(String key, String value, String message) {

@@ -74,7 +74,7 @@ final class Training {
                 .put("parameters", ModelFiles.open(checkpoint(here).toString()).parameters());
           }
         });
-    return saved(folder);
+    return saved(folder, null);
   }
 
   Model warmUp(WarmUp warmUp, Model model) {
@@ -97,13 +97,13 @@ final class Training {
               Progress progress = progress(folder, 0, warmUp.steps());
               Journal journal = new Journal(here.path(), folder.name(), progress)) {
             warmUp.train(decoder, table, recipe.scoring, seed, journal);
-            decoder.save(checkpoint(here));
+            decoder.save(checkpoint(here), warmUp.optimiser().save(), model.whole().address());
             here.store(OUTPUTS);
             return Json.object().put("updates", warmUp.steps());
           }
         });
     gatherMetrics(folder);
-    return saved(folder);
+    return saved(folder, model.whole());
   }
 
   /** A checkpoint, with the problems and the reward history that made it. */
@@ -162,7 +162,8 @@ final class Training {
                               seed,
                               journal)
                           .train(checkpoints);
-                  decoder.save(checkpoint(here));
+                  decoder.save(
+                      checkpoint(here), settings.optimiser().save(), model.whole().address());
                   here.store(OUTPUTS);
                   return (ObjectNode) Json.tree(result);
                 }
@@ -177,7 +178,7 @@ final class Training {
               .formatted(name(folder)));
     }
     results.path("warnings").forEach(warning -> summary.warn(warning.asText()));
-    return new Trained(saved(folder), problems, folder.resolve(Journal.REWARDS));
+    return new Trained(saved(folder, model.whole()), problems, folder.resolve(Journal.REWARDS));
   }
 
   /** Removes what an earlier run trained in {@code folder}, which must not pass for this run's. */
@@ -247,8 +248,10 @@ final class Training {
         Lists.asList(problems.fingerprint(), model.fingerprint(), more));
   }
 
-  private Model saved(Location folder) {
-    return Model.open(folder.resolve(CHECKPOINT).address(), recipe.backend, cluster.console());
+  /** {@code base} is what the checkpoint adapts, if it is an adapter. */
+  private Model saved(Location folder, @Nullable Model base) {
+    return Model.open(
+        folder.resolve(CHECKPOINT).address(), recipe.backend, cluster.console(), base);
   }
 
   private static Path checkpoint(Workspace step) {

@@ -7,12 +7,15 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 import whetstone.internal.curation.InputException;
 import whetstone.internal.curation.Progress;
 import whetstone.internal.curation.storage.Location;
 import whetstone.internal.jobs.Console;
 import whetstone.internal.jobs.ModelFolder;
+import whetstone.internal.model.ModelException;
 import whetstone.internal.model.Policy;
+import whetstone.internal.model.files.AdapterFiles;
 import whetstone.internal.model.files.EncoderFiles;
 import whetstone.internal.model.files.ModelFiles;
 import whetstone.internal.model.files.Tokenizer;
@@ -25,18 +28,28 @@ import whetstone.internal.model.train.TrainableModel;
  *
  * @param address an absolute folder on any file system, a hub name or {@code NAME@URL}
  * @param files how a task gets the weights; unused for a server's model
+ * @param base the model that {@code files} adapt, if they are an adapter's
  */
-public record Model(String address, Backend backend, ModelFolder files) implements Serializable {
+public record Model(String address, Backend backend, ModelFolder files, @Nullable Model base)
+    implements Serializable {
   /** A model that is not opened now, and whose files the driver does not hand out. */
   public Model(String address, String fingerprint, Backend backend) {
     this(
         address,
         backend,
-        new ModelFolder(ModelFolder.Kind.DECODER, address, fingerprint, List.of()));
+        new ModelFolder(ModelFolder.Kind.DECODER, address, fingerprint, List.of()),
+        null);
   }
 
   /** Opens a folder, a hub name, which it downloads if need be, or a server's model. */
   public static Model open(String name, Backend backend, Console console) {
+    return open(name, backend, console, null);
+  }
+
+  /**
+   * {@code known} is the base of an adapter, if the caller has it; else the adapter names its own.
+   */
+  public static Model open(String name, Backend backend, Console console, @Nullable Model known) {
     Optional<Policy.Kind> served = Policy.Kind.of(name);
     if (served.isPresent()) {
       String fingerprint =
@@ -47,7 +60,36 @@ public record Model(String address, Backend backend, ModelFolder files) implemen
     }
     Libtorch.checkSupplied();
     backend.checkTasks();
-    return open(ModelFolder.Kind.DECODER, name, backend, console, Model::checkTemplate);
+    if (!isAdapter(name)) {
+      return open(ModelFolder.Kind.DECODER, name, backend, console, Model::checkTemplate);
+    }
+    Model adapter = open(ModelFolder.Kind.ADAPTER, name, backend, console, folder -> {});
+    AdapterFiles files = AdapterFiles.open(adapter.files.here());
+    try {
+      Model base =
+          known != null
+              ? known
+              : open(
+                  ModelFolder.Kind.DECODER, files.base(), backend, console, Model::checkTemplate);
+
+      Model adapted = new Model(adapter.address, backend, adapter.files, base);
+      // Refuses an adapter that does not fit its base.
+      adapted.weights();
+      return adapted;
+    } catch (ModelException | InputException e) {
+      throw files.about(name, e);
+    }
+  }
+
+  private static boolean isAdapter(String name) {
+    Location place = Location.of(name);
+    return place.resolve(AdapterFiles.CONFIG).exists()
+        && !place.resolve(ModelFiles.CONFIG).exists();
+  }
+
+  /** This model without its adapter, if it has one. */
+  public Model whole() {
+    return base == null ? this : base;
   }
 
   private static void checkTemplate(Path folder) {
@@ -57,7 +99,9 @@ public record Model(String address, Backend backend, ModelFolder files) implemen
   }
 
   public String fingerprint() {
-    return files.fingerprint();
+    return base == null
+        ? files.fingerprint()
+        : AdapterFiles.fingerprint(base.fingerprint(), files.fingerprint());
   }
 
   /** What a task generates with. */
@@ -83,7 +127,9 @@ public record Model(String address, Backend backend, ModelFolder files) implemen
   }
 
   private ModelFiles weights() {
-    return ModelFiles.open(files.here().toString());
+    return base == null
+        ? ModelFiles.open(files.here().toString())
+        : base.weights().with(AdapterFiles.open(files.here()));
   }
 
   /** Like {@link #open}, for a sentence encoder. */
@@ -119,7 +165,7 @@ public record Model(String address, Backend backend, ModelFolder files) implemen
               },
               check);
       Location place = Location.of(name);
-      return new Model(place.isFolder() ? place.address() : name, backend, files);
+      return new Model(place.isFolder() ? place.address() : name, backend, files, null);
     } finally {
       downloads.values().forEach(Progress::close);
     }

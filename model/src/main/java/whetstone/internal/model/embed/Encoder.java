@@ -1,11 +1,9 @@
 package whetstone.internal.model.embed;
 
 import ai.djl.huggingface.tokenizers.HuggingFaceTokenizer;
-import ai.djl.ndarray.NDList;
-import ai.djl.ndarray.NDManager;
-import ai.djl.ndarray.types.Shape;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.google.common.collect.Lists;
+import com.google.common.collect.Maps;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
@@ -15,9 +13,14 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
+import whetstone.internal.model.files.DType;
 import whetstone.internal.model.files.EncoderFiles;
 import whetstone.internal.model.files.ModelFiles;
-import whetstone.internal.model.torch.Torch;
+import whetstone.internal.model.files.Safetensors;
+import whetstone.internal.model.torch.HostTensor;
+import whetstone.internal.model.torch.Script;
+import whetstone.internal.model.torch.Value;
+import whetstone.internal.model.torch.Weights;
 
 /** A sentence encoder in memory. For one thread at a time. */
 public final class Encoder implements AutoCloseable {
@@ -26,8 +29,8 @@ public final class Encoder implements AutoCloseable {
   /** No token is this many characters long on average, so more text would only be cut off. */
   private static final int CHARS_IN_TOKEN = 20;
 
-  private final NDManager memory = Torch.scope();
-  private final NDList arguments = new NDList();
+  private final Script script;
+  private final Weights weights;
   private final HuggingFaceTokenizer tokenizer;
   private final int length;
   private final boolean poolsFirstToken;
@@ -35,6 +38,18 @@ public final class Encoder implements AutoCloseable {
   public Encoder(EncoderFiles files) {
     length = files.length();
     poolsFirstToken = files.poolsFirstToken();
+    JsonNode config = files.config;
+    script =
+        new Script(
+            Map.of(
+                "layers",
+                config.path("num_hidden_layers").asInt(),
+                "heads",
+                config.path("num_attention_heads").asInt(),
+                "epsilon",
+                config.path("layer_norm_eps").asDouble(1e-12)),
+            List.of("encoder", "weights"),
+            -1);
     try (InputStream in = Files.newInputStream(files.folder.resolve(ModelFiles.TOKENIZER))) {
       tokenizer =
           HuggingFaceTokenizer.newInstance(
@@ -42,15 +57,17 @@ public final class Encoder implements AutoCloseable {
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
-    files.weights.forEach((name, stored) -> arguments.add(Torch.load(memory, name, stored)));
-    JsonNode config = files.config;
-    arguments.add(
-        memory.create(
-            new double[] {
-              config.path("num_hidden_layers").asInt(),
-              config.path("num_attention_heads").asInt(),
-              config.path("layer_norm_eps").asDouble(1e-12)
-            }));
+    try {
+      Weights zeros =
+          Weights.zeros(
+              script,
+              Maps.transformValues(files.weights, Safetensors.Stored::shape),
+              DType.FLOAT32);
+      weights = zeros.orClose(() -> zeros.load(files.weights));
+    } catch (RuntimeException | Error e) {
+      tokenizer.close();
+      throw e;
+    }
   }
 
   /** A unit vector for each text. */
@@ -94,21 +111,21 @@ public final class Encoder implements AutoCloseable {
       Arrays.fill(real, row * longest, row * longest + count, 1);
       Arrays.fill(pooled, row * longest, row * longest + (poolsFirstToken ? 1 : count), 1);
     }
-    Shape shape = new Shape(rows.size(), longest);
-    try (NDManager scope = Torch.scope()) {
-      return Torch.embed(
-              scope,
-              arguments,
-              scope.create(tokens, shape),
-              scope.create(real, shape),
-              scope.create(pooled, shape))
-          .toFloatArray();
+    long[] shape = {rows.size(), longest};
+    try (Value vectors =
+        script.infer(
+            "embed",
+            weights,
+            new HostTensor(tokens, shape),
+            new HostTensor(real, shape),
+            new HostTensor(pooled, shape))) {
+      return vectors.floats();
     }
   }
 
   @Override
   public void close() {
-    memory.close();
+    weights.close();
     tokenizer.close();
   }
 }

@@ -8,8 +8,9 @@ import java.util.Map;
 import java.util.Set;
 import whetstone.internal.model.ModelException;
 
-/** The dimensions of a Llama, Qwen2 or Qwen3 decoder, from its {@code config.json}. */
+/** The dimensions of a decoder, from its {@code config.json}. */
 public record Architecture(
+    Family family,
     int layers,
     int hidden,
     int intermediate,
@@ -21,50 +22,55 @@ public record Architecture(
     double normEpsilon,
     boolean tiedHead,
     Set<String> biased,
-    boolean normedHeads,
+    SlidingWindow window,
     Rotary rotary) {
 
-  private static final Set<String> FAMILIES = Set.of("llama", "qwen2", "qwen3");
-
   /** Reads {@code config}, and refuses whatever the decoder would compute wrongly. */
-  static Architecture of(String model, JsonNode config) {
-    String family = config.path("model_type").asText("unnamed");
-    String name = config.path("architectures").path(0).asText(family);
-    if (!FAMILIES.contains(family) || !(name.equals(family) || name.endsWith("ForCausalLM"))) {
-      throw new ModelException(
-          "%s is a %s model (%s). Use a causal model of the Llama, Qwen2 or Qwen3 family."
-              .formatted(model, family, name));
-    }
+  public static Architecture of(String model, JsonNode config) {
+    String type = config.path("model_type").asText("unnamed");
+    String name = config.path("architectures").path(0).asText(type);
+    Family family =
+        Family.of(type)
+            .filter(known -> name.equals(type) || name.endsWith("ForCausalLM"))
+            .orElseThrow(
+                () ->
+                    new ModelException(
+                        "%s is a %s model (%s). Use a causal model of the Llama, Mistral, Qwen2, Qwen3 or OLMo 2 family."
+                            .formatted(model, type, name)));
     String activation = config.path("hidden_act").asText("silu");
     refuseIf(!activation.equals("silu"), model, "the activation " + activation);
-    refuseIf(config.path("use_sliding_window").asBoolean(), model, "sliding-window attention");
+
     refuseIf(config.hasNonNull("quantization_config"), model, "quantised weights");
 
     Set<String> biased = new HashSet<>();
-    if (family.equals("qwen2")) {
+    if (family == Family.QWEN2) {
       biased.addAll(List.of("q", "k", "v"));
-    } else if (config.path("attention_bias").asBoolean()) {
+    } else if (family != Family.MISTRAL && config.path("attention_bias").asBoolean()) {
       biased.addAll(List.of("q", "k", "v", "o"));
     }
-    if (family.equals("llama") && config.path("mlp_bias").asBoolean()) {
+    if (family == Family.LLAMA && config.path("mlp_bias").asBoolean()) {
       biased.addAll(List.of("gate", "up", "down"));
     }
     int hidden = dimension(model, config, "hidden_size");
     int heads = dimension(model, config, "num_attention_heads");
+    int layers = dimension(model, config, "num_hidden_layers");
+    int context = dimension(model, config, "max_position_embeddings");
+    Rotary rotary = Rotary.of(model, context, config);
     return new Architecture(
-        dimension(model, config, "num_hidden_layers"),
+        family,
+        layers,
         hidden,
         dimension(model, config, "intermediate_size"),
         heads,
         config.path("num_key_value_heads").asInt(heads),
-        config.path("head_dim").asInt(family.equals("qwen3") ? 128 : hidden / heads),
+        config.path("head_dim").asInt(family == Family.QWEN3 ? 128 : hidden / heads),
         dimension(model, config, "vocab_size"),
-        dimension(model, config, "max_position_embeddings"),
-        config.path("rms_norm_eps").asDouble(1e-6),
+        rotary.context(context),
+        config.path("rms_norm_eps").asDouble(family == Family.OLMO2 ? 1e-5 : 1e-6),
         config.path("tie_word_embeddings").asBoolean(),
         biased,
-        family.equals("qwen3"),
-        Rotary.of(model, config));
+        SlidingWindow.of(model, family, layers, config),
+        rotary);
   }
 
   static void refuseIf(boolean unsupported, String model, String feature) {
@@ -86,14 +92,19 @@ public record Architecture(
     shapes.put("model.embed_tokens.weight", new long[] {vocabulary, hidden});
     for (int layer = 0; layer < layers; layer++) {
       String at = "model.layers." + layer + ".";
-      shapes.put(at + "input_layernorm.weight", new long[] {hidden});
+      String norm = family.normsOutputs() ? "post_feedforward_layernorm" : "input_layernorm";
+      shapes.put(at + norm + ".weight", new long[] {hidden});
       projection(shapes, at + "self_attn.", "q", heads * headWidth, hidden);
       projection(shapes, at + "self_attn.", "k", keyValueHeads * headWidth, hidden);
       projection(shapes, at + "self_attn.", "v", keyValueHeads * headWidth, hidden);
       projection(shapes, at + "self_attn.", "o", hidden, heads * headWidth);
-      if (normedHeads) {
-        shapes.put(at + "self_attn.q_norm.weight", new long[] {headWidth});
-        shapes.put(at + "self_attn.k_norm.weight", new long[] {headWidth});
+      if (family.normsHeads()) {
+        boolean together = family == Family.OLMO2;
+        shapes.put(
+            at + "self_attn.q_norm.weight", new long[] {(together ? heads : 1L) * headWidth});
+        shapes.put(
+            at + "self_attn.k_norm.weight",
+            new long[] {(together ? keyValueHeads : 1L) * headWidth});
       }
       shapes.put(at + "post_attention_layernorm.weight", new long[] {hidden});
       projection(shapes, at + "mlp.", "gate", intermediate, hidden);
@@ -105,6 +116,24 @@ public record Architecture(
       shapes.put("lm_head.weight", new long[] {vocabulary, hidden});
     }
     return shapes;
+  }
+
+  /** The names and shapes of a LoRA adapter's matrices, two for each projection. */
+  public Map<String, long[]> adapter(int rank) {
+    Map<String, long[]> shapes = new LinkedHashMap<>();
+    weights()
+        .forEach(
+            (name, shape) -> {
+              if (name.endsWith("_proj.weight")) {
+                shapes.put(name.replace(".weight", ".lora_a"), new long[] {rank, shape[1]});
+                shapes.put(name.replace(".weight", ".lora_b"), new long[] {shape[0], rank});
+              }
+            });
+    return shapes;
+  }
+
+  public long parameters() {
+    return weights().values().stream().mapToLong(Safetensors::elements).sum();
   }
 
   private void projection(Map<String, long[]> shapes, String at, String name, int out, int in) {

@@ -12,6 +12,8 @@ import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Collections;
+import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.SortedSet;
@@ -19,9 +21,13 @@ import java.util.TreeSet;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import whetstone.internal.model.ModelException;
 
-/** A model's folder in Hugging Face layout, checked to be one that the decoder can run. */
+/**
+ * A model's folder in Hugging Face layout, checked to be one that the decoder can run, and maybe an
+ * adapter for it.
+ */
 public final class ModelFiles {
   public static final ObjectMapper JSON = new ObjectMapper();
   public static final String CONFIG = "config.json";
@@ -42,7 +48,19 @@ public final class ModelFiles {
   private final List<Path> shards;
   private final Map<String, Safetensors.Stored> weights;
 
+  private final @Nullable AdapterFiles adapter;
+
+  private ModelFiles(ModelFiles base, AdapterFiles adapter) {
+    folder = base.folder;
+    architecture = base.architecture;
+    shards = base.shards;
+    weights = base.weights;
+    this.adapter = adapter;
+    adapter.locate(architecture);
+  }
+
   private ModelFiles(String name, Path folder) throws IOException {
+    adapter = null;
     this.folder = folder;
     require(CONFIG);
     architecture = Architecture.of(name, json(CONFIG));
@@ -54,13 +72,33 @@ public final class ModelFiles {
     weights = Safetensors.locate(shards, architecture.weights());
   }
 
-  /** Opens a folder, or a hub name such as {@code owner/model}, which is downloaded once. */
+  /**
+   * Opens a folder, or a hub name such as {@code owner/model}, which is downloaded once. An
+   * adapter's folder opens with its base.
+   */
   public static ModelFiles open(String model) {
     return open(model, Downloads.UNSEEN);
   }
 
   /** Like {@link #open(String)}, and tells {@code downloads} how each download is going. */
   public static ModelFiles open(String model, Downloads downloads) {
+    if (AdapterFiles.isIn(Path.of(model))) {
+      AdapterFiles adapter = AdapterFiles.open(Path.of(model));
+      try {
+        return openWhole(adapter.base(), downloads).with(adapter);
+      } catch (ModelException e) {
+        throw adapter.about(model, e);
+      }
+    }
+    return openWhole(model, downloads);
+  }
+
+  /** This model with an adapter, which is checked to fit it. */
+  public ModelFiles with(AdapterFiles added) {
+    return new ModelFiles(this, added);
+  }
+
+  private static ModelFiles openWhole(String model, Downloads downloads) {
     try {
       return new ModelFiles(
           model, folder(model, downloads, config -> Architecture.of(model, config), OPTIONAL));
@@ -88,12 +126,13 @@ public final class ModelFiles {
   }
 
   /**
-   * Asks for each file that a decoder or an encoder reads, and for no other. {@code fetch} says
-   * whether the model has the file, and if so leaves it in {@code folder}.
+   * Asks for each file that a decoder, an adapter or an encoder reads, and for no other. {@code
+   * fetch} says whether the model has the file, and if so leaves it in {@code folder}.
    */
   @SuppressWarnings("ReturnValueIgnored") // Loading the copy tells whether a file was needed.
   public static void gather(Path folder, Predicate<String> fetch) {
-    List<String> names = new ArrayList<>(List.of(CONFIG, TOKENIZER));
+    List<String> names =
+        new ArrayList<>(List.of(CONFIG, TOKENIZER, AdapterFiles.CONFIG, AdapterFiles.WEIGHTS));
     names.addAll(OPTIONAL);
     names.addAll(EncoderFiles.OPTIONAL);
     if (!fetch.test(WEIGHTS) && fetch.test(WEIGHT_INDEX)) {
@@ -111,7 +150,8 @@ public final class ModelFiles {
 
   /** A hash of the weights, the configuration and the tokenizer. Reads all of them. */
   public String fingerprint() {
-    return hash(Iterables.concat(companions(), shards));
+    String whole = hash(Iterables.concat(companions(), shards));
+    return adapter == null ? whole : AdapterFiles.fingerprint(whole, adapter.fingerprint());
   }
 
   static String hash(Iterable<Path> files) {
@@ -127,7 +167,32 @@ public final class ModelFiles {
   }
 
   public long parameters() {
-    return architecture.weights().values().stream().mapToLong(Safetensors::elements).sum();
+    return architecture.parameters();
+  }
+
+  public @Nullable AdapterFiles adapter() {
+    return adapter;
+  }
+
+  /** The type that most of its parameters are stored in. */
+  public DType storedType() {
+    Map<DType, Long> counts = new EnumMap<>(DType.class);
+    weights
+        .values()
+        .forEach(
+            stored -> counts.merge(stored.type(), Safetensors.elements(stored.shape()), Long::sum));
+    return Collections.max(counts.entrySet(), Map.Entry.comparingByValue()).getKey();
+  }
+
+  /** Writes this model with other weights, as a folder that transformers loads. */
+  public void writeWith(Path target, DType type, Safetensors.Source source) throws IOException {
+    for (Path file : companions()) {
+      Files.write(target.resolve(file.getFileName()), Files.readAllBytes(file));
+    }
+    ObjectNode config =
+        json(CONFIG).put("torch_dtype", type.torchName()).put("dtype", type.torchName());
+    Files.writeString(target.resolve(CONFIG), config.toPrettyString());
+    Safetensors.write(target.resolve(WEIGHTS), architecture.weights(), type, source);
   }
 
   public Path folder() {
@@ -143,7 +208,7 @@ public final class ModelFiles {
   }
 
   /** The files beside the weights. */
-  public List<Path> companions() {
+  private List<Path> companions() {
     return Stream.concat(Stream.of(CONFIG, TOKENIZER), OPTIONAL.stream())
         .map(folder::resolve)
         .filter(Files::exists)

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.common.collect.Sets;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
@@ -17,33 +18,45 @@ import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Function;
+import java.util.Set;
 import whetstone.internal.model.ModelException;
 
 /** The safetensors format: an 8-byte length, a JSON header of that length, then the tensors. */
 public final class Safetensors {
   private static final long LARGEST_HEADER = 100_000_000;
 
-  /** libtorch's number for each scalar type that widens to float32. */
-  private static final Map<String, Integer> SCALAR_TYPES = Map.of("F16", 5, "F32", 6, "BF16", 15);
-
   private Safetensors() {}
 
   /** Where one tensor's bytes lie. */
   @SuppressWarnings("ArrayRecordComponent") // Never compared or changed.
-  public record Stored(Path file, int scalarType, long[] shape, long offset, long length) {
-    public ByteBuffer map() throws IOException {
-      try (FileChannel channel = FileChannel.open(file)) {
-        return channel.map(FileChannel.MapMode.READ_ONLY, offset, length);
+  public record Stored(Path file, DType type, long[] shape, long offset) {
+    /** Fills {@code bytes} from the tensor's element {@code first} on. {@code open} is its file. */
+    public void read(FileChannel open, long first, ByteBuffer bytes) throws IOException {
+      long start = offset + first * type.bytes();
+      while (bytes.hasRemaining()) {
+        if (open.read(bytes, start + bytes.position()) < 0) {
+          throw damaged(file);
+        }
       }
+      bytes.flip();
     }
   }
 
-  /** Finds each of {@code expected} in the files, and checks its shape. Reads only headers. */
-  public static Map<String, Stored> locate(List<Path> files, Map<String, long[]> expected)
-      throws IOException {
-    Map<String, Stored> found = new LinkedHashMap<>();
-    for (Path file : files) {
+  /**
+   * Gives a tensor's little-endian bytes to a file that is being written, in any number of pieces.
+   */
+  public interface Source {
+    void write(String name, Sink out) throws IOException;
+  }
+
+  /** Takes all the bytes that remain in a buffer. */
+  public interface Sink {
+    void write(ByteBuffer bytes) throws IOException;
+  }
+
+  /** {@code data} is where the tensors start in a file of {@code size} bytes. */
+  private record Header(JsonNode entries, long data, long size) {
+    static Header of(Path file) throws IOException {
       try (InputStream in = Files.newInputStream(file)) {
         long size = Files.size(file);
         long length =
@@ -53,16 +66,31 @@ public final class Safetensors {
         if (length < 0 || length > Math.min(LARGEST_HEADER, size - 8)) {
           throw damaged(file);
         }
-        JsonNode header = ModelFiles.JSON.readTree(in.readNBytes((int) length));
-        expected.forEach(
-            (name, shape) -> {
-              if (header.has(name)) {
-                found.put(name, stored(file, name, shape, header.get(name), 8 + length, size));
-              }
-            });
+        return new Header(ModelFiles.JSON.readTree(in.readNBytes((int) length)), 8 + length, size);
       } catch (JsonProcessingException e) {
         throw new ModelException(file + " is not a safetensors file.", e);
       }
+    }
+  }
+
+  static Set<String> names(Path file) throws IOException {
+    Set<String> names = Sets.newLinkedHashSet(Header.of(file).entries::fieldNames);
+    names.remove("__metadata__");
+    return names;
+  }
+
+  /** Finds each of {@code expected} in the files, and checks its shape. Reads only headers. */
+  public static Map<String, Stored> locate(List<Path> files, Map<String, long[]> expected)
+      throws IOException {
+    Map<String, Stored> found = new LinkedHashMap<>();
+    for (Path file : files) {
+      Header header = Header.of(file);
+      expected.forEach(
+          (name, shape) -> {
+            if (header.entries.has(name)) {
+              found.put(name, stored(file, name, shape, header));
+            }
+          });
     }
     for (String name : expected.keySet()) {
       if (!found.containsKey(name)) {
@@ -72,11 +100,11 @@ public final class Safetensors {
     return found;
   }
 
-  private static Stored stored(
-      Path file, String name, long[] shape, JsonNode entry, long data, long size) {
-    Integer scalarType = SCALAR_TYPES.get(entry.path("dtype").asText());
+  private static Stored stored(Path file, String name, long[] shape, Header header) {
+    JsonNode entry = header.entries.get(name);
+    DType type = DType.ofSafetensors(entry.path("dtype").asText()).orElse(null);
     long[] actual = ModelFiles.JSON.convertValue(entry.path("shape"), long[].class);
-    if (scalarType == null || !Arrays.equals(actual, shape)) {
+    if (type == null || !Arrays.equals(actual, shape)) {
       throw new ModelException(
           "%s in %s is %s %s, but config.json calls for F32, F16 or BF16 %s."
               .formatted(
@@ -86,32 +114,27 @@ public final class Safetensors {
                   Arrays.toString(actual),
                   Arrays.toString(shape)));
     }
-    long start = data + entry.path("data_offsets").path(0).asLong();
-    long end = data + entry.path("data_offsets").path(1).asLong();
-    if (start < data || end < start || end > size) {
+    long start = header.data + entry.path("data_offsets").path(0).asLong();
+    long end = header.data + entry.path("data_offsets").path(1).asLong();
+    if (start < header.data || end - start != elements(shape) * type.bytes() || end > header.size) {
       throw damaged(file);
     }
-    if (elements(shape) * Float.BYTES > Integer.MAX_VALUE) {
-      throw new ModelException(
-          "%s in %s is over 2 GiB in float32, the limit for one weight.".formatted(name, file));
-    }
-    return new Stored(file, scalarType, shape, start, end - start);
+    return new Stored(file, type, shape, start);
   }
 
   private static ModelException damaged(Path file) {
     return new ModelException(file + " is cut short or is not a safetensors file. Fetch it again.");
   }
 
-  /** Writes float32 tensors; {@code bytes} gives each one's little-endian bytes in turn. */
-  public static void write(
-      Path file, Map<String, long[]> shapes, Function<String, ByteBuffer> bytes)
+  /** Writes a new file, whose tensors all have one type. */
+  public static void write(Path file, Map<String, long[]> shapes, DType type, Source source)
       throws IOException {
     ObjectNode header = ModelFiles.JSON.createObjectNode();
     header.putObject("__metadata__").put("format", "pt");
     long offset = 0;
     for (Map.Entry<String, long[]> tensor : shapes.entrySet()) {
-      long end = offset + elements(tensor.getValue()) * Float.BYTES;
-      ObjectNode entry = header.putObject(tensor.getKey()).put("dtype", "F32");
+      long end = offset + elements(tensor.getValue()) * type.bytes();
+      ObjectNode entry = header.putObject(tensor.getKey()).put("dtype", type.safetensorsName());
       entry.set("shape", ModelFiles.JSON.valueToTree(tensor.getValue()));
       entry.putArray("data_offsets").add(offset).add(end);
       offset = end;
@@ -124,7 +147,7 @@ public final class Safetensors {
           out, ByteBuffer.allocate(8).order(ByteOrder.LITTLE_ENDIAN).putLong(0, aligned.length));
       writeFully(out, ByteBuffer.wrap(aligned));
       for (String name : shapes.keySet()) {
-        writeFully(out, bytes.apply(name));
+        source.write(name, bytes -> writeFully(out, bytes));
       }
     }
   }
@@ -135,7 +158,7 @@ public final class Safetensors {
     }
   }
 
-  static long elements(long[] shape) {
+  public static long elements(long[] shape) {
     return Arrays.stream(shape).reduce(1, Math::multiplyExact);
   }
 }

@@ -18,8 +18,12 @@ public record ScratchModel(int layers, int hidden, int intermediate, int heads, 
 
   /** Writes the model as a Hugging Face folder, which must be new or empty. */
   public void write(Path folder, long seed) throws IOException {
+    write(folder, config(), seed);
+  }
+
+  /** The same for any configuration with these tokens. */
+  public static void write(Path folder, ObjectNode config, long seed) throws IOException {
     Files.createDirectories(folder);
-    ObjectNode config = config();
     Files.writeString(folder.resolve(ModelFiles.CONFIG), config.toPrettyString());
     Files.writeString(folder.resolve(ModelFiles.TOKENIZER), tokenizer());
     ObjectNode settings =
@@ -35,11 +39,12 @@ public record ScratchModel(int layers, int hidden, int intermediate, int heads, 
 
     Map<String, long[]> shapes = Architecture.of(folder.toString(), config).weights();
     Random random = new Random(seed);
-    double deviation = 0.5 / Math.sqrt(hidden);
+    double deviation = 0.5 / Math.sqrt(config.path("hidden_size").asDouble());
     Safetensors.write(
         folder.resolve(ModelFiles.WEIGHTS),
         shapes,
-        name -> {
+        DType.FLOAT32,
+        (name, out) -> {
           long[] shape = requireNonNull(shapes.get(name));
           ByteBuffer bytes =
               ByteBuffer.allocate(Math.toIntExact(Safetensors.elements(shape) * Float.BYTES))
@@ -47,11 +52,11 @@ public record ScratchModel(int layers, int hidden, int intermediate, int heads, 
           while (bytes.hasRemaining()) {
             bytes.putFloat(shape.length == 1 ? 1 : (float) (deviation * random.nextGaussian()));
           }
-          return bytes.flip();
+          out.write(bytes.flip());
         });
   }
 
-  private ObjectNode config() {
+  public ObjectNode config() {
     ObjectNode config = ModelFiles.JSON.createObjectNode();
     config.putArray("architectures").add("LlamaForCausalLM");
     return config

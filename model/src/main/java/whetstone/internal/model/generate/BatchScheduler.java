@@ -2,8 +2,6 @@ package whetstone.internal.model.generate;
 
 import static java.util.Objects.requireNonNull;
 
-import ai.djl.ndarray.NDArray;
-import ai.djl.ndarray.NDManager;
 import com.google.common.collect.Lists;
 import com.google.common.primitives.Ints;
 import java.util.ArrayList;
@@ -19,30 +17,32 @@ import whetstone.internal.model.ModelException;
 import whetstone.internal.model.Request;
 import whetstone.internal.model.Rollout;
 import whetstone.internal.model.Sampling;
-import whetstone.internal.model.torch.Devices;
-import whetstone.internal.model.torch.Torch;
+import whetstone.internal.model.files.DType;
+import whetstone.internal.model.torch.Placement;
+import whetstone.internal.model.torch.Value;
 
 /**
  * Continuous batching. Each step serves the oldest requests that fit: one token for each response,
  * and a part of the prompts that are not yet in the cache. For one thread at a time.
  */
 public final class BatchScheduler implements AutoCloseable {
-  private static final int MOST_SEQUENCES = 512;
-
-  /** Tokens of prompts in one step, and of responses that lost their pages. */
-  private static final int MOST_FED = 2048;
-
-  /** Bounds those tokens times the pages that each attends to, which is their working memory. */
+  /**
+   * In float32, bounds the tokens fed times the pages that each attends to: their working memory.
+   */
   private static final int PAGES_FOR_FED = 8;
 
+  /** In bfloat16, the most sequences times pages: the largest grid of flash attention's kernel. */
+  private static final int MOST_PAGE_ENTRIES = 65535;
+
+  private final BatchLimits limits;
   private final InferenceModel model;
-  private final ModelRunner decoding;
+  private final ModelRunner runner;
   private final KvBlockAllocator pages;
   private final Set<RequestState> requests = new LinkedHashSet<>();
   private final int budget;
-  private long strands;
+  private long nextOrder;
 
-  /** How many times the limits above and the cache are halved, since memory ran out. */
+  /** How many times the limits and the cache are halved, since memory ran out. */
   private int halvings;
 
   /** Steps until they are doubled again, in case memory was short only for a while. */
@@ -57,28 +57,29 @@ public final class BatchScheduler implements AutoCloseable {
     this(model, new ModelRunner(model));
   }
 
-  BatchScheduler(InferenceModel model, ModelRunner decoding) {
+  BatchScheduler(InferenceModel model, ModelRunner runner) {
     this.model = model;
-    this.decoding = decoding;
-    budget = Ints.saturatedCast(Devices.cacheBytes(model.hardware) / decoding.bytesInPage());
-    pages = new KvBlockAllocator(budget);
+    this.runner = runner;
+    limits = runner.limits;
+    budget = Ints.saturatedCast(model.cacheBytes / limits.pageBytes());
+    pages = new KvBlockAllocator(limits, budget);
   }
 
   /** Queues a request. One that cannot be served fails alone. */
   public void submit(Request request, Sampling sampling, CompletableFuture<List<Rollout>> result) {
     try {
-      RequestState answering = new RequestState(model, request, sampling, result, strands);
-      strands += 1 + request.seeds().size();
+      RequestState state = new RequestState(model, request, sampling, result, nextOrder);
+      nextOrder += 1 + request.seeds().size();
       if (!result.isDone()) {
-        int needed = answering.mostPages();
+        int needed = state.mostPages(limits);
         // The default budget gives way to one long response. The user's does not.
-        if (needed > budget && model.hardware.cacheBytes() > 0) {
+        if (needed > budget && model.placement.hardware().cacheBytes() > 0) {
           throw new ModelException(
               "One response can need %d MiB of cache. Raise cache-mb, or lower max-tokens."
-                  .formatted(1 + ((needed * decoding.bytesInPage()) >> 20)));
+                  .formatted(1 + ((needed * limits.pageBytes()) >> 20)));
         }
         pages.allow(needed);
-        requests.add(answering);
+        requests.add(state);
       }
     } catch (ModelException e) {
       result.completeExceptionally(e);
@@ -98,7 +99,7 @@ public final class BatchScheduler implements AutoCloseable {
 
   /** Runs one forward pass. If it fails for any reason but memory, so does every request. */
   void step() {
-    ForwardBatch batch = new ForwardBatch();
+    ForwardBatch batch = new ForwardBatch(limits);
     try {
       Map<Sequence, RequestState> served = plan(batch);
       if (batch.size() > 0) {
@@ -110,9 +111,9 @@ public final class BatchScheduler implements AutoCloseable {
         pages.allow((int) Math.min(budget, 2L * pages.limit()));
       }
     } catch (RuntimeException | Error e) {
-      if (!Devices.isOutOfMemory(e)) {
+      if (!Placement.isOutOfMemory(e)) {
         fail(e);
-      } else if ((MOST_FED >> halvings) > 1) {
+      } else if ((limits.fedTokens() >> halvings) > 1) {
         shrink();
       } else {
         fail(
@@ -128,7 +129,7 @@ public final class BatchScheduler implements AutoCloseable {
     requests.clear();
     halvings = 0;
     pages.reset(budget);
-    decoding.clear();
+    runner.clear();
   }
 
   /** Starts over with half the batch and half the cache. The responses keep their tokens. */
@@ -137,14 +138,14 @@ public final class BatchScheduler implements AutoCloseable {
     patience *= 2;
     calmSteps = patience;
     pages.reset(pages.used() / 2);
-    requests.forEach(request -> pages.allow(request.mostPages()));
-    decoding.clear();
+    requests.forEach(request -> pages.allow(request.mostPages(limits)));
+    runner.clear();
   }
 
-  /** Fills the batch, and says whose each of its strands is. */
+  /** Fills the batch, and says whose each of its sequences is. */
   private Map<Sequence, RequestState> plan(ForwardBatch batch) {
     Map<Sequence, RequestState> served = new HashMap<>();
-    int mostSequences = Math.max(1, MOST_SEQUENCES >> halvings);
+    int mostSequences = Math.max(1, limits.sequences() >> halvings);
     int sequences = 0;
     for (Iterator<RequestState> queue = requests.iterator();
         queue.hasNext() && sequences < mostSequences; ) {
@@ -173,36 +174,36 @@ public final class BatchScheduler implements AutoCloseable {
     return served;
   }
 
-  /** Adds what fits of the strand's uncached tokens, and returns whether that was all of them. */
-  private boolean feed(ForwardBatch batch, Sequence strand, int older) {
+  /** Adds what fits of the sequence's uncached tokens, and returns whether that was all of them. */
+  private boolean feed(ForwardBatch batch, Sequence sequence, int older) {
     // Coming in must leave a page for each older response, or it would soon be pushed out again.
     boolean crowds =
-        strand.pages.isEmpty()
-            && strand.size() > 1
+        sequence.pages.isEmpty()
+            && sequence.size() > 1
             && older > 0
-            && pages.spare() < KvBlockAllocator.holding(strand.size()) + older;
-    if (crowds || !pages.reserve(strand)) {
+            && pages.spare() < limits.pages(sequence.size()) + older;
+    boolean float32 = model.placement.type() == DType.FLOAT32;
+    int reach = Math.max(batch.reach(), limits.reach(sequence));
+    boolean full = !float32 && (batch.sequences() + 1L) * reach > MOST_PAGE_ENTRIES;
+    if (crowds || full || !pages.reserve(sequence)) {
       return false;
     }
-    int waiting = strand.size() - strand.cached;
-    int mostFed = MOST_FED >> halvings;
-    int most =
-        (int)
-            Math.min(
-                mostFed, (long) mostFed * PAGES_FOR_FED / Math.max(batch.reach(), strand.reach()));
+    int waiting = sequence.size() - sequence.cached;
+    int mostFed = limits.fedTokens() >> halvings;
+    int most = float32 ? Math.min(mostFed, mostFed * PAGES_FOR_FED / reach) : mostFed;
     int count = Math.min(waiting, Math.max(1, most - Math.max(0, batch.size() - older)));
-    batch.add(strand, count);
+    batch.add(sequence, count);
     return count == waiting;
   }
 
   private void run(ForwardBatch batch, Map<Sequence, RequestState> served) {
     Map<Sampling, List<Draw>> draws = new LinkedHashMap<>();
     int row = 0;
-    for (Sequence strand : batch.ended()) {
-      RequestState request = requireNonNull(served.get(strand));
+    for (Sequence sequence : batch.ended()) {
+      RequestState request = requireNonNull(served.get(sequence));
       // A prompt's last state gives each of its responses the first token, unless they have it.
-      for (Sequence response : strand.prompt == null ? request.open.keySet() : Set.of(strand)) {
-        if (strand.prompt != null || response.size() == 0) {
+      for (Sequence response : sequence.prompt == null ? request.open.keySet() : Set.of(sequence)) {
+        if (sequence.prompt != null || response.size() == 0) {
           draws
               .computeIfAbsent(request.sampling, first -> new ArrayList<>())
               .add(new Draw(request, response, row));
@@ -210,25 +211,23 @@ public final class BatchScheduler implements AutoCloseable {
       }
       row++;
     }
-    try (NDManager scope = Torch.scope(model.hardware)) {
-      NDArray hidden = decoding.advance(scope, batch, pages);
+    try (Value hidden = runner.advance(batch, pages)) {
       draws.forEach(
           (sampling, all) ->
-              Lists.partition(all, decoding.mostDraws())
-                  .forEach(some -> draw(hidden, some, sampling)));
+              Lists.partition(all, limits.draws()).forEach(some -> draw(hidden, some, sampling)));
     }
   }
 
-  private void draw(NDArray hidden, List<Draw> draws, Sampling sampling) {
-    long[] tokens =
-        decoding.sample(
+  private void draw(Value hidden, List<Draw> draws, Sampling sampling) {
+    ModelRunner.Sampled[] tokens =
+        runner.sample(
             hidden,
             draws.stream().mapToLong(Draw::row).toArray(),
             draws.stream().flatMapToDouble(draw -> draw.request.uniform(draw.response)).toArray(),
             sampling);
     for (int index = 0; index < tokens.length; index++) {
       Draw draw = draws.get(index);
-      if (draw.request.append(draw.response, (int) tokens[index])) {
+      if (draw.request.append(draw.response, tokens[index])) {
         pages.release(draw.response);
         if (draw.request.open.isEmpty()) {
           retire(draw.request);
@@ -245,6 +244,6 @@ public final class BatchScheduler implements AutoCloseable {
 
   @Override
   public void close() {
-    decoding.close();
+    runner.close();
   }
 }

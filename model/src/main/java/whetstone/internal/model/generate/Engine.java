@@ -36,7 +36,7 @@ public final class Engine {
   private @Nullable Encoder encoder;
   private String encoderFingerprint = "";
 
-  private record Loaded(String fingerprint, InferenceModel model, BatchScheduler generation) {}
+  private record Loaded(String fingerprint, InferenceModel model, BatchScheduler scheduler) {}
 
   private Engine() {}
 
@@ -92,13 +92,13 @@ public final class Engine {
   }
 
   private void queueStep() {
-    if (!stepQueued && loaded != null && !loaded.generation.isIdle()) {
+    if (!stepQueued && loaded != null && !loaded.scheduler.isIdle()) {
       stepQueued = true;
       thread.execute(
           () -> {
             stepQueued = false;
             if (loaded != null) {
-              loaded.generation.step();
+              loaded.scheduler.step();
             }
             queueStep();
           });
@@ -108,20 +108,27 @@ public final class Engine {
   private BatchScheduler load(Supplier<ModelFiles> source, String fingerprint, Hardware hardware) {
     if (loaded == null
         || !loaded.fingerprint.equals(fingerprint)
-        || !loaded.model.hardware.equals(hardware)) {
+        || !loaded.model.placement.hardware().equals(hardware)) {
       unload();
       ModelFiles files = source.get();
-      InferenceModel model = InferenceModel.load(files, new Tokenizer(files), hardware);
+      Tokenizer tokenizer = new Tokenizer(files);
+      InferenceModel model;
+      try {
+        model = InferenceModel.load(files, tokenizer, hardware);
+      } catch (RuntimeException | Error e) {
+        tokenizer.close();
+        throw e;
+      }
       loaded = new Loaded(fingerprint, model, new BatchScheduler(model));
       LOADS.incrementAndGet();
     }
-    return loaded.generation;
+    return loaded.scheduler;
   }
 
   private void unload() {
     if (loaded != null) {
-      loaded.generation.finish();
-      loaded.generation.close();
+      loaded.scheduler.finish();
+      loaded.scheduler.close();
       loaded.model.close();
       loaded.model.tokenizer.close();
       loaded = null;

@@ -11,28 +11,25 @@ import java.util.TreeSet;
 
 /**
  * Hands out the cache's pages, within a limit. When they run short, finished prompts lose theirs
- * first, then the youngest strands, which are fed again later.
+ * first, then the youngest sequences, which are fed again later.
  */
 final class KvBlockAllocator {
-  static final int TOKENS = 32;
 
   /** Prompts kept after their rollouts, since a problem that is still undecided asks again. */
-  private static final int MOST_KEPT = 1024;
+  static final int MOST_KEPT = 1024;
 
   private final Deque<Integer> free = new ArrayDeque<>();
   private final TreeSet<Sequence> holders =
-      new TreeSet<>(Comparator.comparingLong(strand -> strand.order));
+      new TreeSet<>(Comparator.comparingLong(sequence -> sequence.order));
   private final Map<List<Integer>, List<Integer>> kept = new LinkedHashMap<>();
+  private final BatchLimits sizes;
   private int limit;
   private int used;
   private int held;
 
-  KvBlockAllocator(int limit) {
+  KvBlockAllocator(BatchLimits sizes, int limit) {
+    this.sizes = sizes;
     this.limit = limit;
-  }
-
-  static int holding(int tokens) {
-    return (tokens + TOKENS - 1) / TOKENS;
   }
 
   int limit() {
@@ -48,54 +45,54 @@ final class KvBlockAllocator {
     return used;
   }
 
-  /** How many can be had without taking any from a strand. */
+  /** How many can be had without taking any from a sequence. */
   int spare() {
     return limit - held;
   }
 
-  /** Gives the strand pages for all of its tokens, unless only older strands have them. */
-  boolean reserve(Sequence strand) {
-    int missing = holding(strand.size()) - strand.pages.size();
+  /** Gives the sequence pages for all of its tokens, unless only older sequences have them. */
+  boolean reserve(Sequence sequence) {
+    int missing = sizes.pages(sequence.size()) - sequence.pages.size();
     while (missing > spare()) {
-      if (holders.isEmpty() || holders.last().order <= strand.order) {
+      if (holders.isEmpty() || holders.last().order <= sequence.order) {
         return false;
       }
       release(holders.last());
     }
     List<Integer> earlier =
-        missing > 0 && strand.prompt == null ? kept.remove(strand.tokens()) : null;
+        missing > 0 && sequence.prompt == null ? kept.remove(sequence.tokens()) : null;
     if (earlier != null) {
-      strand.pages.addAll(earlier);
+      sequence.pages.addAll(earlier);
       // The last token is fed again, for its hidden state.
-      strand.cached = strand.size() - 1;
+      sequence.cached = sequence.size() - 1;
     }
-    while (strand.pages.size() < holding(strand.size())) {
+    while (sequence.pages.size() < sizes.pages(sequence.size())) {
       if (free.isEmpty() && used == limit) {
         forgetOldest();
       }
-      strand.pages.add(free.isEmpty() ? used++ : free.pop());
+      sequence.pages.add(free.isEmpty() ? used++ : free.pop());
     }
     held += missing;
-    holders.add(strand);
+    holders.add(sequence);
     return true;
   }
 
-  /** Takes the strand's pages back. Those of a whole prompt keep their content for a while. */
-  void release(Sequence strand) {
-    if (strand.prompt == null
-        && strand.cached == strand.size()
-        && !kept.containsKey(strand.tokens())) {
-      kept.put(strand.tokens(), List.copyOf(strand.pages));
+  /** Takes the sequence's pages back. Those of a whole prompt keep their content for a while. */
+  void release(Sequence sequence) {
+    if (sequence.prompt == null
+        && sequence.cached == sequence.size()
+        && !kept.containsKey(sequence.tokens())) {
+      kept.put(sequence.tokens(), List.copyOf(sequence.pages));
       if (kept.size() > MOST_KEPT) {
         forgetOldest();
       }
     } else {
-      free.addAll(strand.pages);
+      free.addAll(sequence.pages);
     }
-    held -= strand.pages.size();
-    holders.remove(strand);
-    strand.pages.clear();
-    strand.cached = 0;
+    held -= sequence.pages.size();
+    holders.remove(sequence);
+    sequence.pages.clear();
+    sequence.cached = 0;
   }
 
   /** Empties the cache, and sets another limit. */

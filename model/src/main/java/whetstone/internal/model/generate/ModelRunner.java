@@ -1,133 +1,110 @@
 package whetstone.internal.model.generate;
 
-import ai.djl.ndarray.NDArray;
-import ai.djl.ndarray.NDList;
-import ai.djl.ndarray.NDManager;
-import ai.djl.ndarray.types.Shape;
+import com.google.common.collect.ObjectArrays;
 import com.google.common.math.IntMath;
+import java.util.Arrays;
 import whetstone.internal.model.ModelException;
 import whetstone.internal.model.Sampling;
 import whetstone.internal.model.files.Architecture;
-import whetstone.internal.model.torch.Torch;
+import whetstone.internal.model.files.DType;
+import whetstone.internal.model.torch.HostTensor;
+import whetstone.internal.model.torch.Value;
 
-/** The tensors of generation: the cache, the forward pass, and the drawing of tokens. */
+/** Runs generation on the device: it keeps the cache, feeds batches and draws tokens. */
 class ModelRunner implements AutoCloseable {
-  /** Logits made at once on the CPU. glibc maps a larger block anew each time, which is slow. */
-  private static final int CPU_LOGITS = 6 << 20;
-
-  private static final int GPU_LOGITS = 128 << 20;
+  final BatchLimits limits;
 
   private final InferenceModel model;
-  private final NDManager memory;
+  private Value cache;
 
-  /** Each layer's keys, then each layer's values; none before the first pass. */
-  private final NDList cache = new NDList();
-
+  /** The pages that the cache's tensors have. */
   private int capacity;
+
+  /** A token that was drawn. */
+  record Sampled(int token, float logProb) {}
 
   ModelRunner(InferenceModel model) {
     this.model = model;
-    this.memory = Torch.scope(model.hardware);
+    limits = BatchLimits.of(model.architecture, model.placement);
+    cache = emptyCache();
   }
 
-  /** Keys are always in float32: Qwen2's scores are too large for the 8 bits of bfloat16. */
-  long bytesInPage() {
+  /** Laid out as the generation-*.torchscript of the model's type says. */
+  private Value emptyCache() {
     Architecture shape = model.architecture;
-    return (long) KvBlockAllocator.TOKENS
-        * shape.layers()
-        * shape.keyValueHeads()
-        * shape.headWidth()
-        * (Float.BYTES + (model.scalarType == Torch.BFLOAT16 ? Short.BYTES : Float.BYTES));
+    long heads = shape.keyValueHeads();
+    long width = shape.headWidth();
+    long tokens = limits.pageTokens();
+    long[][] pages =
+        model.placement.type() == DType.FLOAT32
+            ? new long[][] {{heads, width, tokens}, {heads, tokens, width}}
+            : new long[][] {{tokens, 2 * heads, width}};
+    Value tensors = model.script.infer("new_cache");
+    for (long[] page : pages) {
+      model
+          .script
+          .infer("extend_cache", tensors, shape.layers(), page, HostTensor.PLACEHOLDER)
+          .close();
+    }
+    return tensors;
   }
 
   /** Feeds the batch, and returns the hidden states of {@link ForwardBatch#ended}. */
-  NDArray advance(NDManager scope, ForwardBatch batch, KvBlockAllocator pages) {
+  Value advance(ForwardBatch batch, KvBlockAllocator pages) {
     if (pages.used() > capacity) {
-      grow(Math.min(pages.limit(), Math.max(pages.used(), 2 * capacity)));
+      int grown = Math.min(pages.limit(), Math.max(pages.used(), 2 * capacity));
+      model.script.infer("grow_cache", cache, grown).close();
+      capacity = grown;
     }
-    return Torch.call(
-        scope, "advance", model.weights, model.constants, cache, batch.tensors(scope));
-  }
-
-  private void grow(int pages) {
-    Architecture shape = model.architecture;
-    try (NDManager scope = Torch.scope(model.hardware)) {
-      for (int index = 0; index < 2 * shape.layers(); index++) {
-        boolean keys = index < shape.layers();
-        if (capacity == 0) {
-          long[] size =
-              keys
-                  ? new long[] {
-                    pages,
-                    shape.keyValueHeads(),
-                    shape.headWidth(),
-                    KvBlockAllocator.TOKENS,
-                    Torch.FLOAT32
-                  }
-                  : new long[] {
-                    pages,
-                    shape.keyValueHeads(),
-                    KvBlockAllocator.TOKENS,
-                    shape.headWidth(),
-                    model.scalarType
-                  };
-          cache.add(Torch.call(memory, "allocate", scope.create(size)));
-        } else {
-          // One tensor at a time, so that the cache is never in memory twice.
-          cache
-              .set(index, Torch.call(memory, "enlarge", cache.get(index), scope.create(pages)))
-              .close();
-        }
-        cache.get(index).setName(keys ? "keys[]" : "values[]");
-      }
-    }
-    capacity = pages;
-  }
-
-  /** The most tokens that one call of {@link #sample} should draw. */
-  int mostDraws() {
-    return Math.max(
-        1, (model.hardware.gpu() < 0 ? CPU_LOGITS : GPU_LOGITS) / model.architecture.vocabulary());
+    DType type = model.placement.type();
+    Object[] layout = type == DType.FLOAT32 ? batch.float32Arguments() : batch.bfloat16Arguments();
+    return model.script.infer(
+        "advance_" + type.torchName(),
+        ObjectArrays.concat(new Object[] {model.weights, cache}, layout, Object.class));
   }
 
   /**
    * Draws a token after each of {@code rows} of the hidden states, given numbers in [0, 1) for
-   * each.
+   * each. The rows are in order, and may repeat.
    */
-  long[] sample(NDArray hidden, long[] rows, double[] uniform, Sampling sampling) {
-    double[] settings = {
-      sampling.temperature(),
-      sampling.topK(),
-      sampling.topP(),
-      IntMath.gcd(model.architecture.vocabulary(), 256)
-    };
-    try (NDManager scope = Torch.scope(model.hardware)) {
-      long[] tokens =
-          Torch.call(
-                  scope,
-                  "sample",
-                  model.weights,
-                  hidden,
-                  scope.create(rows),
-                  scope.create(uniform, new Shape(rows.length, uniform.length / rows.length)),
-                  scope.create(settings))
-              .toLongArray();
-      if (tokens[0] < 0) {
+  Sampled[] sample(Value hidden, long[] rows, double[] uniform, Sampling sampling) {
+    long[] distinct = Arrays.stream(rows).distinct().toArray();
+    double[] drawn;
+    try (Value result =
+        model.script.infer(
+            "sample",
+            model.weights,
+            hidden,
+            HostTensor.vector(distinct),
+            HostTensor.vector(
+                Arrays.stream(rows).map(row -> Arrays.binarySearch(distinct, row)).toArray()),
+            new HostTensor(uniform, rows.length, uniform.length / rows.length),
+            sampling.temperature(),
+            sampling.topK(),
+            sampling.topP(),
+            IntMath.gcd(model.architecture.vocabulary(), 256))) {
+      drawn = result.doubles();
+    }
+    Sampled[] tokens = new Sampled[rows.length];
+    for (int draw = 0; draw < tokens.length; draw++) {
+      tokens[draw] = new Sampled((int) drawn[draw], (float) drawn[rows.length + draw]);
+      if (Float.isNaN(tokens[draw].logProb)) {
         throw new ModelException(
             "The model's logits are not numbers. Its weights are damaged, or training diverged.");
       }
-      return tokens;
     }
+    return tokens;
   }
 
   /** Frees the cache. */
   void clear() {
     cache.close();
     capacity = 0;
+    cache = emptyCache();
   }
 
   @Override
   public void close() {
-    memory.close();
+    cache.close();
   }
 }

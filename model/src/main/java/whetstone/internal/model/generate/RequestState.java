@@ -43,7 +43,7 @@ final class RequestState {
   /** How many last tokens can hold a stop string, as each has at least one byte. */
   private final int stopTokens;
 
-  /** Its strands take the orders from {@code order} on. */
+  /** Its sequences take the orders from {@code order} on. */
   RequestState(
       InferenceModel model,
       Request request,
@@ -74,8 +74,8 @@ final class RequestState {
   }
 
   /** The pages that one response needs at its longest, with its prompt. */
-  int mostPages() {
-    return prompt.reach() + KvBlockAllocator.holding(room);
+  int mostPages(BatchLimits limits) {
+    return limits.pages(prompt.size()) + limits.pages(room);
   }
 
   /** The random numbers for a response's next token, which depend only on its seed and length. */
@@ -86,9 +86,9 @@ final class RequestState {
   }
 
   /** Adds a token to a response, and returns whether that ended it. */
-  boolean append(Sequence response, int token) {
-    response.add(token);
-    boolean atEos = tokenizer.stopsAt(token);
+  boolean append(Sequence response, ModelRunner.Sampled sampled) {
+    response.add(sampled.token(), sampled.logProb());
+    boolean atEos = tokenizer.stopsAt(sampled.token());
     if (!atEos && response.size() < room && !mayHaveStopped(response)) {
       return false;
     }
@@ -106,7 +106,8 @@ final class RequestState {
             tokens,
             text.substring(0, stop.orElse(text.length())),
             finish,
-            tokens.length);
+            tokens.length,
+            response.logProbs());
     completeIfDone();
     return true;
   }

@@ -1,13 +1,15 @@
 package whetstone.internal.model.generate;
 
+import com.google.common.primitives.Floats;
 import com.google.common.primitives.Ints;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A run of tokens in the cache: a prompt, or a response that goes on from one. */
 final class Sequence {
-  /** Earlier strands are served first, and give up their pages last. */
+  /** Earlier sequences are served first, and give up their pages last. */
   final long order;
 
   final @Nullable Sequence prompt;
@@ -17,6 +19,7 @@ final class Sequence {
   int cached;
 
   private int[] tokens;
+  private float[] logProbs = {};
   private int size;
 
   /** A prompt. */
@@ -43,13 +46,18 @@ final class Sequence {
     return Ints.asList(tokens).subList(0, size);
   }
 
-  void add(int token) {
+  int token(int index) {
+    return tokens[index];
+  }
+
+  void add(int token, float logProb) {
+    logProbs = Floats.ensureCapacity(logProbs, size + 1, size + 8);
+    logProbs[size] = logProb;
     tokens = Ints.ensureCapacity(tokens, size + 1, size + 8);
     tokens[size++] = token;
   }
 
-  /** How many pages its last token attends to. */
-  int reach() {
-    return KvBlockAllocator.holding(size) + (prompt == null ? 0 : prompt.reach());
+  float[] logProbs() {
+    return Arrays.copyOf(logProbs, size);
   }
 }

@@ -1,45 +1,35 @@
 package whetstone.internal.model.torch;
 
+import static java.lang.invoke.MethodType.methodType;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import ai.djl.Device;
-import ai.djl.ndarray.NDArray;
-import ai.djl.ndarray.NDList;
 import ai.djl.ndarray.NDManager;
-import ai.djl.ndarray.types.DataType;
-import ai.djl.ndarray.types.Shape;
 import ai.djl.pytorch.engine.PtNDManager;
 import ai.djl.pytorch.engine.PtSymbolBlock;
-import ai.djl.pytorch.jni.IValueUtils;
+import ai.djl.pytorch.jni.IValue;
 import ai.djl.pytorch.jni.JniUtils;
-import com.google.common.base.Suppliers;
-import com.google.common.io.Resources;
-import java.io.ByteArrayOutputStream;
+import com.google.common.base.Throwables;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.nio.ByteBuffer;
+import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
-import java.util.function.Supplier;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipOutputStream;
-import whetstone.internal.model.Hardware;
 import whetstone.internal.model.Tracking;
-import whetstone.internal.model.files.Safetensors;
 
-/** Starts libtorch and calls the methods of the {@code .torchscript} files. */
-public final class Torch {
-  /** libtorch's numbers for scalar types. */
-  public static final int FLOAT32 = 6;
-
-  public static final int BFLOAT16 = 15;
-
+/** Starts libtorch, compiles TorchScript and runs its methods. */
+final class Torch {
   private static final PtNDManager ROOT;
-  private static final PtSymbolBlock DECODER;
-  private static final Supplier<PtSymbolBlock> ENCODER =
-      Suppliers.memoize(() -> compile("Encoder", "encoder"));
+
+  // DJL's public call with autograd takes only tensors, and leaks them all when the method fails.
+  private static final MethodHandle RUN_METHOD;
+  private static final MethodHandle WRAP_RESULT;
 
   static {
     Tracking.optOut();
@@ -48,104 +38,74 @@ public final class Torch {
     System.getProperties()
         .putIfAbsent("ai.djl.pytorch.num_threads", "" + Runtime.getRuntime().availableProcessors());
     ROOT = (PtNDManager) NDManager.newBaseManager(Device.cpu(), "PyTorch");
-    String products = System.getProperty("os.arch").equals("amd64") ? "onednn" : "portable";
-    DECODER = compile("Decoder", "decoder", products, "generation", "learning");
+    try {
+      MethodHandles.Lookup djl =
+          MethodHandles.privateLookupIn(IValue.class, MethodHandles.lookup());
+      Class<?> library = djl.findClass("ai.djl.pytorch.jni.PyTorchLibrary");
+      RUN_METHOD =
+          MethodHandles.foldArguments(
+              djl.findVirtual(
+                  library,
+                  "moduleRunMethod",
+                  methodType(
+                      long.class,
+                      long.class,
+                      String.class,
+                      long[].class,
+                      boolean.class,
+                      boolean.class)),
+              djl.findStaticGetter(library, "LIB", library));
+      WRAP_RESULT = djl.findConstructor(IValue.class, methodType(void.class, long.class));
+    } catch (ReflectiveOperationException e) {
+      throw new LinkageError("This is not the version of DJL that Whetstone was built with.", e);
+    }
   }
 
   private Torch() {}
 
-  /** A scope on the CPU that frees its tensors when closed. */
-  public static NDManager scope() {
-    return scope(Hardware.CPU);
+  /** Makes tensors on a GPU, or with -1 on the CPU, and frees them when it is closed. */
+  static PtNDManager scope(int gpu) {
+    return ROOT.newSubManager(gpu < 0 ? Device.cpu() : Device.gpu(gpu));
   }
 
-  public static NDManager scope(Hardware hardware) {
-    return ROOT.newSubManager(Devices.of(hardware));
+  /** Gives the memory that libtorch keeps for later tensors back to CUDA. */
+  static void emptyCudaCache() {
+    JniUtils.emptyCudaCache();
   }
 
   /**
-   * Calls a method without gradients; the result belongs to {@code scope}. An argument is a tensor
-   * or an {@link NDList}. DJL gathers tensors named {@code x[]} into one list, and tensors named
-   * {@code x.key} into one dictionary.
+   * Runs a method with gradients off. Outside inference mode, the method may turn them on. The
+   * arguments stay the caller's to close.
    */
-  public static NDArray call(NDManager scope, String method, Object... arguments) {
-    return run(DECODER, scope, method, false, arguments);
-  }
-
-  /** Like {@link #call}, for the encoder's one method. */
-  public static NDArray embed(NDManager scope, Object... arguments) {
-    return run(ENCODER.get(), scope, "embed", false, arguments);
-  }
-
-  /** Reads a weight into float32, named so that the script finds it in its dictionary. */
-  public static NDArray load(NDManager scope, String name, Safetensors.Stored stored) {
-    NDArray weight = scope.zeros(new Shape(stored.shape()));
-    weight.setName("w." + name);
-    load(stored, weight);
-    return weight;
-  }
-
-  /** Fills a named float32 tensor from a file. */
-  public static void load(Safetensors.Stored stored, NDArray weight) {
-    try (NDManager scope = scope()) {
-      NDArray raw = scope.create(stored.map(), new Shape(stored.length()), DataType.UINT8);
-      call(scope, "widen", raw, scope.create(stored.scalarType()), weight);
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
-  }
-
-  /** A named tensor's bytes. DJL would keep its copy of one on a GPU for as long as the tensor. */
-  public static ByteBuffer bytes(NDArray tensor) {
-    try (NDManager scope = scope()) {
-      return call(scope, "to_host", tensor).toByteBuffer();
-    }
-  }
-
-  /** Like {@link #call}, for a method that differentiates. */
-  public static NDArray differentiate(NDManager scope, String method, Object... arguments) {
-    JniUtils.setGradMode(true);
-    try {
-      return run(DECODER, scope, method, true, arguments);
-    } finally {
-      JniUtils.setGradMode(false);
-    }
-  }
-
-  private static NDArray run(
-      PtSymbolBlock script, NDManager scope, String method, boolean training, Object[] arguments) {
-    // A setting of the thread. The optimiser would recompile for every new batch shape.
+  static IValue run(
+      PtSymbolBlock module, String method, List<IValue> arguments, boolean inferenceMode) {
+    // Both are settings of the thread. The optimiser would recompile for every new batch shape.
     JniUtils.setGraphExecutorOptimize(false);
-    try (NDArray selector = scope.create(0)) {
-      selector.setName("module_method:" + method);
-      NDList inputs = new NDList(selector);
-      for (Object argument : arguments) {
-        if (argument instanceof NDList several) {
-          inputs.addAll(several);
-        } else {
-          inputs.add((NDArray) argument);
-        }
-      }
-      return IValueUtils.forward(script, inputs, training).singletonOrThrow();
+    JniUtils.setGradMode(false);
+    long[] handles = arguments.stream().mapToLong(IValue::getHandle).toArray();
+    try {
+      long result =
+          (long)
+              RUN_METHOD.invokeExact(
+                  (long) module.getHandle(), method, handles, !inferenceMode, false);
+      return (IValue) WRAP_RESULT.invokeExact(result);
+    } catch (Throwable e) {
+      Throwables.throwIfUnchecked(e);
+      throw new IllegalStateException(e);
     }
   }
 
   /** libtorch compiles source only from a saved module, so this writes the smallest one. */
-  private static PtSymbolBlock compile(String module, String... files) {
+  static PtSymbolBlock compile(String source) {
+    Map<String, byte[]> entries =
+        Map.of(
+            "version", "3\n".getBytes(UTF_8),
+            "code/__torch__.py", source.getBytes(UTF_8),
+            // Pickles of an empty tuple, and of a Model whose `training` is false.
+            "constants.pkl", "\200\2).".getBytes(ISO_8859_1),
+            "data.pkl",
+                "\200\2c__torch__\nModel\n)\201}(X\b\0\0\0training\211ub.".getBytes(ISO_8859_1));
     try {
-      ByteArrayOutputStream source = new ByteArrayOutputStream();
-      for (String file : files) {
-        Resources.copy(Resources.getResource(Torch.class, file + ".torchscript"), source);
-      }
-      Map<String, byte[]> entries =
-          Map.of(
-              "version", "3\n".getBytes(UTF_8),
-              "code/__torch__.py", source.toByteArray(),
-              // Pickles of an empty tuple, and of a module whose `training` is false.
-              "constants.pkl", "\200\2).".getBytes(ISO_8859_1),
-              "data.pkl",
-                  ("\200\2c__torch__\n" + module + "\n)\201}(X\b\0\0\0training\211ub.")
-                      .getBytes(ISO_8859_1));
       Path archive = Files.createTempFile("whetstone", ".pt");
       try {
         try (ZipOutputStream zip = new ZipOutputStream(Files.newOutputStream(archive))) {

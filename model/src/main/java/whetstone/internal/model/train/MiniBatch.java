@@ -1,25 +1,26 @@
 package whetstone.internal.model.train;
 
-import ai.djl.ndarray.NDArray;
-import ai.djl.ndarray.NDList;
-import ai.djl.ndarray.NDManager;
-import ai.djl.ndarray.types.Shape;
-import com.google.common.primitives.Floats;
-import java.util.ArrayList;
-import java.util.Arrays;
+import java.util.IdentityHashMap;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
-import whetstone.internal.model.torch.Torch;
+import java.util.Map;
+import whetstone.internal.model.torch.HostTensor;
 
 /**
- * The examples of one update, in micro-batches. Their old log-probabilities are those of the first
- * time that they are measured or accumulated.
+ * The examples of one update. Their old log-probabilities are those of the first time that they are
+ * measured or accumulated.
  */
 public final class MiniBatch {
-  private final Parameters parameters;
-  private final NDList gradients;
-  private final Loss loss;
-  private final List<Micro> micros = new ArrayList<>();
+  private static final int TERMS = 5;
+  private static final float[] UNKNOWN = {};
+
+  final List<Example> examples;
+  final Loss loss;
+
+  private final TrainingEngine engine;
+
+  // By response, since running out of memory cuts the examples into other micro-batches.
+  private final Map<Example.Response, float[]> old = new IdentityHashMap<>();
+  private final Map<Example.Response, float[]> reference = new IdentityHashMap<>();
 
   /**
    * Sums over response tokens, of the policy as it was at the time.
@@ -27,9 +28,20 @@ public final class MiniBatch {
    * @param likelihood Σ weight · log p
    * @param kl 0 unless the loss has that term
    * @param clipped how many tokens the clip left with no gradient from their weight
+   * @param compared how many tokens have a rollout log-probability
+   * @param gap Σ |log p_old − log p_rollout| over those
+   * @param capped how many of those have their importance weight cut to the cap
    */
-  public record Sums(double loss, double likelihood, double entropy, double kl, long clipped) {
-    public static final Sums NONE = new Sums(0, 0, 0, 0, 0);
+  public record Sums(
+      double loss,
+      double likelihood,
+      double entropy,
+      double kl,
+      long clipped,
+      long compared,
+      double gap,
+      long capped) {
+    public static final Sums NONE = new Sums(0, 0, 0, 0, 0, 0, 0, 0);
 
     public Sums plus(Sums more) {
       return new Sums(
@@ -37,103 +49,98 @@ public final class MiniBatch {
           likelihood + more.likelihood,
           entropy + more.entropy,
           kl + more.kl,
-          clipped + more.clipped);
+          clipped + more.clipped,
+          compared + more.compared,
+          gap + more.gap,
+          capped + more.capped);
     }
   }
 
-  MiniBatch(Parameters parameters, NDList gradients, Loss loss, List<PackedRows> packed) {
-    this.parameters = parameters;
-    this.gradients = gradients;
+  /**
+   * What a pass found for one response. Each token has {@code columns} numbers: its log-probability
+   * and entropy, and after a backward pass its loss and whether it was clipped.
+   */
+  @SuppressWarnings("ArrayRecordComponent") // Never compared or changed.
+  record Scores(Example.Response response, float[] numbers, int columns) {
+    float at(int token, int column) {
+      return column < columns ? numbers[token * columns + column] : 0;
+    }
+
+    float[] logProbs() {
+      float[] logProbs = new float[response.tokens().length];
+      for (int token = 0; token < logProbs.length; token++) {
+        logProbs[token] = at(token, 0);
+      }
+      return logProbs;
+    }
+  }
+
+  MiniBatch(TrainingEngine engine, List<Example> examples, Loss loss) {
+    this.engine = engine;
+    this.examples = examples;
     this.loss = loss;
-    packed.forEach(rows -> micros.add(new Micro(rows)));
+    if (loss.kl() > 0) {
+      engine
+          .measure(this, true)
+          .forEach(scores -> reference.put(scores.response, scores.logProbs()));
+    }
   }
 
   /** A forward pass alone, which leaves the loss and the clipped tokens at 0. */
   public Sums measure() {
-    return micros.stream()
-        .map(micro -> micro.sum(micro.measure(parameters.policy)))
-        .reduce(Sums.NONE, Sums::plus);
+    return engine.measure(this, false).stream().map(this::sum).reduce(Sums.NONE, Sums::plus);
   }
 
-  /** Adds the gradient to the learner's next update. */
+  /** Adds the gradient to the engine's next update. */
   public Sums accumulate() {
-    return micros.stream()
-        .map(micro -> micro.sum(micro.accumulate()))
-        .reduce(Sums.NONE, Sums::plus);
+    return engine.accumulate(this).stream().map(this::sum).reduce(Sums.NONE, Sums::plus);
   }
 
-  private final class Micro {
-    private final PackedRows rows;
-    private final int size;
-    private final float[] reference;
-    private float @Nullable [] old;
-
-    Micro(PackedRows rows) {
-      this.rows = rows;
-      size = rows.weights.length;
-      reference =
-          loss.kl() > 0 ? Arrays.copyOf(measure(parameters.reference), size) : new float[size];
-    }
-
-    float[] measure(NDList weights) {
-      try (NDManager scope = parameters.scope()) {
-        NDArray settings = scope.create(new double[] {loss.temperature(), parameters.scale});
-        return Torch.call(scope, "measure", weights, layout(scope), settings).toFloatArray();
+  /** The scripts' argument {@code terms}. */
+  HostTensor terms(MicroBatch micro) {
+    float[] terms = new float[TERMS * micro.scoredTokens()];
+    int at = 0;
+    for (Example.Response response : micro.responses) {
+      List<float[]> logProbs =
+          List.of(
+              old.getOrDefault(response, UNKNOWN),
+              reference.getOrDefault(response, UNKNOWN),
+              response.rolloutLogProbs());
+      for (int token = 0; token < response.tokens().length; token++) {
+        terms[at++] = (float) response.weight();
+        terms[at++] = (float) response.share();
+        for (float[] known : logProbs) {
+          terms[at++] = known.length == 0 ? Float.NaN : known[token];
+        }
       }
     }
+    return new HostTensor(terms, micro.scoredTokens(), TERMS);
+  }
 
-    float[] accumulate() {
-      try (NDManager scope = parameters.scope()) {
-        float[] terms =
-            Floats.concat(
-                rows.weights, rows.shares, old == null ? new float[size] : old, reference);
-        double[] settings = {
-          loss.temperature(),
-          parameters.scale,
-          loss.clipLow(),
-          loss.clipHigh(),
-          loss.kl(),
-          loss.entropyBonus(),
-          old == null ? 0 : 1
-        };
-        return Torch.differentiate(
-                scope,
-                "accumulate",
-                parameters.policy,
-                gradients,
-                layout(scope),
-                scope.create(terms, new Shape(4, size)),
-                scope.create(settings))
-            .toFloatArray();
-      }
+  private Sums sum(Scores scores) {
+    Example.Response response = scores.response;
+    float[] before = old.computeIfAbsent(response, first -> scores.logProbs());
+    float[] anchor = reference.getOrDefault(response, UNKNOWN);
+    float[] sampled = response.rolloutLogProbs();
+    int copies = response.copies();
+    Sums sums = Sums.NONE;
+    for (int token = 0; token < before.length; token++) {
+      double fromReference = anchor.length == 0 ? 0 : anchor[token] - scores.at(token, 0);
+      double fromRollout = sampled.length == 0 ? 0 : before[token] - sampled[token];
+      sums =
+          sums.plus(
+              new Sums(
+                  scores.at(token, 2),
+                  response.weight() * scores.at(token, 0),
+                  (double) copies * scores.at(token, 1),
+                  copies * (Math.expm1(fromReference) - fromReference),
+                  scores.at(token, 3) > 0 ? copies : 0,
+                  sampled.length == 0 ? 0 : copies,
+                  copies * Math.abs(fromRollout),
+                  loss.importanceCap() > 0 && Math.exp(fromRollout) > loss.importanceCap()
+                      ? copies
+                      : 0));
     }
-
-    private NDList layout(NDManager scope) {
-      return new NDList(
-          scope.create(rows.packed, new Shape(rows.rows, rows.width, 4)),
-          scope.create(rows.scored, new Shape(size, 2)));
-    }
-
-    /** {@code results} has log-probabilities, entropies, and maybe losses and clips, in rows. */
-    Sums sum(float[] results) {
-      if (old == null) {
-        old = Arrays.copyOf(results, size);
-      }
-      float[] all = Arrays.copyOf(results, 4 * size);
-      Sums sums = Sums.NONE;
-      for (int token = 0; token < size; token++) {
-        int copies = rows.copies[token];
-        double gap = loss.kl() > 0 ? reference[token] - all[token] : 0;
-        sums =
-            sums.plus(
-                new Sums(
-                    all[2 * size + token],
-                    (double) rows.weights[token] * all[token],
-                    (double) copies * all[size + token],
-                    copies * (Math.expm1(gap) - gap),
-                    all[3 * size + token] > 0 ? copies : 0));
-      }
-      return sums;
-    }
+    return sums;
   }
 }

@@ -1,77 +1,93 @@
 package whetstone.internal.model.train;
 
+import static com.google.common.base.Preconditions.checkState;
 import static java.util.Objects.requireNonNull;
 
-import ai.djl.ndarray.NDArray;
-import ai.djl.ndarray.NDList;
-import ai.djl.ndarray.NDManager;
-import com.fasterxml.jackson.databind.node.ObjectNode;
-import com.google.common.collect.Maps;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Map;
+import java.util.Random;
 import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 import whetstone.internal.model.Hardware;
 import whetstone.internal.model.Request;
 import whetstone.internal.model.Rollout;
 import whetstone.internal.model.Sampling;
+import whetstone.internal.model.files.AdapterFiles;
 import whetstone.internal.model.files.Architecture;
+import whetstone.internal.model.files.DType;
 import whetstone.internal.model.files.ModelFiles;
-import whetstone.internal.model.files.Safetensors;
 import whetstone.internal.model.files.Tokenizer;
 import whetstone.internal.model.generate.BatchScheduler;
 import whetstone.internal.model.generate.Engine;
 import whetstone.internal.model.generate.InferenceModel;
-import whetstone.internal.model.torch.Torch;
+import whetstone.internal.model.torch.DecoderScript;
+import whetstone.internal.model.torch.Placement;
+import whetstone.internal.model.torch.Script;
+import whetstone.internal.model.torch.Value;
+import whetstone.internal.model.torch.Weights;
 
-/** A Llama, Qwen2 or Qwen3 model in memory, in float32. For one thread at a time. */
+/**
+ * A model in memory that generates, is trained by a {@link TrainingEngine}, and is saved. For one
+ * thread at a time.
+ *
+ * <p>Products use one set of weights, which generation shares. Where those are in bfloat16, full
+ * training updates a float32 master copy and rounds it into them. With LoRA (arXiv 2106.09685) they
+ * never change, and a projection is W + (alpha / rank) · B · A.
+ */
 public final class TrainableModel implements AutoCloseable {
-  private final ModelFiles files;
-  private final Hardware hardware;
-  private final Tokenizer tokenizer;
-  private final NDManager memory;
-  private final NDList weights;
+  final DecoderScript decoder;
+  final Script script;
 
-  /** The leading arguments of a forward pass: weights, shape and rotary frequencies. */
-  private final NDList arguments;
+  /** What products use. */
+  final Weights weights;
+
+  /** The adapter that the model came with, or an empty one. It is never trained. */
+  Value inherited;
+
+  private final Tokenizer tokenizer;
+
+  /** What a {@link TrainingEngine} updates: float32 weights, or a new adapter. */
+  private @Nullable Weights trained;
+
+  /** Of the new adapter; 0 if there is none. */
+  private int rank;
+
+  private double alpha;
+  private long heldBytes;
 
   public TrainableModel(ModelFiles files) {
     this(files, Hardware.CPU);
   }
 
   public TrainableModel(ModelFiles files, Hardware hardware) {
-    this.files = files;
-    this.hardware = hardware;
-    memory = scope();
+    decoder = DecoderScript.compile(files, Placement.of(hardware, files.architecture()));
+    script = decoder.script();
+    heldBytes = files.parameters() * decoder.placement().type().bytes();
     // An estimate in this process may have left its model and cache there.
     Engine.vacate(hardware);
     tokenizer = new Tokenizer(files);
-    weights = new NDList();
-    for (String name : files.architecture().weights().keySet()) {
-      weights.add(Torch.load(memory, name, requireNonNull(files.weights().get(name))));
+    Value adapter = null;
+    try {
+      adapter = decoder.loadAdapter();
+      weights = decoder.loadWeights(decoder.placement().type());
+      inherited = adapter;
+    } catch (RuntimeException | Error e) {
+      tokenizer.close();
+      if (adapter != null) {
+        adapter.close();
+      }
+      throw e;
     }
-    arguments = new NDList(weights).addAll(constants(files.architecture(), memory));
-  }
-
-  /** The script's {@code shape} and {@code frequencies}. */
-  public static NDList constants(Architecture model, NDManager memory) {
-    return new NDList(
-        memory.create(
-            new double[] {
-              model.layers(), model.heads(), model.keyValueHeads(), model.normEpsilon()
-            }),
-        memory.create(model.rotary().frequencies(model.headWidth())));
-  }
-
-  /** A scope on the weights' device. */
-  NDManager scope() {
-    return Torch.scope(hardware);
   }
 
   public Tokenizer tokenizer() {
     return tokenizer;
+  }
+
+  public Architecture architecture() {
+    return decoder.architecture();
   }
 
   /** The most tokens that a prompt and its response may have together. */
@@ -84,55 +100,142 @@ public final class TrainableModel implements AutoCloseable {
     List<CompletableFuture<List<Rollout>>> results =
         requests.stream().map(request -> new CompletableFuture<List<Rollout>>()).toList();
     try (InferenceModel model = freeze();
-        BatchScheduler generation = new BatchScheduler(model)) {
+        BatchScheduler scheduler = new BatchScheduler(model)) {
       for (int index = 0; index < requests.size(); index++) {
-        generation.submit(requests.get(index), sampling, results.get(index));
+        scheduler.submit(requests.get(index), sampling, results.get(index));
       }
-      generation.finish();
+      scheduler.finish();
     }
     return results.stream().map(CompletableFuture::join).toList();
   }
 
+  /** Good until the next update. */
   public InferenceModel freeze() {
-    Map<String, NDArray> byName = Maps.uniqueIndex(weights, TrainableModel::name);
-    return new InferenceModel(
-        architecture(), tokenizer, hardware, (name, scope) -> requireNonNull(byName.get(name)));
+    return new InferenceModel(decoder, tokenizer, policy(), heldBytes);
   }
 
-  /** Writes a folder that transformers loads. It must be new or empty. */
-  public void save(Path folder) throws IOException {
-    Files.createDirectories(folder);
-    for (Path file : files.companions()) {
-      Files.write(folder.resolve(file.getFileName()), Files.readAllBytes(file));
+  /** A dictionary for a forward pass with the model as it is now. */
+  Value policy() {
+    try (Value adapter = wholeAdapter()) {
+      return script.call("adapt", weights, adapter);
     }
-    ObjectNode config =
-        files.json(ModelFiles.CONFIG).put("torch_dtype", "float32").put("dtype", "float32");
-    Files.writeString(folder.resolve(ModelFiles.CONFIG), config.toPrettyString());
-    Safetensors.write(
-        folder.resolve(ModelFiles.WEIGHTS),
-        architecture().weights(),
-        name -> Torch.bytes(weights.get("w." + name)));
   }
 
-  public Architecture architecture() {
-    return files.architecture();
+  /** The inherited adapter and the new one as one, with their scales multiplied in. */
+  private Value wholeAdapter() {
+    return rank == 0
+        ? script.call("same_tensors", inherited)
+        : script.call("combine", inherited, requireNonNull(trained), adapterScale());
   }
 
-  NDList weights() {
-    return weights;
+  double adapterScale() {
+    return alpha / rank;
   }
 
-  NDList arguments() {
-    return arguments;
+  /** Readies the model for an engine, and returns the tensors that it is to update. */
+  Weights startTraining(TrainingEngine.Options options, MemoryPlan plan) {
+    checkState(
+        trained == null || rank + options.loraRank() == 0,
+        "Save a model and load it again before or after LoRA.");
+    heldBytes = plan.whileGeneratingBytes();
+    if (trained == null) {
+      trained = options.loraRank() > 0 ? newAdapter(options) : masterWeights();
+    }
+    rank = options.loraRank();
+    alpha = options.loraAlpha();
+    return trained;
   }
 
-  static String name(NDArray tensor) {
-    return tensor.getName().substring(tensor.getName().indexOf('.') + 1);
+  private Weights masterWeights() {
+    Weights master =
+        decoder.placement().type() == DType.FLOAT32 ? weights : decoder.loadWeights(DType.FLOAT32);
+    return master.orClose(
+        () -> {
+          script.run("merge", master, inherited);
+          inherited.close();
+          inherited = script.call("new_weights");
+          if (master != weights) {
+            weights.copyFrom(master);
+          }
+        });
+  }
+
+  /** A is uniform within ±1/√inputs and B is zero, so training starts from the model as it came. */
+  private Weights newAdapter(TrainingEngine.Options options) {
+    Weights adapter =
+        Weights.zeros(script, architecture().adapter(options.loraRank()), DType.FLOAT32);
+    Random random = new Random(options.seed());
+    return adapter.orClose(
+        () ->
+            adapter
+                .shapes()
+                .forEach(
+                    (name, shape) -> {
+                      if (name.endsWith(".lora_a")) {
+                        float[] values = new float[Math.toIntExact(shape[0] * shape[1])];
+                        for (int index = 0; index < values.length; index++) {
+                          values[index] =
+                              (float) ((2 * random.nextFloat() - 1) / Math.sqrt((double) shape[1]));
+                        }
+                        adapter.set(name, values);
+                      }
+                    }));
+  }
+
+  /** Brings what products use up to date with what was trained. */
+  void refresh() {
+    if (rank == 0 && trained != null && trained != weights) {
+      weights.copyFrom(trained);
+    }
+  }
+
+  /** Writes the whole model in float32. The folder must be new or empty. */
+  public void save(Path folder) throws IOException {
+    save(folder, SaveFormat.FLOAT32, "");
+  }
+
+  /**
+   * Writes a folder that transformers, or for an adapter peft, loads. It must be new or empty.
+   *
+   * @param base the name by which an adapter refers to the model without any adapter
+   */
+  public void save(Path folder, SaveFormat format, String base) throws IOException {
+    Files.createDirectories(folder);
+    if (format == SaveFormat.ADAPTER) {
+      saveAdapter(folder, base);
+      return;
+    }
+    DType type =
+        format == SaveFormat.AUTO ? decoder.files().storedType() : DType.valueOf(format.name());
+    Weights exact = rank == 0 && trained != null ? trained : weights;
+    try (Value adapter = wholeAdapter();
+        Weights merged =
+            new Weights(script, script.call("adapt", exact, adapter), exact.shapes())) {
+      decoder.files().writeWith(folder, type, merged.source(type));
+    }
+  }
+
+  private void saveAdapter(Path folder, String base) throws IOException {
+    checkState(rank > 0, "Only a model that was trained with LoRA has an adapter to save.");
+    AdapterFiles earlier = decoder.files().adapter();
+    if (earlier == null) {
+      AdapterFiles.write(
+          folder, base, architecture(), rank, alpha, requireNonNull(trained).source(DType.FLOAT32));
+      return;
+    }
+    int ranks = earlier.rank() + rank;
+    try (Weights both = new Weights(script, wholeAdapter(), architecture().adapter(ranks))) {
+      AdapterFiles.write(folder, base, architecture(), ranks, ranks, both.source(DType.FLOAT32));
+    }
   }
 
   @Override
   public void close() {
-    memory.close();
+    weights.close();
+    inherited.close();
+    if (trained != null) {
+      trained.close();
+    }
     tokenizer.close();
   }
 }

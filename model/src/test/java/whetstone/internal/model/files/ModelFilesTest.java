@@ -26,8 +26,9 @@ class ModelFilesTest {
       value = {
         "{'model_type': 'gpt2', 'architectures': ['GPT2LMHeadModel']} | GPT2LMHeadModel",
         "{'architectures': ['Qwen2ForSequenceClassification']} | Qwen2ForSequenceClassification",
-        "{'rope_scaling': {'type': 'yarn'}} | yarn",
-        "{'use_sliding_window': true} | sliding-window",
+        "{'rope_scaling': {'type': 'longrope'}} | longrope",
+        "{'layer_types': ['chunked_attention']} | chunked_attention",
+        "{'partial_rotary_factor': 0.5} | part of each head",
         "{'hidden_size': 64} | config.json calls for",
         "{'num_hidden_layers': 3} | has no weight model.layers.2"
       })

@@ -3,8 +3,6 @@ package whetstone.internal.model.generate;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import ai.djl.ndarray.NDArray;
-import ai.djl.ndarray.NDManager;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -22,7 +20,7 @@ import whetstone.internal.model.Request;
 import whetstone.internal.model.Rollout;
 import whetstone.internal.model.Sampling;
 import whetstone.internal.model.files.ModelFiles;
-import whetstone.internal.model.torch.Torch;
+import whetstone.internal.model.torch.Value;
 import whetstone.internal.model.train.TrainableModel;
 
 /**
@@ -50,10 +48,10 @@ class BatchingTest {
     }
 
     @Override
-    NDArray advance(NDManager scope, ForwardBatch batch, KvBlockAllocator handedOut) {
+    Value advance(ForwardBatch batch, KvBlockAllocator handedOut) {
       batches.add(batch.size());
       pages = Math.max(pages, handedOut.used());
-      return super.advance(scope, batch, handedOut);
+      return super.advance(batch, handedOut);
     }
 
     int fed() {
@@ -141,7 +139,7 @@ class BatchingTest {
     long bytesInPage =
         2L
             * Float.BYTES
-            * KvBlockAllocator.TOKENS
+            * 32
             * FILES.architecture().layers()
             * FILES.architecture().keyValueHeads()
             * FILES.architecture().headWidth();
@@ -169,14 +167,11 @@ class BatchingTest {
       private int calls;
 
       @Override
-      NDArray advance(NDManager scope, ForwardBatch batch, KvBlockAllocator pages) {
+      Value advance(ForwardBatch batch, KvBlockAllocator pages) {
         if (++calls > 5 && batch.size() > most) {
-          Torch.call(
-              scope,
-              "allocate",
-              scope.create(new long[] {1 << 20, 1 << 20, 1 << 18, 1, Torch.FLOAT32}));
+          Fixtures.exhaustMemory(model.script);
         }
-        return super.advance(scope, batch, pages);
+        return super.advance(batch, pages);
       }
     };
   }

@@ -90,7 +90,7 @@ class GenerationTest {
             "hi",
             new Random(1).longs(draws).toArray());
     double[] weights;
-    try (Logits logits = new Logits(decoder)) {
+    try (Logits logits = new Logits(decoder.freeze())) {
       weights =
           Floats.asList(logits.afterPrompts(List.of(drawn.get(0).prompt()))).stream()
               .mapToDouble(logit -> Math.exp(logit / temperature))
@@ -144,8 +144,8 @@ class GenerationTest {
             new TrainableModel(
                 ModelFiles.open(Fixtures.folder("qwen3").toString()),
                 new Hardware(-1, Hardware.Precision.BFLOAT16, 0));
-        Logits rounded = new Logits(narrow);
-        Logits exact = new Logits(decoder)) {
+        Logits rounded = new Logits(narrow.freeze());
+        Logits exact = new Logits(decoder.freeze())) {
       rounded.afterPrompts(prompts);
       exact.afterPrompts(prompts);
       float[] expected = exact.after(7);

@@ -46,7 +46,7 @@ class InvarianceTest {
   }
 
   private static float[] lastRow(TrainableModel decoder, List<int[]> prompts) {
-    try (Logits logits = new Logits(decoder)) {
+    try (Logits logits = new Logits(decoder.freeze())) {
       logits.afterPrompts(prompts);
       float[] all = logits.after(5);
       return Arrays.copyOfRange(all, all.length - decoder.architecture().vocabulary(), all.length);

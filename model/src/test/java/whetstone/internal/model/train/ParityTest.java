@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
-import ai.djl.ndarray.NDArray;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.google.common.primitives.Floats;
 import java.nio.file.Path;
@@ -30,13 +29,22 @@ class ParityTest {
   @TempDir Path scratch;
 
   @ParameterizedTest
-  @ValueSource(strings = {"llama", "qwen2", "qwen3"})
+  @ValueSource(strings = {"llama", "qwen2", "qwen3", "mistral", "olmo2", "qwen2-yarn"})
   void logitsMatchOnRandomModels(String family) {
     assertLogits(Fixtures.folder(family).toString(), expected(family));
   }
 
   @ParameterizedTest
-  @CsvSource({"llama, 2048", "qwen2, 2048", "qwen3, 2048", "qwen3, 1"})
+  @CsvSource({
+    "llama, 2048",
+    "qwen2, 2048",
+    "qwen3, 2048",
+    "qwen3, 1",
+    "mistral, 2048",
+    "mistral, 40",
+    "olmo2, 2048",
+    "qwen2-yarn, 2048"
+  })
   void lossGradientsAndUpdatesMatchAtAnyMicroBatchSize(String family, int microBatchTokens) {
     JsonNode expected = expected(family);
     try (TrainableModel decoder = Fixtures.decoder(family);
@@ -58,17 +66,15 @@ class ParityTest {
       for (JsonNode step : expected.get("steps")) {
         assertThat(learner.accumulate(examples, expected.get("temperature").asDouble()))
             .isCloseTo(step.get("loss").asDouble(), within(1e-3));
-        for (NDArray gradient : learner.gradients()) {
+        for (String name : learner.gradients().shapes().keySet()) {
           double norm =
               Math.sqrt(
-                  Floats.asList(gradient.toFloatArray()).stream()
+                  Floats.asList(learner.gradients().get(name)).stream()
                       .mapToDouble(value -> value * value)
                       .sum());
           assertThat(norm)
-              .as(gradient.getName())
-              .isCloseTo(
-                  step.get("gradient_norms").get(TrainableModel.name(gradient)).asDouble(),
-                  within(1e-3));
+              .as(name)
+              .isCloseTo(step.get("gradient_norms").get(name).asDouble(), within(1e-3));
         }
         learner.update(1e-3);
       }
@@ -129,7 +135,7 @@ class ParityTest {
   /** transformers saw each prompt alone and whole; here they share a batch and a cache. */
   private static void assertLogits(String model, JsonNode expected) {
     try (TrainableModel decoder = new TrainableModel(ModelFiles.open(model));
-        Logits logits = new Logits(decoder)) {
+        Logits logits = new Logits(decoder.freeze())) {
       double worst =
           largestDifference(
               logits.afterPrompts(prompts(decoder, expected)), expected.get("logits"));

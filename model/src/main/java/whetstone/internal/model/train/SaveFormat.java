@@ -1,0 +1,12 @@
+package whetstone.internal.model.train;
+
+/** What a trained model is written as. */
+public enum SaveFormat {
+  /** The whole model, with nothing of the training rounded away. */
+  FLOAT32,
+  BFLOAT16,
+  /** The whole model, in the type that it came in. */
+  AUTO,
+  /** Only the LoRA adapter, in PEFT's layout. */
+  ADAPTER
+}
