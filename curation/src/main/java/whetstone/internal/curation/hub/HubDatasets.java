@@ -49,9 +49,7 @@ final class HubDatasets {
   private final Striped<Lock> downloads = Striped.lock(64);
 
   HubDatasets(Map<String, String> environment, Consumer<String> notes, Consumer<Duration> pause) {
-    String caches =
-        environment.getOrDefault("XDG_CACHE_HOME", System.getProperty("user.home") + "/.cache");
-    String home = environment.getOrDefault("HF_HOME", caches + "/huggingface");
+    String home = Requests.home(environment);
     this.cache = Path.of(environment.getOrDefault("HF_HUB_CACHE", home + "/hub"));
     this.requests = new Requests(environment, notes, pause);
     this.notes = notes;

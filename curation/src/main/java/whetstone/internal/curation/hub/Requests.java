@@ -2,11 +2,14 @@ package whetstone.internal.curation.hub;
 
 import static java.util.Objects.requireNonNullElse;
 
+import com.google.common.base.CharMatcher;
 import com.google.common.primitives.Ints;
 import java.io.IOException;
 import java.net.HttpURLConnection;
 import java.net.URI;
 import java.net.UnknownHostException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Map;
 import java.util.function.Consumer;
@@ -37,9 +40,34 @@ final class Requests {
       throw new InputException("HF_ENDPOINT must be an address such as https://HOST.");
     }
     this.endpoint = URI.create(named.replaceAll("/*$", "") + "/");
-    this.token = environment.getOrDefault("HF_TOKEN", "").strip();
+    this.token = CharMatcher.whitespace().removeFrom(token(environment));
     this.notes = notes;
     this.pause = pause;
+  }
+
+  /** The folder in which {@code huggingface_hub} keeps its cache and its token. */
+  static String home(Map<String, String> environment) {
+    String caches =
+        environment.getOrDefault("XDG_CACHE_HOME", System.getProperty("user.home") + "/.cache");
+    return environment.getOrDefault("HF_HOME", caches + "/huggingface");
+  }
+
+  /** {@code HF_TOKEN}, or else what {@code hf auth login} saved; empty if there is neither. */
+  private static String token(Map<String, String> environment) {
+    String token = environment.getOrDefault("HF_TOKEN", "");
+    String unwanted = environment.getOrDefault("HF_HUB_DISABLE_IMPLICIT_TOKEN", "");
+    if (!token.isBlank() || unwanted.matches("(?i)1|on|yes|true")) {
+      return token;
+    }
+    String named = environment.getOrDefault("HF_TOKEN_PATH", "");
+    String file = named.isBlank() ? home(environment) + "/token" : named;
+    try {
+      return Files.readString(
+          Path.of(
+              file.startsWith("~/") ? System.getProperty("user.home") + file.substring(1) : file));
+    } catch (IOException notLoggedIn) {
+      return "";
+    }
   }
 
   interface Attempt<T> {
@@ -131,8 +159,8 @@ final class Requests {
   private InputException refusal(HubAddress wanted, int status, String code) {
     String access =
         token.isEmpty()
-            ? "set HF_TOKEN (it is not set)"
-            : "check that HF_TOKEN is valid and may read it";
+            ? "set HF_TOKEN or run hf auth login"
+            : "check that your token (HF_TOKEN, or that of hf auth login) is valid and may read it";
     String repository = wanted.repository();
     if (code.equals("GatedRepo")) {
       return new InputException(

@@ -175,6 +175,18 @@ class HubFileSystemTest {
   }
 
   @Test
+  void theTokenOfALoginOpensAGatedDatasetUnlessTheVariableIsSet() throws IOException {
+    hub.gated = true;
+    Files.writeString(home.resolve("token"), LoopbackHub.TOKEN + "\n");
+    newProcess("another");
+    assertThatThrownBy(() -> files(LARGE.address())).hasMessageContaining("is valid");
+    newProcess("");
+    assertThat(LARGE.bytes()).isEqualTo(parquet);
+    assertThat(hub.requests)
+        .noneMatch(request -> request.startsWith("files") && request.contains(LoopbackHub.TOKEN));
+  }
+
+  @Test
   void theTokenOpensAGatedDatasetAndGoesToNoOtherHost() {
     hub.gated = true;
     assertThatThrownBy(() -> files(LARGE.address()))

@@ -1,7 +1,5 @@
 package whetstone.internal.jobs.recipe;
 
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -9,6 +7,7 @@ import java.util.stream.Stream;
 import whetstone.internal.jobs.steps.Backend;
 import whetstone.internal.model.Policy;
 import whetstone.internal.model.files.EncoderFiles;
+import whetstone.internal.model.files.Hub;
 import whetstone.internal.model.files.ModelFiles;
 
 /** Checks a recipe's models as far as that needs no download, no server and no GPU. */
@@ -39,9 +38,6 @@ final class LocalModels {
   }
 
   private static boolean isLocal(String model) {
-    Path path = Path.of(model);
-    boolean mayBeOnHub =
-        !path.isAbsolute() && path.getNameCount() == 2 && !Files.isDirectory(path.getName(0));
-    return Policy.Kind.of(model).isEmpty() && !model.contains("://") && !mayBeOnHub;
+    return Policy.Kind.of(model).isEmpty() && !model.contains("://") && !Hub.isName(model);
   }
 }

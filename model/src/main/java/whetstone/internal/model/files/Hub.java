@@ -1,207 +1,232 @@
 package whetstone.internal.model.files;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import com.google.common.base.Suppliers;
-import java.io.ByteArrayInputStream;
+import com.google.common.io.ByteStreams;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.OutputStream;
-import java.net.ProxySelector;
-import java.net.URI;
-import java.net.http.HttpClient;
-import java.net.http.HttpRequest;
-import java.net.http.HttpResponse;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
-import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.UUID;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
-import java.util.function.LongConsumer;
-import java.util.function.Supplier;
 import whetstone.internal.model.ModelException;
 
 /**
- * Downloads a model's main revision into the cache that Python's {@code huggingface_hub} keeps, so
- * that the two share it. A model that is cached whole needs no network.
+ * One revision of a model on the hub, downloaded into the cache that Python's {@code
+ * huggingface_hub} keeps, so that the two share it. A model that is cached whole needs no network.
  */
-final class Hub {
-  private static final int MOST_REDIRECTS = 5;
+public final class Hub {
+  /** The limit of a request that we can do without. */
+  private static final int BRIEF_MILLIS = 3_000;
 
-  private final URI endpoint;
-  private final Path cache;
-  private final String token;
-  private final ModelFiles.Downloads downloads;
-  private final Supplier<HttpClient> client =
-      Suppliers.memoize(
-          () ->
-              HttpClient.newBuilder()
-                  .connectTimeout(Duration.ofSeconds(20))
-                  .proxy(ProxySelector.getDefault())
-                  .build());
+  private static final int LARGEST_CONFIG_BYTES = 1 << 24;
 
-  Hub(Map<String, String> environment, ModelFiles.Downloads downloads) {
-    String caches =
-        environment.getOrDefault("XDG_CACHE_HOME", System.getProperty("user.home") + "/.cache");
-    String home = environment.getOrDefault("HF_HOME", caches + "/huggingface");
-    this.cache = Path.of(environment.getOrDefault("HF_HUB_CACHE", home + "/hub"));
-    this.endpoint =
-        URI.create(
-            environment
-                .getOrDefault("HF_ENDPOINT", "https://huggingface.co")
-                .replaceAll("/+$", ""));
-    this.token = environment.getOrDefault("HF_TOKEN", "").strip();
-    this.downloads = downloads;
+  private final HubName name;
+  private final HubSettings settings;
+  private final HubCache cache;
+  private final HubRequests requests;
+  private final HubRetries retries;
+  private final Consumer<String> notes;
+  private boolean unanswered;
+
+  Hub(String model) {
+    this(model, System.getenv(), System.err::println, time -> Thread.sleep(time.toMillis()));
   }
 
-  static boolean isName(String model) {
-    return model.matches("\\w[\\w.-]*/\\w[\\w.-]*");
+  Hub(
+      String model,
+      Map<String, String> environment,
+      Consumer<String> notes,
+      HubRetries.Pause pause) {
+    this.name = HubName.parse(model).orElseThrow();
+    this.settings = new HubSettings(environment);
+    this.cache = new HubCache(settings.cache(), name);
+    this.requests = new HubRequests(settings, name);
+    this.retries = new HubRetries(settings, notes, pause);
+    this.notes = notes;
   }
 
   /**
-   * The local folder of {@code model}, with whatever it lacked downloaded.
+   * Whether {@code model} is to be looked for on the hub. A path under a folder that exists is not,
+   * even if it is mistyped.
+   */
+  public static boolean isName(String model) {
+    return HubName.parse(model).isPresent() && !Files.isDirectory(Path.of(model).getName(0));
+  }
+
+  /**
+   * The {@code config.json} of a hub model, from the cache or else from one request of at most
+   * three seconds. It is empty if that fails or {@code model} is no hub name. Nothing is written.
+   */
+  public static Optional<ObjectNode> config(String model) {
+    return isName(model) ? new Hub(model).config() : Optional.empty();
+  }
+
+  Optional<ObjectNode> config() {
+    try {
+      Optional<String> commit = cache.commit(name.revision());
+      Optional<Path> cached =
+          commit.map(id -> cache.snapshot(id).resolve(ModelFiles.CONFIG)).filter(Files::exists);
+      if (cached.isPresent() || settings.offline()) {
+        return cached.map(ModelFiles::read);
+      }
+      String revision = commit.orElse(name.revision());
+      return briefly(
+          () -> {
+            try (InputStream in =
+                requests.get(revision, ModelFiles.CONFIG, 0, BRIEF_MILLIS).getInputStream()) {
+              return ModelFiles.JSON.readValue(
+                  ByteStreams.limit(in, LARGEST_CONFIG_BYTES), ObjectNode.class);
+            }
+          });
+    } catch (IOException | ModelException unreadable) {
+      return Optional.empty();
+    }
+  }
+
+  /** A thread of its own bounds the whole request, with its name lookup and its redirects. */
+  private static <T> Optional<T> briefly(HubRetries.Attempt<T> attempt) {
+    FutureTask<T> task = new FutureTask<>(attempt::run);
+    Thread thread = new Thread(task, "hub-request");
+    thread.setDaemon(true);
+    thread.start();
+    try {
+      return Optional.ofNullable(task.get(BRIEF_MILLIS, TimeUnit.MILLISECONDS));
+    } catch (ExecutionException | TimeoutException failed) {
+      return Optional.empty();
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      return Optional.empty();
+    }
+  }
+
+  /**
+   * The model's local folder, with whatever it lacked downloaded.
    *
    * @param check refuses a configuration that we cannot run
    * @param optional files that the model may lack
    */
-  Path snapshot(String model, Consumer<ObjectNode> check, List<String> optional)
+  Path snapshot(Consumer<ObjectNode> check, List<String> optional, ModelFiles.Downloads downloads)
       throws IOException {
-    Path repository = cache.resolve("models--" + model.replace("/", "--"));
-    Revision revision =
-        new Revision(model, repository, commit(model, repository.resolve("refs/main")));
+    String commit = commit();
     // The configuration comes first, so that a model we cannot run costs no large download.
-    check.accept(ModelFiles.read(revision.require(ModelFiles.CONFIG)));
-    revision.require(ModelFiles.TOKENIZER);
-    for (String file : optional) {
-      revision.fetch(file);
-    }
-    if (!revision.fetch(ModelFiles.WEIGHTS)) {
-      for (String shard : ModelFiles.shardNames(revision.require(ModelFiles.WEIGHT_INDEX))) {
-        revision.require(shard);
+    check.accept(ModelFiles.read(require(commit, ModelFiles.CONFIG, downloads)));
+    require(commit, ModelFiles.TOKENIZER, downloads);
+    for (String path : optional) {
+      if (!fetch(commit, path, downloads) && !wasAsked(commit, path)) {
+        notes.accept(
+            "%s: %s is not in the cache and HF_HUB_OFFLINE is set, so the model is taken to have none."
+                .formatted(name, path));
       }
     }
-    return revision.folder;
-  }
-
-  private String commit(String model, Path reference) throws IOException {
-    if (Files.exists(reference)) {
-      return Files.readString(reference).strip();
-    }
-    HttpResponse<InputStream> response = send("HEAD", model, "main", ModelFiles.CONFIG);
-    response.body().close();
-    String commit = response.headers().firstValue("X-Repo-Commit").orElse("");
-    if (response.statusCode() != 200 || !commit.matches("[0-9a-f]{40}")) {
-      throw refused(model, response.statusCode());
-    }
-    publish(new ByteArrayInputStream(commit.getBytes(UTF_8)), reference, bytes -> {});
-    return commit;
-  }
-
-  private final class Revision {
-    private final String model;
-    private final String commit;
-    private final Path folder;
-    private final Path absent;
-
-    Revision(String model, Path repository, String commit) {
-      this.model = model;
-      this.commit = commit;
-      this.folder = repository.resolve("snapshots").resolve(commit);
-      this.absent = repository.resolve(".no_exist").resolve(commit);
-    }
-
-    Path require(String file) throws IOException {
-      if (!fetch(file)) {
-        throw new ModelException(
-            "%s has no %s. Use a model with safetensors weights and a tokenizer.json."
-                .formatted(model, file));
+    if (!fetch(commit, ModelFiles.WEIGHTS, downloads)) {
+      if (!fetch(commit, ModelFiles.WEIGHT_INDEX, downloads)) {
+        throw lacking(commit, ModelFiles.WEIGHTS);
       }
-      return folder.resolve(file);
-    }
-
-    /** Whether the revision has the file. */
-    boolean fetch(String file) throws IOException {
-      if (!Files.exists(folder.resolve(file)) && !Files.exists(absent.resolve(file))) {
-        HttpResponse<InputStream> response = send("GET", model, commit, file);
-        long total = response.headers().firstValueAsLong("Content-Length").orElse(0);
-        try (InputStream body = response.body()) {
-          switch (response.statusCode()) {
-            case 200 ->
-                publish(
-                    body, folder.resolve(file), bytes -> downloads.received(file, bytes, total));
-            case 404 -> publish(InputStream.nullInputStream(), absent.resolve(file), bytes -> {});
-            default -> throw refused(model, response.statusCode());
-          }
-        }
+      Path index = cache.snapshot(commit).resolve(ModelFiles.WEIGHT_INDEX);
+      for (String shard : ModelFiles.shardNames(index)) {
+        require(commit, shard, downloads);
       }
-      return Files.exists(folder.resolve(file));
     }
+    return cache.snapshot(commit);
   }
 
-  /** Follows redirects itself, so that the token goes to the endpoint and never to a file host. */
-  private HttpResponse<InputStream> send(String method, String model, String revision, String file)
+  private String commit() throws IOException {
+    Optional<String> cached = cache.commit(name.revision());
+    if (cached.isPresent()) {
+      return cached.get();
+    }
+    if (settings.offline()) {
+      throw notCached(name.toString());
+    }
+    HubRequests.Lookup config = lookUp(name.toString(), name.revision(), ModelFiles.CONFIG);
+    HubFile file = config.file();
+    if (file == null) {
+      throw config.missing() ? hasNo(ModelFiles.CONFIG) : requests.refusal(404, "");
+    }
+    cache.remember(name.revision(), file.commit());
+    return file.commit();
+  }
+
+  private Path require(String commit, String path, ModelFiles.Downloads downloads)
       throws IOException {
-    URI address = URI.create("%s/%s/resolve/%s/%s".formatted(endpoint, model, revision, file));
-    for (int redirects = 0; redirects <= MOST_REDIRECTS; redirects++) {
-      HttpRequest.Builder request =
-          HttpRequest.newBuilder(address)
-              .method(method, HttpRequest.BodyPublishers.noBody())
-              .timeout(Duration.ofMinutes(5));
-      if (!token.isEmpty()
-          && endpoint.getScheme().equals(address.getScheme())
-          && endpoint.getAuthority().equals(address.getAuthority())) {
-        request.header("Authorization", "Bearer " + token);
-      }
-      HttpResponse<InputStream> response;
-      try {
-        response = client.get().send(request.build(), HttpResponse.BodyHandlers.ofInputStream());
-      } catch (IOException e) {
-        throw new ModelException(
-            "%s is not a folder here, and %s cannot be reached to download it (%s)."
-                .formatted(model, endpoint, e),
-            e);
-      } catch (InterruptedException e) {
-        Thread.currentThread().interrupt();
-        throw new IOException("Interrupted while downloading " + model, e);
-      }
-      Optional<String> location = response.headers().firstValue("Location");
-      if (response.statusCode() / 100 != 3 || location.isEmpty()) {
-        return response;
-      }
-      response.body().close();
-      address = address.resolve(location.get());
+    if (!fetch(commit, path, downloads)) {
+      throw lacking(commit, path);
     }
-    throw new IOException("Too many redirects while downloading " + model);
+    return cache.snapshot(commit).resolve(path);
   }
 
-  private ModelException refused(String model, int status) {
+  /** Whether the commit has the file, which is then in its snapshot. */
+  private boolean fetch(String commit, String path, ModelFiles.Downloads downloads)
+      throws IOException {
+    if (Files.exists(cache.snapshot(commit).resolve(path))) {
+      return true;
+    }
+    if (settings.offline() || Files.exists(cache.missing(commit, path))) {
+      return false;
+    }
+    String title = name + "/" + path;
+    Path unserved = cache.unserved(commit, path);
+    if (Files.exists(unserved) && !isServedNow(commit, path)) {
+      return false;
+    }
+    HubRequests.Lookup answer = lookUp(title, commit, path);
+    HubFile file = answer.file();
+    if (file == null) {
+      cache.mark(answer.missing() ? cache.missing(commit, path) : unserved);
+      return false;
+    }
+    Files.deleteIfExists(unserved);
+    int millis = settings.downloadMillis();
+    new HubDownload(
+            title, file, from -> requests.get(commit, path, from, millis), retries, downloads)
+        .into(cache, notes);
+    return true;
+  }
+
+  /** A 404 that gave no reason may have been a passing fault, but the model must open offline. */
+  private boolean isServedNow(String commit, String path) {
+    Optional<HubRequests.Lookup> answer =
+        unanswered ? Optional.empty() : briefly(() -> requests.lookUp(commit, path, BRIEF_MILLIS));
+    unanswered = answer.isEmpty();
+    return answer.filter(lookup -> lookup.file() != null || lookup.missing()).isPresent();
+  }
+
+  private HubRequests.Lookup lookUp(String title, String revision, String path) throws IOException {
+    return retries.run(
+        title, () -> 0, () -> requests.lookUp(revision, path, settings.lookupMillis()));
+  }
+
+  private boolean wasAsked(String commit, String path) {
+    return Files.exists(cache.missing(commit, path)) || Files.exists(cache.unserved(commit, path));
+  }
+
+  private ModelException lacking(String commit, String path) {
+    if (Files.exists(cache.missing(commit, path))) {
+      return hasNo(path);
+    }
+    if (settings.offline()) {
+      return notCached(name + "/" + path);
+    }
     return new ModelException(
-        "%s is not a folder here, and %s does not serve it (HTTP %d). Check the name, and set HF_TOKEN if the model is gated or private."
-            .formatted(model, endpoint, status));
+        "%s does not serve %s of %s (HTTP 404). Check the name, and use a model with safetensors weights and a tokenizer.json."
+            .formatted(settings.endpoint(), path, name));
   }
 
-  /** A file appears whole or not at all, however many processes fetch it at once. */
-  private static void publish(InputStream in, Path file, LongConsumer progress) throws IOException {
-    Files.createDirectories(file.getParent());
-    Path partial = file.resolveSibling(UUID.randomUUID() + ".incomplete");
-    try {
-      try (OutputStream out = Files.newOutputStream(partial)) {
-        byte[] buffer = new byte[1 << 16];
-        long bytes = 0;
-        for (int count = in.read(buffer); count >= 0; count = in.read(buffer)) {
-          out.write(buffer, 0, count);
-          bytes += count;
-          progress.accept(bytes);
-        }
-      }
-      Files.move(partial, file, StandardCopyOption.ATOMIC_MOVE);
-    } finally {
-      Files.deleteIfExists(partial);
-    }
+  private ModelException hasNo(String path) {
+    return new ModelException(
+        "%s has no %s. Use a model with safetensors weights and a tokenizer.json."
+            .formatted(name, path));
+  }
+
+  private ModelException notCached(String wanted) {
+    return new ModelException(
+        "%s is not in the cache %s, and HF_HUB_OFFLINE forbids a download. Unset it for one run."
+            .formatted(wanted, settings.cache()));
   }
 }

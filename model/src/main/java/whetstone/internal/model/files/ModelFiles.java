@@ -79,12 +79,12 @@ public final class ModelFiles {
     if (Files.isDirectory(folder)) {
       return folder;
     }
-    // A mistyped path under a folder that exists is not worth a request to the hub.
-    if (!Hub.isName(model) || Files.isDirectory(folder.getName(0))) {
+    if (!Hub.isName(model)) {
       throw new ModelException(
-          model + " is neither a model folder nor a hub name such as owner/model.");
+          model
+              + " is neither a model folder nor a hub name such as owner/model or owner/model@revision.");
     }
-    return new Hub(System.getenv(), downloads).snapshot(model, check, optional);
+    return new Hub(model).snapshot(check, optional, downloads);
   }
 
   /**
