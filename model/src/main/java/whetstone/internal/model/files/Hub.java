@@ -22,7 +22,7 @@ import whetstone.internal.model.ModelException;
  */
 public final class Hub {
   /** The limit of a request that we can do without. */
-  private static final int BRIEF_MILLIS = 3_000;
+  private static final int BRIEF_MILLIS = 5_000;
 
   private static final int LARGEST_CONFIG_BYTES = 1 << 24;
 
@@ -60,8 +60,8 @@ public final class Hub {
   }
 
   /**
-   * The {@code config.json} of a hub model, from the cache or else from one request of at most
-   * three seconds. It is empty if that fails or {@code model} is no hub name. Nothing is written.
+   * The {@code config.json} of a hub model, from the cache or else from one request of at most five
+   * seconds. It is empty if that fails or {@code model} is no hub name. Nothing is written.
    */
   public static Optional<ObjectNode> config(String model) {
     return isName(model) ? new Hub(model).config() : Optional.empty();

@@ -1,5 +1,7 @@
 package whetstone.internal.model.files;
 
+import static java.util.Objects.requireNonNull;
+
 import java.io.IOException;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
@@ -83,7 +85,8 @@ final class HubCache {
         entry,
         draft -> {
           try {
-            Files.createSymbolicLink(draft, entry.getParent().relativize(blob(file)));
+            Files.createSymbolicLink(
+                draft, requireNonNull(entry.getParent()).relativize(blob(file)));
           } catch (UnsupportedOperationException | FileSystemException noLinksHere) {
             Files.copy(blob(file), draft);
           }
