@@ -75,7 +75,7 @@ public final class Libtorch {
   /** Loads it now, and throws whatever keeps it from loading. */
   public static void load() {
     checkSupplied();
-    Torch.scope().close();
+    Torch.scope(-1).close();
   }
 
   /** Refuses a libtorch of the user's that the bindings were not built for. */
