@@ -16,8 +16,8 @@ import whetstone.internal.model.files.ModelFiles;
 import whetstone.internal.model.generate.Engine;
 
 /**
- * The Java side of generation_speed.py and generation_memory.py. It reads a model and a list of
- * batches, and prints each batch's tokens and seconds, and the process's resident memory after it.
+ * The Java side of the benchmarks of generation. It reads a model and a list of batches, and prints
+ * each batch's tokens and seconds, and the process's resident memory after it.
  */
 public final class GenerationTimer {
   private GenerationTimer() {}
@@ -26,7 +26,7 @@ public final class GenerationTimer {
     ObjectMapper json = new ObjectMapper();
     JsonNode input = json.readTree(System.in);
     String model = input.get("model").asText();
-    Hardware hardware = new Hardware(-1, Hardware.Precision.FLOAT32, 0);
+    Hardware hardware = new Hardware(input.path("gpu").asInt(-1), Hardware.Precision.AUTO, 0);
     Policy policy = Engine.policy(() -> ModelFiles.open(model), model, hardware);
     long seed = 0;
     for (JsonNode batch : input.get("batches")) {

@@ -78,14 +78,19 @@ def whetstone(launcher: Path, *arguments: str | Path) -> list[Row]:
     return [json.loads(line) for line in printed.split("\n") if line]
 
 
-def generate(classpath: str, model: Path, batches: list[Row], *java_options: str) -> list[Row]:
-    """Runs GenerationTimer.java, and gives its line for each batch."""
+def java(classpath: str, program: str, request: Row, *java_options: str) -> list[Row]:
+    """Runs one of this folder's Java programs on a request, and gives the JSON lines that it printed."""
     printed = subprocess.check_output(
-        ["java", f"@{ROOT}/conf/jvm.options", *java_options, "-cp", classpath, ROOT / "bench/GenerationTimer.java"],
-        input=json.dumps({"model": str(model), "batches": batches}).encode(),
+        ["java", f"@{ROOT}/conf/jvm.options", *java_options, "-cp", classpath, ROOT / f"bench/{program}.java"],
+        input=json.dumps(request).encode(),
         env=MALLOC | os.environ | {"OPT_OUT_TRACKING": "true"},
     )
     return [json.loads(line) for line in printed.splitlines()]
+
+
+def generate(classpath: str, model: Path, batches: list[Row], *java_options: str) -> list[Row]:
+    """Runs GenerationTimer.java on the CPU, and gives its line for each batch."""
+    return java(classpath, "GenerationTimer", {"model": str(model), "batches": batches}, *java_options)
 
 
 def datatrove(step: str, corpus: Path, out: Path, data: Path) -> list[Row]:

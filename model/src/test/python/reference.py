@@ -4,6 +4,8 @@ reference.py random DIR         saves a small random model of each family, with 
 reference.py encoder DIR        saves a small random BERT, with its embeddings
 reference.py model MODEL FILE   records a folder's or a hub model's logits
 reference.py templates FILE     records how the published chat templates in TRL render
+reference.py shapes CONFIGS FILE            records the weights' shapes for each config in a JSON list
+reference.py adapters BASE A,B,NEW FILE     makes the adapter NEW with peft, and records each one's logits
 """
 
 import json
@@ -12,6 +14,7 @@ from importlib.metadata import distribution
 from pathlib import Path
 from typing import Any
 
+import peft
 import torch
 import transformers
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors
@@ -60,10 +63,12 @@ def byte_tokenizer() -> Any:
     )
 
 
-def record(name: str, *, train: bool) -> dict[str, Any]:
+def record(name: str, *, train: bool, adapter: str | None = None) -> dict[str, Any]:
     """Prompt tokens and next logits for each chat; with train, also a loss and two AdamW steps."""
     tokenizer: Any = transformers.AutoTokenizer.from_pretrained(name)
     model: Any = transformers.AutoModelForCausalLM.from_pretrained(name, dtype=torch.float32)
+    if adapter:
+        model = peft.PeftModel.from_pretrained(model, adapter)
     prompts = [tokenizer.apply_chat_template(chat, add_generation_prompt=True)["input_ids"] for chat in CHATS]
 
     def logits(tokens: list[int]) -> list[float]:
@@ -143,6 +148,21 @@ def save_random_models(folder: Path) -> None:
         (folder / family / "expected.json").write_text(json.dumps(record(str(folder / family), train=True)))
 
 
+def record_adapters(base: str, folders: list[str]) -> list[dict[str, Any]]:
+    torch.manual_seed(0)
+    settings = peft.LoraConfig(
+        r=4, lora_alpha=3, use_rslora=True, target_modules=["q_proj", "v_proj", "up_proj"], init_lora_weights=False
+    )
+    peft.get_peft_model(transformers.AutoModelForCausalLM.from_pretrained(base), settings).save_pretrained(folders[-1])
+    return [record(base, train=False, adapter=folder) for folder in folders]
+
+
+def weight_shapes(config: dict[str, Any]) -> dict[str, list[int]]:
+    with torch.device("meta"):
+        model: Any = transformers.AutoModelForCausalLM.from_config(transformers.AutoConfig.for_model(**config))
+    return {name: list(weight.shape) for name, weight in model.named_parameters()}
+
+
 def rendered_templates() -> list[dict[str, Any]]:
     cases = []
     for name in PUBLISHED_TEMPLATES:
@@ -195,6 +215,10 @@ if __name__ == "__main__":
             save_random_encoder(Path(target))
         case ["model", source, target]:
             Path(target).write_text(json.dumps(record(source, train=False)))
+        case ["shapes", configs, target]:
+            Path(target).write_text(json.dumps([weight_shapes(config) for config in json.loads(configs)]))
+        case ["adapters", base, folders, target]:
+            Path(target).write_text(json.dumps(record_adapters(base, folders.split(","))))
         case ["templates", target]:
             Path(target).write_text(json.dumps(rendered_templates()))
         case _:

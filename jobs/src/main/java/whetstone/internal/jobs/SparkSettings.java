@@ -4,7 +4,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import org.apache.spark.SparkConf;
-import whetstone.internal.model.torch.CudaInstall;
+import whetstone.internal.model.natives.CudaInstall;
 
 /** What Whetstone adds to the settings that spark-submit gave it. */
 final class SparkSettings {

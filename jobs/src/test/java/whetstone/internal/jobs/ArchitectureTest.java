@@ -1,6 +1,8 @@
 package whetstone.internal.jobs;
 
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPackage;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.tngtech.archunit.core.domain.JavaClass;
@@ -50,6 +52,15 @@ class ArchitectureTest {
         .dependOnClassesThat()
         .resideInAPackage(library + "..")
         .check(CLASSES);
+  }
+
+  @Test
+  void thePackagesOfModelHaveNoCycle() {
+    slices()
+        .matching("whetstone.internal.(**)")
+        .should()
+        .beFreeOfCycles()
+        .check(CLASSES.that(resideInAPackage("whetstone.internal.model..")));
   }
 
   /** Whatever is added here must keep working in every later release. */

@@ -23,7 +23,7 @@ import whetstone.Whetstone;
 import whetstone.internal.jobs.steps.Backend;
 import whetstone.internal.model.files.ModelFiles;
 import whetstone.internal.model.files.Tokenizer;
-import whetstone.internal.model.torch.Libtorch;
+import whetstone.internal.model.natives.Libtorch;
 
 /** A process chooses its libtorch once, so each test starts one, on a machine that it makes up. */
 @EnabledOnOs(value = OS.LINUX, architectures = "amd64")

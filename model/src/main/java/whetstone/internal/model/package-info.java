@@ -1,9 +1,8 @@
 /**
- * Everything that touches DJL, and the client for servers.
+ * Everything that touches DJL, and the client for servers. This package has what callers share: a
+ * {@link Policy} turns a {@link Request} into {@link Rollout}s.
  *
- * <p>The decoder is TorchScript, so that Java reaches libtorch's kernels and autograd without
- * Python. Generation and training share its layers, and differ in their attention. {@link Decoder}
- * holds the weights, {@link Learner} the optimiser's state, {@link Generation} the requests being
- * sampled, and {@link Decoding} their cache.
+ * <p>Each package uses only those before it: {@code natives}, {@code files}, {@code torch}, {@code
+ * embed}, {@code generate}, {@code train}. {@code server} stands apart from them all.
  */
 package whetstone.internal.model;

@@ -6,7 +6,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import whetstone.internal.curation.InputException;
 import whetstone.internal.curation.Json;
-import whetstone.internal.model.torch.CudaInstall;
+import whetstone.internal.model.natives.CudaInstall;
 
 @Command(
     name = "install-cuda",

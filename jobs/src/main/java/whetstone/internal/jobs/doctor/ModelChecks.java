@@ -8,8 +8,9 @@ import java.util.List;
 import java.util.Locale;
 import whetstone.internal.curation.Json;
 import whetstone.internal.model.Hardware;
-import whetstone.internal.model.torch.Libtorch;
-import whetstone.internal.model.torch.NvidiaGpus;
+import whetstone.internal.model.natives.Libtorch;
+import whetstone.internal.model.natives.NvidiaGpus;
+import whetstone.internal.model.torch.Torch;
 import whetstone.internal.model.train.DeviceCheck;
 
 /** The checks of libtorch and of each device that it can use. */
@@ -54,7 +55,8 @@ final class ModelChecks {
   }
 
   private static Finding libtorch() {
-    Libtorch.load();
+    Libtorch.checkSupplied();
+    Torch.load();
     return Libtorch.folder()
         .map(
             folder ->

@@ -13,8 +13,8 @@ import whetstone.internal.curation.Settings;
 import whetstone.internal.jobs.Warnings;
 import whetstone.internal.model.Hardware;
 import whetstone.internal.model.ServerLimits;
-import whetstone.internal.model.torch.Libtorch;
-import whetstone.internal.model.torch.NvidiaGpus;
+import whetstone.internal.model.natives.Libtorch;
+import whetstone.internal.model.natives.NvidiaGpus;
 
 /** How models are run: a recipe's {@code engine} block. No step's key depends on it. */
 public record Backend(

@@ -20,7 +20,7 @@ import whetstone.internal.model.files.EncoderFiles;
 import whetstone.internal.model.files.ModelFiles;
 import whetstone.internal.model.files.Tokenizer;
 import whetstone.internal.model.generate.Engine;
-import whetstone.internal.model.torch.Libtorch;
+import whetstone.internal.model.natives.Libtorch;
 import whetstone.internal.model.train.TrainableModel;
 
 /**

@@ -25,7 +25,7 @@ import whetstone.internal.curation.Settings;
 import whetstone.internal.jobs.Cluster;
 import whetstone.internal.jobs.Console;
 import whetstone.internal.model.Hardware;
-import whetstone.internal.model.torch.Libtorch;
+import whetstone.internal.model.natives.Libtorch;
 
 class BackendTest {
   private static final Path CONF = Path.of("../conf").toAbsolutePath().normalize();

@@ -17,7 +17,7 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import whetstone.internal.model.ModelException;
-import whetstone.internal.model.Tracking;
+import whetstone.internal.model.natives.Tracking;
 
 /** A model's own tokenizer, chat template and end-of-sequence ids. */
 public final class Tokenizer implements AutoCloseable {

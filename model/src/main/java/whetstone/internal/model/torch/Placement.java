@@ -11,6 +11,7 @@ import whetstone.internal.model.Hardware;
 import whetstone.internal.model.ModelException;
 import whetstone.internal.model.files.Architecture;
 import whetstone.internal.model.files.DType;
+import whetstone.internal.model.natives.Libtorch;
 
 /**
  * How one model runs on one device: {@link Hardware} with every "auto" decided.
@@ -49,8 +50,11 @@ public record Placement(Hardware hardware, DType type, boolean flash, long memor
     int count = Libtorch.gpus();
     if (hardware.gpu() >= count) {
       throw new ModelException(
-          "GPU %d was asked for, but libtorch sees %d here. Run whetstone doctor, or set device to cpu."
-              .formatted(hardware.gpu(), count));
+          "GPU %d was asked for, but libtorch sees %d here. %s"
+              .formatted(
+                  hardware.gpu(),
+                  count,
+                  count == 0 ? Libtorch.whyNoGpu() : "Check CUDA_VISIBLE_DEVICES."));
     }
     return onGpu(
         hardware,

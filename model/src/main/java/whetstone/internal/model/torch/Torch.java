@@ -21,10 +21,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipOutputStream;
-import whetstone.internal.model.Tracking;
+import whetstone.internal.model.natives.Libtorch;
+import whetstone.internal.model.natives.Tracking;
 
 /** Starts libtorch, compiles TorchScript and runs its methods. */
-final class Torch {
+public final class Torch {
   private static final PtNDManager ROOT;
 
   // DJL's public call with autograd takes only tensors, and leaks them all when the method fails.
@@ -62,6 +63,11 @@ final class Torch {
   }
 
   private Torch() {}
+
+  /** Loads libtorch now, and throws whatever keeps it from loading. */
+  public static void load() {
+    scope(-1).close();
+  }
 
   /** Makes tensors on a GPU, or with -1 on the CPU, and frees them when it is closed. */
   static PtNDManager scope(int gpu) {

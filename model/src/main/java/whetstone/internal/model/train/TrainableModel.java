@@ -62,11 +62,15 @@ public final class TrainableModel implements AutoCloseable {
   }
 
   public TrainableModel(ModelFiles files, Hardware hardware) {
-    decoder = DecoderScript.compile(files, Placement.of(hardware, files.architecture()));
+    this(files, Placement.of(hardware, files.architecture()));
+  }
+
+  TrainableModel(ModelFiles files, Placement placement) {
+    decoder = DecoderScript.compile(files, placement);
     script = decoder.script();
     heldBytes = files.parameters() * decoder.placement().type().bytes();
     // An estimate in this process may have left its model and cache there.
-    Engine.vacate(hardware);
+    Engine.vacate(placement.hardware());
     tokenizer = new Tokenizer(files);
     Value adapter = null;
     try {

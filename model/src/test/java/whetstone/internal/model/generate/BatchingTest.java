@@ -3,9 +3,11 @@ package whetstone.internal.model.generate;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.google.common.collect.Sets;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
@@ -150,6 +152,25 @@ class BatchingTest {
         assertThat(watched.pages).isEqualTo(pages);
       }
     }
+  }
+
+  /** Another batch may round differently, and so tip a few draws. */
+  @Test
+  void inBfloat16TooAResponseThatLosesItsPagesGoesOnAlike() {
+    List<List<String>> results = new ArrayList<>();
+    for (int pages : new int[] {100, 5}) {
+      Hardware hardware =
+          new Hardware(-1, Hardware.Precision.BFLOAT16, pages * 256L * 2 * 2 * 2 * 12 * 2);
+      try (InferenceModel model = InferenceModel.load(FILES, decoder.tokenizer(), hardware)) {
+        Watched watched = new Watched(model);
+        try (BatchScheduler generation = new BatchScheduler(model, watched)) {
+          results.add(tokens(all(generation)));
+          assertThat(watched.pages).isEqualTo(Math.min(pages, 24));
+        }
+      }
+    }
+    assertThat(Sets.intersection(Set.copyOf(results.get(0)), Set.copyOf(results.get(1))))
+        .hasSizeGreaterThan(14);
   }
 
   @Test

@@ -1,6 +1,5 @@
 package whetstone.internal.model.train;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
@@ -89,7 +88,7 @@ class ParityTest {
   void logitsMatchOnAPretrainedModel() throws Exception {
     String model = "HuggingFaceTB/SmolLM2-135M-Instruct";
     ModelFiles.open(model);
-    assertLogits(model, python("model", model));
+    assertLogits(model, Fixtures.python(scratch, "model", model));
   }
 
   @Test
@@ -110,7 +109,41 @@ class ParityTest {
         learner.update(0.01);
         decoder.save(checkpoint);
       }
-      assertLogits(checkpoint.toString(), python("model", checkpoint.toString()));
+      assertLogits(checkpoint.toString(), Fixtures.python(scratch, "model", checkpoint.toString()));
+    }
+  }
+
+  /** Two stages of LoRA, the second on the adapter of the first, and an adapter that peft made. */
+  @Test
+  @EnabledIfEnvironmentVariable(
+      named = "WHETSTONE_PYTHON",
+      matches = ".+",
+      disabledReason = "needs a Python with transformers and peft")
+  void peftAndWhetstoneLoadEachOthersAdapters() throws Exception {
+    String base = Fixtures.folder("qwen3").toAbsolutePath().toString();
+    List<String> adapters = new ArrayList<>();
+    for (int rank : new int[] {2, 3}) {
+      Path adapter = scratch.resolve("rank-" + rank);
+      try (TrainableModel model =
+              new TrainableModel(ModelFiles.open(adapters.isEmpty() ? base : adapters.get(0)));
+          TrainingEngine engine =
+              new TrainingEngine(
+                  model, new TrainingEngine.Options(0, 0, 1, rank, 5, false, rank), note -> {})) {
+        engine.accumulate(
+            List.of(
+                new Example(new int[] {5, 6}, List.of(new Example.Response(new int[] {7, 8}, 1)))),
+            1);
+        engine.update(0.05);
+        model.save(adapter, SaveFormat.ADAPTER, base);
+      }
+      adapters.add(adapter.toString());
+    }
+    adapters.add(scratch.resolve("from-peft").toString());
+    JsonNode records = Fixtures.python(scratch, "adapters", base, String.join(",", adapters));
+    for (int index = 0; index < adapters.size(); index++) {
+      assertLogits(adapters.get(index), records.get(index));
+      assertThat(records.get(index).at("/logits/0/0").asDouble())
+          .isNotCloseTo(expected("qwen3").at("/logits/0/0").asDouble(), within(0.01));
     }
   }
 
@@ -120,7 +153,7 @@ class ParityTest {
       matches = ".+",
       disabledReason = "needs a Python with transformers")
   void publishedChatTemplatesRenderAlike() throws Exception {
-    JsonNode cases = python("templates");
+    JsonNode cases = Fixtures.python(scratch, "templates");
     assertThat(cases).isNotEmpty();
     for (JsonNode one : cases) {
       ChatTemplate template =
@@ -173,17 +206,5 @@ class ParityTest {
 
   private static JsonNode expected(String family) {
     return ModelFiles.read(Fixtures.folder(family).resolve("expected.json"));
-  }
-
-  private JsonNode python(String... arguments) throws Exception {
-    Path result = scratch.resolve("result.json");
-    List<String> command =
-        new ArrayList<>(List.of(System.getenv("WHETSTONE_PYTHON"), "src/test/python/reference.py"));
-    command.addAll(List.of(arguments));
-    command.add(result.toString());
-    Process process = new ProcessBuilder(command).redirectErrorStream(true).start();
-    String output = new String(process.getInputStream().readAllBytes(), UTF_8);
-    assertThat(process.waitFor()).as(output).isZero();
-    return ModelFiles.JSON.readTree(result.toFile());
   }
 }

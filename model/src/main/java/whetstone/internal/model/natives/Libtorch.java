@@ -1,4 +1,4 @@
-package whetstone.internal.model.torch;
+package whetstone.internal.model.natives;
 
 import com.google.common.base.Splitter;
 import com.google.common.base.Suppliers;
@@ -44,7 +44,7 @@ public final class Libtorch {
   private Libtorch() {}
 
   /** Must run before DJL's engine loads. */
-  static void prepare() {
+  public static void prepare() {
     Path folder = CHOICE.get().folder();
     if (folder == null) {
       return;
@@ -70,12 +70,6 @@ public final class Libtorch {
     } catch (ModelException e) {
       // A tokenizer needs no libtorch. Whatever does need it meets the same refusal again.
     }
-  }
-
-  /** Loads it now, and throws whatever keeps it from loading. */
-  public static void load() {
-    checkSupplied();
-    Torch.scope(-1).close();
   }
 
   /** Refuses a libtorch of the user's that the bindings were not built for. */

@@ -1,4 +1,4 @@
-package whetstone.internal.model.torch;
+package whetstone.internal.model.natives;
 
 import ai.djl.util.cuda.CudaLibrary;
 import com.sun.jna.Native;

@@ -1,4 +1,4 @@
-package whetstone.internal.model.torch;
+package whetstone.internal.model.natives;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;

@@ -1,4 +1,4 @@
-package whetstone.internal.model.torch;
+package whetstone.internal.model.natives;
 
 /** Loads a CUDA libtorch for DJL where no GPU can be used, and so the driver may be missing. */
 public final class DriverlessLoader {

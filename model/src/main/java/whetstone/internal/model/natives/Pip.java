@@ -1,4 +1,4 @@
-package whetstone.internal.model.torch;
+package whetstone.internal.model.natives;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 

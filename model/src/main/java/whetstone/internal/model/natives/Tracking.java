@@ -1,6 +1,4 @@
-package whetstone.internal.model;
-
-import whetstone.internal.model.torch.Libtorch;
+package whetstone.internal.model.natives;
 
 /** Keeps DJL from calling a cloud metadata address, and from downloading anything, at start-up. */
 public final class Tracking {

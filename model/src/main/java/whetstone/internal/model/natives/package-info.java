@@ -1,0 +1,2 @@
+/** Finds, installs and checks libtorch and CUDA, before DJL loads either. */
+package whetstone.internal.model.natives;
