@@ -1,7 +1,8 @@
-"""Writes models with random bfloat16 weights, in the shapes of published ones."""
+"""Writes a model with random bfloat16 weights, in the shape of a published one: random_model.py SHAPE FOLDER."""
 
 import json
 import math
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -69,3 +70,7 @@ def write(shape: str, folder: Path) -> Path:
             shard = {}
     index.write_text(json.dumps({"metadata": {}, "weight_map": files}))
     return folder
+
+
+if __name__ == "__main__":
+    write(sys.argv[1], Path(sys.argv[2]))

@@ -24,8 +24,11 @@ import whetstone.internal.jobs.steps.Backend;
 import whetstone.internal.jobs.steps.Model;
 import whetstone.internal.model.Request;
 import whetstone.internal.model.Sampling;
+import whetstone.internal.model.files.AdapterFiles;
 import whetstone.internal.model.files.ModelFiles;
+import whetstone.internal.model.train.SaveFormat;
 import whetstone.internal.model.train.TrainableModel;
+import whetstone.internal.model.train.TrainingEngine;
 
 class ModelFolderTest {
   private static final Path MODELS =
@@ -77,6 +80,22 @@ class ModelFolderTest {
     try (TrainableModel decoder = far.decoder()) {
       assertThat(decoder.generate(asked, greedy).get(0).get(0).text()).isEqualTo(text);
     }
+  }
+
+  @Test
+  void soIsAnAdapterWithItsBase() throws IOException {
+    Path base = copy("llama");
+    Path adapter = folder.resolve("adapter");
+    try (TrainableModel model = new TrainableModel(ModelFiles.open(base.toString()))) {
+      new TrainingEngine(model, new TrainingEngine.Options(0, 0, 1, 2, 2, false, 0), note -> {})
+          .close();
+      model.save(adapter, SaveFormat.ADAPTER, "far://bucket" + base);
+    }
+    Model far = Model.open("far://bucket" + adapter, Backend.DEFAULT, QUIET);
+    assertThat(far.whole().address()).isEqualTo("far://bucket" + base);
+    assertThat(far.fingerprint())
+        .isEqualTo(ModelFiles.open(base.toString()).with(AdapterFiles.open(adapter)).fingerprint())
+        .isNotEqualTo(far.whole().fingerprint());
   }
 
   @Test

@@ -181,7 +181,7 @@ class PlanTest {
   void needsNoModelAndCountsACascadeAndAnExternalStage() throws IOException {
     String recipe =
         """
-        model = nobody/nothing
+        model = "nothing@http://127.0.0.1:1/v1"
         decontam.embedding-model = nobody/no-encoder
         sources = [{ path = %s, sample = 1000 }]
         held-out.size = 100

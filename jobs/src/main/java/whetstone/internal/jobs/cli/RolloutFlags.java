@@ -10,7 +10,7 @@ import picocli.CommandLine.Parameters;
 /** What {@code estimate} and {@code eval} both take. */
 final class RolloutFlags {
   static final String MODEL =
-      "A folder in Hugging Face layout, a hub name, or NAME@URL for a server.";
+      "A model's or an adapter's folder, a hub name (OWNER/NAME[@REVISION]), or NAME@URL for a server.";
 
   @Parameters(paramLabel = "DATASET")
   String dataset = "";

@@ -3,9 +3,11 @@ package whetstone.internal.jobs.recipe;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.stream.Stream;
 import whetstone.internal.jobs.steps.Backend;
 import whetstone.internal.model.Policy;
+import whetstone.internal.model.files.Architecture;
 import whetstone.internal.model.files.EncoderFiles;
 import whetstone.internal.model.files.Hub;
 import whetstone.internal.model.files.ModelFiles;
@@ -35,6 +37,13 @@ final class LocalModels {
       EncoderFiles.open(encoder, (file, bytes, total) -> {});
     }
     return Stream.concat(names.stream(), Stream.ofNullable(encoder)).allMatch(LocalModels::isLocal);
+  }
+
+  /** A model's dimensions, if they can be had from a folder here or from the hub's config.json. */
+  static Optional<Architecture> architecture(String model) {
+    return isLocal(model)
+        ? Optional.of(ModelFiles.open(model).architecture())
+        : Hub.config(model).map(config -> Architecture.of(model, config));
   }
 
   private static boolean isLocal(String model) {

@@ -16,7 +16,25 @@ import whetstone.internal.curation.source.RowCount;
  *
  * @param notes what the figures leave out, and what has not been checked
  */
-public record Plan(List<Line> lines, List<String> notes) {
+public record Plan(List<Line> lines, List<Memory> memory, List<String> notes) {
+  /**
+   * A step's peak memory, in bytes; 0 for what it does not do.
+   *
+   * @param advice what to change, or empty if it fits
+   */
+  record Memory(
+      String step,
+      String precision,
+      long generation,
+      long update,
+      String device,
+      long available,
+      String advice) {
+    long peak() {
+      return Math.max(generation, update);
+    }
+  }
+
   /**
    * A step, or one of the reasons for which a step generates.
    *
@@ -50,11 +68,27 @@ public record Plan(List<Line> lines, List<String> notes) {
           .put("tokens", line.tokens());
     }
     json.put("rollouts", total(Line::rollouts)).put("tokens", total(Line::tokens));
+    ArrayNode peaks = json.putArray("memory");
+    for (Memory step : memory) {
+      peaks
+          .addObject()
+          .put("step", step.step)
+          .put("precision", step.precision)
+          .put("generation_bytes", step.generation)
+          .put("update_bytes", step.update)
+          .put("peak_bytes", step.peak())
+          .put("device_bytes", step.available)
+          .put("fits", step.advice.isEmpty())
+          .put("advice", step.advice);
+    }
     return json.set("notes", Json.tree(notes));
   }
 
   public String text() {
-    int width = lines.stream().mapToInt(line -> line.label().length()).reduce(5, Math::max);
+    int width =
+        lines.stream()
+            .mapToInt(line -> line.label().length())
+            .reduce("peak memory".length(), Math::max);
     String layout = "%-" + width + "s %17s %14s %17s  %s";
     List<String> rows = new ArrayList<>();
     rows.add(layout.formatted("step", "problems in", "most rollouts", "most tokens", ""));
@@ -71,9 +105,37 @@ public record Plan(List<Line> lines, List<String> notes) {
         layout.formatted(
             "total", "", grouped(total(Line::rollouts)), grouped(total(Line::tokens)), ""));
     rows.add("");
+    rows.addAll(memoryRows(layout));
     rows.addAll(notes);
     rows.add("Nothing was run or written.");
     return rows.stream().map(row -> row.stripTrailing() + "\n").collect(Collectors.joining());
+  }
+
+  private List<String> memoryRows(String layout) {
+    if (memory.isEmpty()) {
+      return List.of();
+    }
+    List<String> rows =
+        new ArrayList<>(
+            List.of(layout.formatted("peak memory", "generating", "updating", "available", "")));
+    for (Memory step : memory) {
+      rows.add(
+          layout.formatted(
+              step.step,
+              size(step.generation),
+              size(step.update),
+              size(step.available),
+              "%s on %s".formatted(step.precision, step.device)));
+    }
+    rows.add("");
+    memory.stream()
+        .filter(step -> !step.advice.isEmpty())
+        .forEach(step -> rows.add("%s will not fit. %s".formatted(step.step, step.advice)));
+    return rows;
+  }
+
+  private static String size(long bytes) {
+    return bytes == 0 ? "" : MemoryForecast.gibibytes(bytes);
   }
 
   private long total(ToLongFunction<Line> figure) {

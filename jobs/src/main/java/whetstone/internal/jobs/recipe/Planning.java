@@ -11,9 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
-import whetstone.internal.curation.Progress;
 import whetstone.internal.curation.dataset.Dataset;
 import whetstone.internal.curation.source.RowCount;
 import whetstone.internal.curation.source.Source;
@@ -39,6 +37,7 @@ public final class Planning {
   private final Console console;
   private final List<Plan.Line> lines = new ArrayList<>();
   private final List<String> notes = new ArrayList<>();
+  private final MemoryPlanning memory;
 
   /** What a later stage's {@code from} may name. */
   private final Map<String, Rows> starts = new HashMap<>();
@@ -62,6 +61,7 @@ public final class Planning {
     this.recipe = new Recipe(resolved, out);
     this.out = out;
     this.console = console;
+    this.memory = new MemoryPlanning(recipe);
   }
 
   /** The plan of {@link Run#whole}. */
@@ -133,7 +133,7 @@ public final class Planning {
       if (input.task() == null) {
         List<SourceFile> files = SourceFile.of(source, console::skipped);
         files.forEach(file -> domains.add(file.domain()));
-        own = count(source, files);
+        own = RowCounts.of(source, files, console);
       } else {
         domains.add(requireNonNull(source.name()));
       }
@@ -144,20 +144,6 @@ public final class Planning {
     Rows rows = new Rows(read, known ? domains : null);
     step(folder, rows, "");
     return rows.upTo(kept);
-  }
-
-  private RowCount count(Source source, List<SourceFile> files) {
-    AtomicLong done = new AtomicLong();
-    try (Progress progress = console.progress("Counting " + source.file(), files.size(), "files")) {
-      return files.parallelStream()
-          .map(
-              file -> {
-                RowCount rows = RowCount.of(file);
-                progress.reached(done.incrementAndGet(), "");
-                return rows;
-              })
-          .reduce(RowCount.exactly(0), RowCount::plus);
-    }
   }
 
   /** Gives the problems that the step in {@code folder} starts from, given the dataset it names. */
@@ -171,6 +157,7 @@ public final class Planning {
           "warm-up",
           pools.of(recipe.warmUpDataset, "warm-up").upTo(recipe.warmUpLimit),
           "%d supervised steps".formatted(recipe.warmUp.steps()));
+      memory.warmUp(recipe.warmUp);
     }
     evaluate("eval/before", heldOut);
     for (Stage stage : recipe.stages) {
@@ -187,13 +174,15 @@ public final class Planning {
         boolean waits = requireNonNull(stage.external()).model() == null;
         step(folder + "/export", problems, waits ? "the run stops here, for you to train" : "");
         notes.add("The training of external stages is not counted.");
+        memory.follow(stage.external().model());
       }
     }
     evaluate("eval/after", heldOut);
     if (OwnedFolder.isOurs(out)) {
       notes.add("Steps that %s holds already are counted, though a run skips them.".formatted(out));
     }
-    return new Plan(List.copyOf(lines), notes.stream().distinct().toList());
+    notes.addAll(memory.notes());
+    return new Plan(List.copyOf(lines), memory.lines(), notes.stream().distinct().toList());
   }
 
   /** Samples, estimates and selects, as {@link Stages} does. */
@@ -250,6 +239,7 @@ public final class Planning {
     String how = estimation.band() == null ? "%d each" : "%d each, less what the band saves";
     generate(
         folder, "", problems, estimation.sampling(), how.formatted(each), problems.most(), each);
+    memory.generate(folder, problems.most(), each, estimation.sampling());
     if (estimation.strong() != null) {
       int strong = estimation.strong().rollouts();
       generate(
@@ -264,6 +254,7 @@ public final class Planning {
   }
 
   private void grpo(String folder, GrpoSettings settings, Rows problems, @Nullable Rows heldOut) {
+    memory.grpo(folder, settings);
     Sampling sampling = settings.sampling();
     int group = settings.rollouts();
     int batch = settings.problemsPerStep();
@@ -317,6 +308,7 @@ public final class Planning {
   private void evaluate(String folder, @Nullable Rows heldOut) {
     Evaluation eval = recipe.evaluation;
     if (heldOut != null && recipe.hasModel()) {
+      memory.generate(folder, heldOut.most(), eval.rollouts() + 1, eval.sampling());
       generate(
           folder,
           "",

@@ -42,6 +42,7 @@ final class Recipe {
   final int warmUpLimit;
   final List<Stage> stages = new ArrayList<>();
   final Evaluation evaluation;
+  final Settings generation;
 
   Recipe(ConfigObject root, Location out) {
     settings =
@@ -81,7 +82,7 @@ final class Recipe {
     ScratchModel described =
         settings.has("scratch-model") ? scratch(settings.block("scratch-model")) : null;
     scratch = model == null ? described : null;
-    Settings generation = settings.block("generation").allow(SamplingKeys.ALL);
+    generation = settings.block("generation").allow(SamplingKeys.ALL);
     Settings warm = settings.block("warm-up").allow(WarmUp.KEYS, "dataset", "limit");
     warmUp = settings.has("warm-up") ? WarmUp.of(warm) : null;
     warmUpDataset = dataset(warm);

@@ -54,7 +54,7 @@ public record Starter(String text, List<String> blanks) {
 
   private static final String TRAINING =
       """
-      # A folder or a hub name, of the Llama, Qwen2 or Qwen3 family; or a server's NAME@URL.
+      # A folder or a hub name, of the Llama, Mistral, Qwen2, Qwen3 or OLMo 2 family; or a server's NAME@URL.
       model = %s
 
       # All sizes from here on are for a first trial.

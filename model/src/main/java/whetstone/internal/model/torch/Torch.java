@@ -11,6 +11,7 @@ import ai.djl.pytorch.engine.PtSymbolBlock;
 import ai.djl.pytorch.jni.IValue;
 import ai.djl.pytorch.jni.JniUtils;
 import com.google.common.base.Throwables;
+import com.google.common.util.concurrent.Uninterruptibles;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.lang.invoke.MethodHandle;
@@ -19,6 +20,9 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.ReadWriteLock;
+import java.util.concurrent.locks.ReentrantReadWriteLock;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipOutputStream;
 import whetstone.internal.model.natives.Libtorch;
@@ -32,6 +36,11 @@ public final class Torch {
   private static final MethodHandle RUN_METHOD;
   private static final MethodHandle WRAP_RESULT;
 
+  /** Each call holds the read lock. An exit would unload libtorch under a call, and crash. */
+  private static final ReadWriteLock CALLS = new ReentrantReadWriteLock();
+
+  private static final int MOST_SECONDS_TO_EXIT = 20;
+
   static {
     Tracking.optOut();
     Libtorch.prepare();
@@ -39,6 +48,12 @@ public final class Torch {
     System.getProperties()
         .putIfAbsent("ai.djl.pytorch.num_threads", "" + Runtime.getRuntime().availableProcessors());
     ROOT = (PtNDManager) NDManager.newBaseManager(Device.cpu(), "PyTorch");
+    Runtime.getRuntime()
+        .addShutdownHook(
+            new Thread(
+                () ->
+                    Uninterruptibles.tryLockUninterruptibly(
+                        CALLS.writeLock(), MOST_SECONDS_TO_EXIT, TimeUnit.SECONDS)));
     try {
       MethodHandles.Lookup djl =
           MethodHandles.privateLookupIn(IValue.class, MethodHandles.lookup());
@@ -89,6 +104,7 @@ public final class Torch {
     JniUtils.setGraphExecutorOptimize(false);
     JniUtils.setGradMode(false);
     long[] handles = arguments.stream().mapToLong(IValue::getHandle).toArray();
+    CALLS.readLock().lock();
     try {
       long result =
           (long)
@@ -98,6 +114,8 @@ public final class Torch {
     } catch (Throwable e) {
       Throwables.throwIfUnchecked(e);
       throw new IllegalStateException(e);
+    } finally {
+      CALLS.readLock().unlock();
     }
   }
 

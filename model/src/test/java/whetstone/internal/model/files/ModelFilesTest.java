@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -34,6 +35,40 @@ class ModelFilesTest {
       })
   void refusesWhatItWouldComputeWrongly(String change, String message) throws IOException {
     Path config = Fixtures.copy("qwen2", folder).resolve("config.json");
+    Files.writeString(
+        config,
+        ModelFiles.read(config)
+            .setAll((ObjectNode) ModelFiles.JSON.readTree(change.replace('\'', '"')))
+            .toString());
+    assertThatThrownBy(() -> ModelFiles.open(folder.toString()))
+        .isInstanceOf(ModelException.class)
+        .hasMessageContaining(message);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "{'use_dora': true} | use_dora",
+        "{'modules_to_save': ['lm_head']} | modules_to_save",
+        "{'peft_type': 'IA3'} | IA3",
+        "{'r': 3} | calls for",
+        "{'base_model_name_or_path': 'src/none'} | is an adapter for src/none",
+        "{'base_model_name_or_path': 'src/test/resources/models/qwen3'} | calls for"
+      })
+  void refusesAnAdapterThatItWouldApplyWrongly(String change, String message) throws IOException {
+    Architecture model = Fixtures.files("qwen2").architecture();
+    AdapterFiles.write(
+        folder,
+        Fixtures.folder("qwen2").toString(),
+        model,
+        2,
+        2,
+        (name, out) ->
+            out.write(
+                ByteBuffer.allocate(4 * (int) Safetensors.elements(model.adapter(2).get(name)))));
+    assertThat(ModelFiles.open(folder.toString()).adapter().rank()).isEqualTo(2);
+    Path config = folder.resolve(AdapterFiles.CONFIG);
     Files.writeString(
         config,
         ModelFiles.read(config)
