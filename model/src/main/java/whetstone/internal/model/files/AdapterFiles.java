@@ -1,6 +1,7 @@
 package whetstone.internal.model.files;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -119,7 +120,9 @@ public record AdapterFiles(Path folder, String base, int rank, double scale) {
         }
       }
       Map<String, Safetensors.Stored> found = new LinkedHashMap<>();
-      Safetensors.locate(List.of(file), Maps.asMap(present, name -> possible.get(ownName(name))))
+      Safetensors.locate(
+              List.of(file),
+              Maps.asMap(present, name -> requireNonNull(possible.get(ownName(name)))))
           .forEach((name, stored) -> found.put(ownName(name), stored));
       return found;
     } catch (IOException e) {

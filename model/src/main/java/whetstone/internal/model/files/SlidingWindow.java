@@ -26,13 +26,14 @@ public record SlidingWindow(int tokens, List<Boolean> layers) {
           !type.asText().matches("(full|sliding)_attention"), model, type.asText());
     }
     int firstSliding = qwen ? config.path("max_window_layers").asInt(USUAL_FULL_LAYERS) : 0;
+    boolean listed = qwen && types.isArray();
     List<Boolean> layers =
         IntStream.range(0, layerCount)
             .mapToObj(
                 layer ->
                     enabled
                         && size > 0
-                        && (qwen && types.isArray()
+                        && (listed
                             ? types.path(layer).asText().equals("sliding_attention")
                             : layer >= firstSliding))
             .toList();

@@ -17,6 +17,7 @@ import whetstone.internal.model.embed.Encoder;
 import whetstone.internal.model.files.EncoderFiles;
 import whetstone.internal.model.files.ModelFiles;
 import whetstone.internal.model.files.Tokenizer;
+import whetstone.internal.model.natives.Malloc;
 
 /**
  * One device's thread, and the model that it runs for however many tasks ask. Requests join the
@@ -132,6 +133,7 @@ public final class Engine {
       loaded.model.close();
       loaded.model.tokenizer.close();
       loaded = null;
+      Malloc.trim();
     }
   }
 

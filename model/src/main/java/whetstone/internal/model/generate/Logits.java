@@ -1,5 +1,7 @@
 package whetstone.internal.model.generate;
 
+import static java.util.Objects.requireNonNull;
+
 import com.google.common.collect.Lists;
 import com.google.common.primitives.Ints;
 import java.util.ArrayList;
@@ -25,7 +27,7 @@ public final class Logits implements AutoCloseable {
       responses.add(
           new Sequence(2L * responses.size() + 1, new Sequence(2L * responses.size(), prompt)));
     }
-    return feed(Lists.transform(responses, response -> response.prompt));
+    return feed(Lists.transform(responses, response -> requireNonNull(response.prompt)));
   }
 
   /** Adds the same tokens to each row. */

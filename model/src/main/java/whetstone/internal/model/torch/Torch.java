@@ -48,12 +48,7 @@ public final class Torch {
     System.getProperties()
         .putIfAbsent("ai.djl.pytorch.num_threads", "" + Runtime.getRuntime().availableProcessors());
     ROOT = (PtNDManager) NDManager.newBaseManager(Device.cpu(), "PyTorch");
-    Runtime.getRuntime()
-        .addShutdownHook(
-            new Thread(
-                () ->
-                    Uninterruptibles.tryLockUninterruptibly(
-                        CALLS.writeLock(), MOST_SECONDS_TO_EXIT, TimeUnit.SECONDS)));
+    Runtime.getRuntime().addShutdownHook(new Thread(Torch::endCalls));
     try {
       MethodHandles.Lookup djl =
           MethodHandles.privateLookupIn(IValue.class, MethodHandles.lookup());
@@ -78,6 +73,12 @@ public final class Torch {
   }
 
   private Torch() {}
+
+  @SuppressWarnings("CheckReturnValue") // A call that takes longer must not hold up the exit.
+  private static void endCalls() {
+    Uninterruptibles.tryLockUninterruptibly(
+        CALLS.writeLock(), MOST_SECONDS_TO_EXIT, TimeUnit.SECONDS);
+  }
 
   /** Loads libtorch now, and throws whatever keeps it from loading. */
   public static void load() {

@@ -17,6 +17,9 @@ public record MemoryPlan(Architecture model, Placement placement, TrainingEngine
   /** Below this, a GPU gains more from a larger micro-batch than it loses by recomputing layers. */
   private static final int SMALLEST_GPU_MICRO_BATCH = 4096;
 
+  private static final int LONG_FOR_CPU = 4000;
+  private static final long LARGE_FOR_CPU = 1_000_000_000;
+
   private static final int CPU_LOGIT_ROWS = 128;
   private static final int GPU_LOGIT_ROWS = 2048;
 
@@ -110,6 +113,13 @@ public record MemoryPlan(Architecture model, Placement placement, TrainingEngine
         (int) Math.max(0, Math.min(model.layers(), room / layerBytes(tokens, tokens))),
         tokens,
         logitRows);
+  }
+
+  /**
+   * Whether a pass takes so long that the time to get fresh memory for each tensor does not count.
+   */
+  boolean isLargeForCpu(int tokens) {
+    return !placement.isGpu() && (tokens > LONG_FOR_CPU || model.parameters() > LARGE_FOR_CPU);
   }
 
   /** The most that one micro-batch takes beside the state. */

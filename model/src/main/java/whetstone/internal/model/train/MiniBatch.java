@@ -2,7 +2,6 @@ package whetstone.internal.model.train;
 
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import whetstone.internal.model.torch.HostTensor;
 
 /**
@@ -19,8 +18,8 @@ public final class MiniBatch {
   private final TrainingEngine engine;
 
   // By response, since running out of memory cuts the examples into other micro-batches.
-  private final Map<Example.Response, float[]> old = new IdentityHashMap<>();
-  private final Map<Example.Response, float[]> reference = new IdentityHashMap<>();
+  private final IdentityHashMap<Example.Response, float[]> old = new IdentityHashMap<>();
+  private final IdentityHashMap<Example.Response, float[]> reference = new IdentityHashMap<>();
 
   /**
    * Sums over response tokens, of the policy as it was at the time.

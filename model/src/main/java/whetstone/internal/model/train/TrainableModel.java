@@ -22,6 +22,7 @@ import whetstone.internal.model.files.Tokenizer;
 import whetstone.internal.model.generate.BatchScheduler;
 import whetstone.internal.model.generate.Engine;
 import whetstone.internal.model.generate.InferenceModel;
+import whetstone.internal.model.natives.Malloc;
 import whetstone.internal.model.torch.DecoderScript;
 import whetstone.internal.model.torch.Placement;
 import whetstone.internal.model.torch.Script;
@@ -241,5 +242,6 @@ public final class TrainableModel implements AutoCloseable {
       trained.close();
     }
     tokenizer.close();
+    Malloc.trim();
   }
 }

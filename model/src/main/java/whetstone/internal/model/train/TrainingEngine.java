@@ -14,6 +14,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import whetstone.internal.model.ModelException;
 import whetstone.internal.model.files.DType;
+import whetstone.internal.model.natives.Malloc;
 import whetstone.internal.model.torch.Placement;
 import whetstone.internal.model.torch.Script;
 import whetstone.internal.model.torch.Value;
@@ -200,7 +201,12 @@ public final class TrainingEngine implements AutoCloseable {
     List<Value> results = new ArrayList<>();
     float[] numbers;
     try {
-      micros.forEach(micro -> results.add(method.apply(micro)));
+      for (MicroBatch micro : micros) {
+        results.add(
+            plan.isLargeForCpu(micro.tokens())
+                ? Malloc.frugally(() -> method.apply(micro))
+                : method.apply(micro));
+      }
       try (Value all = script.infer("concatenate", results)) {
         numbers = all.floats();
       }
