@@ -18,6 +18,7 @@ import peft
 import random_model
 import torch
 from tokenizers import Tokenizer
+from torch.nn.attention import SDPBackend, sdpa_kernel
 from transformers import AutoModelForCausalLM
 
 ROLLOUTS = 8
@@ -42,7 +43,7 @@ UPDATES = {
     "full-1k": Update(8, 8, 1024, 0, (4, 8)),
     "full-8k": Update(2, 4, 8192, 0, (1,)),
     "lora-1k": Update(8, 8, 1024, 16, (4, 8)),
-    "full-32k": Update(1, 2, 32640, 0, (1,), peer_recomputes=True),
+    "full-32k": Update(1, 2, 32640, 0, (1,), peer_recomputes=True, steps=2),
 }
 
 
@@ -78,8 +79,11 @@ def peer_generation(folder: Path, cases: list[tuple[int, int]]) -> list[float]:
     return paces[1:]
 
 
-def peer_update(folder: Path, case: Update) -> float:
-    """Autocast over float32 weights, or LoRA on a bfloat16 base. No row is padded, so attention needs no mask."""
+def peer_update(folder: Path, case: Update) -> list[float]:
+    """Seconds with the attention kernel that PyTorch picks, and with flash attention, which Whetstone has too.
+
+    It is autocast over float32 weights, or LoRA on a bfloat16 base. No row is padded, so attention needs no mask.
+    """
     dtype = torch.bfloat16 if case.lora_rank else torch.float32
     model: Any = AutoModelForCausalLM.from_pretrained(folder, dtype=dtype).cuda().train()
     if case.peer_recomputes:
@@ -117,7 +121,12 @@ def peer_update(folder: Path, case: Update) -> float:
         torch.cuda.synchronize()
         return time.perf_counter() - start
 
-    return min(statistics.median([step(size) for _ in range(case.steps)][1:]) for size in case.peer_sizes)
+    def seconds(size: int) -> float:
+        return statistics.median([step(size) for _ in range(case.steps)][1:])
+
+    best, size = min((seconds(size), size) for size in case.peer_sizes)
+    with sdpa_kernel(SDPBackend.FLASH_ATTENTION):
+        return [best, seconds(size)]
 
 
 def main() -> None:
@@ -147,12 +156,16 @@ def main() -> None:
     for name in filter(UPDATES.__contains__, chosen):
         steps = harness.java(given.classpath, "UpdateTimer", UPDATES[name]._asdict() | {"model": str(model)})
         seconds = statistics.median(step["seconds"] for step in steps[1:])
-        peer = None if given.no_peer else peer_update(model, UPDATES[name])
+        peers = [] if given.no_peer else peer_update(model, UPDATES[name])
         release()
-        times = {"whetstone": round(seconds, 3), "peer": peer and round(peer, 3)}
-        memory = {key: round(steps[-1][key] / 2**30, 1) for key in ("bytes", "planned_bytes")}
-        ratio = peer and round(peer / seconds, 2)
-        print(json.dumps({"update": name, "seconds": times, "ratio": ratio, "gib": list(memory.values())}), flush=True)
+        result = {
+            "update": name,
+            "whetstone": round(seconds, 3),
+            "peer": [round(each, 3) for each in peers],
+            "ratio": [round(each / seconds, 2) for each in peers],
+            "used_and_planned_gib": [round(steps[-1][key] / 2**30, 1) for key in ("bytes", "planned_bytes")],
+        }
+        print(json.dumps(result), flush=True)
 
 
 if __name__ == "__main__":
