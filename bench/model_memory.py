@@ -16,10 +16,10 @@ from pathlib import Path
 
 import harness
 
-# With two tokens of the random model, a quarter of the responses have no comma, so groups have a signal.
+# A response of the random model stops at a 1 and passes, or at a comma and fails, so groups have a signal.
 LORA_RECIPE = """
 sources = [{ path = problems.jsonl, verifier = constraints, instruction = "" }]
-generation { max-tokens = 2, temperature = 1 }
+generation { max-tokens = 4, temperature = 1, stop = ["1", ","] }
 stages = [{
   name = lora
   estimate.rollouts = 8

@@ -51,8 +51,10 @@ def write(shape: str, folder: Path) -> Path:
     )
     config.save_pretrained(folder)
     tokenizer(vocabulary).save(str(folder / "tokenizer.json"))
+    # Looked up first, since importing it fails on the meta device.
+    model_class = transformers.MODEL_FOR_CAUSAL_LM_MAPPING[type(config)]
     with torch.device("meta"):
-        model: Any = transformers.AutoModelForCausalLM.from_config(config)
+        model: Any = model_class(config)
 
     # Drawing billions of numbers takes minutes, so tensors repeat a pool of a prime size, each from its own start.
     torch.manual_seed(0)
