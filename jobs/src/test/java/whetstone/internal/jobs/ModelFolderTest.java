@@ -77,7 +77,7 @@ class ModelFolderTest {
         List.of(new Request(List.of(Map.of("role", "user", "content", "2+2")), List.of(0L)));
     Sampling greedy = new Sampling(4, 0, 1);
     String text = far.policy().generate(asked, greedy).get(0).join().get(0).text();
-    try (TrainableModel decoder = far.decoder()) {
+    try (TrainableModel decoder = far.trainable()) {
       assertThat(decoder.generate(asked, greedy).get(0).get(0).text()).isEqualTo(text);
     }
   }
@@ -122,7 +122,7 @@ class ModelFolderTest {
     Model opened = Model.open(local.toString(), Backend.DEFAULT, QUIET);
     assertThat(opened.files().here()).isEqualTo(local);
     Files.writeString(local.resolve("config.json"), " ", StandardOpenOption.APPEND);
-    assertThatThrownBy(opened::decoder).hasMessageStartingWith(local + " has changed");
+    assertThatThrownBy(opened::trainable).hasMessageStartingWith(local + " has changed");
   }
 
   @Test

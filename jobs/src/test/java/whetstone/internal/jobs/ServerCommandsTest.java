@@ -117,7 +117,7 @@ class ServerCommandsTest {
 
   @Test
   void aServersModelCannotBeTrained() {
-    assertThatThrownBy(new Model(model("/v1"), "", Backend.DEFAULT)::decoder)
+    assertThatThrownBy(new Model(model("/v1"), "", Backend.DEFAULT)::trainable)
         .hasMessageContaining("cannot be trained");
   }
 

@@ -92,12 +92,12 @@ final class Training {
         OUTPUTS,
         () -> {
           try (Workspace here = new Workspace(folder);
-              TrainableModel decoder = model.decoder();
+              TrainableModel trained = model.trainable();
               ArrowTable table = new ArrowTable(problems);
               Progress progress = progress(folder, 0, warmUp.steps());
               Journal journal = new Journal(here.path(), folder.name(), progress)) {
-            warmUp.train(decoder, table, recipe.scoring, seed, journal);
-            decoder.save(checkpoint(here), warmUp.optimiser().save(), model.whole().address());
+            warmUp.train(trained, table, recipe.scoring, seed, journal);
+            trained.save(checkpoint(here), warmUp.optimiser().save(), model.whole().address());
             here.store(OUTPUTS);
             return Json.object().put("updates", warmUp.steps());
           }
@@ -147,7 +147,7 @@ final class Training {
                 Consumer<String> notes = cluster.console()::note;
                 Checkpoints checkpoints =
                     new Checkpoints(here, step.key(), settings.checkpointEvery(), notes);
-                try (TrainableModel decoder = model.decoder();
+                try (TrainableModel trained = model.trainable();
                     ArrowTable own = new ArrowTable(problems);
                     ArrowTable old = replayed == null ? null : new ArrowTable(replayed);
                     Progress progress = progress(folder, checkpoints.step(), settings.steps());
@@ -157,12 +157,12 @@ final class Training {
                   Grpo.Result result =
                       new Grpo(
                               settings,
-                              decoder,
+                              trained,
                               new Grpo.Problems(own, old, curve(measured)),
                               seed,
                               journal)
                           .train(checkpoints);
-                  decoder.save(
+                  trained.save(
                       checkpoint(here), settings.optimiser().save(), model.whole().address());
                   here.store(OUTPUTS);
                   return (ObjectNode) Json.tree(result);

@@ -121,7 +121,7 @@ public record Model(String address, Backend backend, ModelFolder files, @Nullabl
   }
 
   /** The weights in the driver's memory, to train. */
-  public TrainableModel decoder() {
+  public TrainableModel trainable() {
     checkTrainable(address, backend);
     return new TrainableModel(weights(), backend.hardware());
   }
