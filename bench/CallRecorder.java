@@ -7,20 +7,20 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
+import whetstone.internal.model.GenerationRequest;
 import whetstone.internal.model.Hardware;
-import whetstone.internal.model.Request;
 import whetstone.internal.model.Rollout;
-import whetstone.internal.model.Sampling;
+import whetstone.internal.model.SamplingParams;
 import whetstone.internal.model.files.ModelFiles;
 import whetstone.internal.model.torch.CallObserver;
 import whetstone.internal.model.torch.HostTensor;
 import whetstone.internal.model.torch.Script;
 import whetstone.internal.model.torch.Value;
 import whetstone.internal.model.torch.Weights;
-import whetstone.internal.model.train.Example;
 import whetstone.internal.model.train.Loss;
 import whetstone.internal.model.train.TrainableModel;
 import whetstone.internal.model.train.TrainingEngine;
+import whetstone.internal.model.train.TrainingExample;
 
 /**
  * The Java side of replay.py. It reads a model and a LoRA rank, makes two GRPO steps in bfloat16 on
@@ -35,11 +35,11 @@ public final class CallRecorder extends CallObserver {
     var given = JSON.readTree(System.in);
     int rank = given.get("lora_rank").asInt();
     ModelFiles files = ModelFiles.open(given.get("model").asText());
-    List<Request> requests =
+    List<GenerationRequest> requests =
         IntStream.of(1, 40, 225)
             .mapToObj(
                 length ->
-                    new Request(
+                    new GenerationRequest(
                         List.of(Map.of("role", "user", "content", "q".repeat(length))),
                         LongStream.range(0, 3).boxed().toList()))
             .toList();
@@ -50,8 +50,8 @@ public final class CallRecorder extends CallObserver {
             new TrainingEngine(
                 model, new TrainingEngine.Options(200, 0.1, 1, rank, rank, true, 0), note -> {})) {
       for (int step = 0; step < 2; step++) {
-        List<Example> examples =
-            model.generate(requests, new Sampling(24, 1, 1)).stream()
+        List<TrainingExample> examples =
+            model.generate(requests, new SamplingParams(24, 1, 1)).stream()
                 .map(CallRecorder::example)
                 .toList();
         engine.batch(examples, new Loss(1, 0.2, 0.2, 0.01, 0.01, 2)).accumulate();
@@ -60,13 +60,13 @@ public final class CallRecorder extends CallObserver {
     }
   }
 
-  private static Example example(List<Rollout> group) {
-    return new Example(
+  private static TrainingExample example(List<Rollout> group) {
+    return new TrainingExample(
         group.get(0).prompt(),
         IntStream.range(0, group.size())
             .mapToObj(
                 at ->
-                    new Example.Response(
+                    new TrainingExample.Response(
                         group.get(at).tokens(), at - 0.75, 1, 1, group.get(at).logProbs()))
             .toList());
   }

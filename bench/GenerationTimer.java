@@ -7,11 +7,11 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.LongStream;
+import whetstone.internal.model.GenerationRequest;
 import whetstone.internal.model.Hardware;
 import whetstone.internal.model.Policy;
-import whetstone.internal.model.Request;
 import whetstone.internal.model.Rollout;
-import whetstone.internal.model.Sampling;
+import whetstone.internal.model.SamplingParams;
 import whetstone.internal.model.files.ModelFiles;
 import whetstone.internal.model.generate.Engine;
 
@@ -30,18 +30,20 @@ public final class GenerationTimer {
     Policy policy = Engine.policy(() -> ModelFiles.open(model), model, hardware);
     long seed = 0;
     for (JsonNode batch : input.get("batches")) {
-      List<Request> requests = new ArrayList<>();
+      List<GenerationRequest> requests = new ArrayList<>();
       for (JsonNode prompt : batch.get("prompts")) {
         long first = seed;
         seed += batch.get("rollouts").asInt();
         requests.add(
-            new Request(
+            new GenerationRequest(
                 List.of(Map.of("role", "user", "content", prompt.asText())),
                 LongStream.range(first, seed).boxed().toList()));
       }
       long start = System.nanoTime();
       long tokens =
-          policy.generate(requests, new Sampling(batch.get("max_tokens").asInt(), 1, 1)).stream()
+          policy
+              .generate(requests, new SamplingParams(batch.get("max_tokens").asInt(), 1, 1))
+              .stream()
               .flatMap(result -> result.join().stream())
               .mapToLong(Rollout::length)
               .sum();

@@ -8,11 +8,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.SplittableRandom;
 import java.util.stream.IntStream;
-import whetstone.internal.curation.Json;
-import whetstone.internal.curation.Settings;
-import whetstone.internal.model.Request;
+import whetstone.internal.core.Json;
+import whetstone.internal.core.Settings;
+import whetstone.internal.model.GenerationRequest;
 import whetstone.internal.model.Rollout;
-import whetstone.internal.model.Sampling;
+import whetstone.internal.model.SamplingParams;
 import whetstone.internal.model.files.ModelFiles;
 import whetstone.internal.model.files.ScratchModel;
 import whetstone.internal.model.train.TrainableModel;
@@ -34,17 +34,18 @@ public final class GrpoTimer {
     int problems = given.get("problems").asInt();
     int rollouts = given.get("rollouts").asInt();
     int steps = given.get("prompts").size() / problems;
-    Sampling sampling = new Sampling(given.get("max_tokens").asInt(), 1, 1);
+    SamplingParams sampling = new SamplingParams(given.get("max_tokens").asInt(), 1, 1);
     GrpoSettings settings =
-        GrpoSettings.of(Settings.flags(Map.of("steps", steps)), sampling, Scoring.DEFAULT);
+        Settings.flags(Map.of("steps", steps, "max-tokens", sampling.maxTokens()))
+            .bind(GrpoSettings.class, Scoring.DEFAULT);
     try (TrainableModel decoder = new TrainableModel(ModelFiles.open(given.get("model").asText()));
-        Update update = new Update(settings, decoder, 1)) {
+        PolicyUpdater update = new PolicyUpdater(settings, decoder, 1)) {
       for (int step = 0; step < steps; step++) {
         long start = System.nanoTime();
-        List<Request> requests = new ArrayList<>();
+        List<GenerationRequest> requests = new ArrayList<>();
         for (int number = step * problems; number < (step + 1) * problems; number++) {
           requests.add(
-              new Request(
+              new GenerationRequest(
                   List.of(
                       Map.of("role", "user", "content", given.get("prompts").get(number).asText())),
                   new SplittableRandom(number).longs(rollouts).boxed().toList()));
@@ -75,8 +76,8 @@ public final class GrpoTimer {
   }
 
   /** Rewards 0 and 1 by turns, or all 0. */
-  private static Group group(List<Rollout> rollouts, boolean signal) {
-    return new Group(
+  private static RolloutGroup group(List<Rollout> rollouts, boolean signal) {
+    return new RolloutGroup(
         rollouts,
         IntStream.range(0, rollouts.size()).mapToObj(index -> signal ? index % 2 : 0.0).toList(),
         0);

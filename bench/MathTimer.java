@@ -6,7 +6,7 @@ import java.lang.management.ManagementFactory;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import whetstone.internal.verify.MathVerifier;
+import whetstone.internal.verify.math.MathVerifier;
 import whetstone.verify.Verifier;
 
 /**

@@ -11,11 +11,11 @@ import java.util.stream.IntStream;
 import whetstone.internal.model.Hardware;
 import whetstone.internal.model.files.ModelFiles;
 import whetstone.internal.model.torch.Placement;
-import whetstone.internal.model.train.Example;
 import whetstone.internal.model.train.Loss;
 import whetstone.internal.model.train.MemoryPlan;
 import whetstone.internal.model.train.TrainableModel;
 import whetstone.internal.model.train.TrainingEngine;
+import whetstone.internal.model.train.TrainingExample;
 
 /**
  * The Java side of gpu_speed.py's updates. It reads a model and a case, makes GRPO updates on
@@ -48,16 +48,16 @@ public final class UpdateTimer {
       for (int step = 0; step < given.get("steps").asInt(); step++) {
         float[] sampled = new float[tokens];
         Arrays.fill(sampled, (float) -Math.log(vocabulary));
-        List<Example> examples =
+        List<TrainingExample> examples =
             IntStream.range(0, prompts)
                 .mapToObj(
                     prompt ->
-                        new Example(
+                        new TrainingExample(
                             random.ints(promptTokens, 0, vocabulary).toArray(),
                             IntStream.range(0, rollouts)
                                 .mapToObj(
                                     number ->
-                                        new Example.Response(
+                                        new TrainingExample.Response(
                                             random.ints(tokens, 0, vocabulary).toArray(),
                                             (number % 2 == 0 ? 1 : -1) * share,
                                             share,

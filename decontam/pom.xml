@@ -11,7 +11,7 @@
   </parent>
 
   <artifactId>whetstone-decontam</artifactId>
-  <description>A Lucene n-gram index of benchmarks</description>
+  <description>What makes a leak, and a Lucene index of benchmarks to find one</description>
 
   <dependencies>
     <dependency>
@@ -23,21 +23,6 @@
       <groupId>org.apache.lucene</groupId>
       <artifactId>lucene-core</artifactId>
       <version>9.12.3</version>
-    </dependency>
-    <dependency>
-      <groupId>org.apache.hadoop</groupId>
-      <artifactId>hadoop-client-api</artifactId>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
-      <groupId>org.apache.hadoop</groupId>
-      <artifactId>hadoop-client-runtime</artifactId>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
-      <groupId>org.apache.parquet</groupId>
-      <artifactId>parquet-hadoop</artifactId>
-      <scope>test</scope>
     </dependency>
   </dependencies>
 </project>

@@ -15,6 +15,11 @@
 
   <dependencies>
     <dependency>
+      <groupId>whetstone</groupId>
+      <artifactId>whetstone-core</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
       <groupId>ai.djl.pytorch</groupId>
       <artifactId>pytorch-engine</artifactId>
       <version>${djl.version}</version>

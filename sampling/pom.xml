@@ -16,12 +16,8 @@
   <dependencies>
     <dependency>
       <groupId>whetstone</groupId>
-      <artifactId>whetstone-curation</artifactId>
+      <artifactId>whetstone-core</artifactId>
       <version>${project.version}</version>
-    </dependency>
-    <dependency>
-      <groupId>org.apache.commons</groupId>
-      <artifactId>commons-math3</artifactId>
     </dependency>
   </dependencies>
 </project>

@@ -11,12 +11,12 @@
   </parent>
 
   <artifactId>whetstone-verify</artifactId>
-  <description>Verifiers and task generators</description>
+  <description>Scoring a response</description>
 
   <dependencies>
     <dependency>
       <groupId>whetstone</groupId>
-      <artifactId>whetstone-curation</artifactId>
+      <artifactId>whetstone-core</artifactId>
       <version>${project.version}</version>
     </dependency>
     <!-- Of its own dependencies, detection needs only Guava and SLF4J, which Spark brings. -->
@@ -36,28 +36,9 @@
       </exclusions>
     </dependency>
     <dependency>
-      <groupId>org.apache.hadoop</groupId>
-      <artifactId>hadoop-client-api</artifactId>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
-      <groupId>org.apache.hadoop</groupId>
-      <artifactId>hadoop-client-runtime</artifactId>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
-      <groupId>org.apache.parquet</groupId>
-      <artifactId>parquet-hadoop</artifactId>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
-      <groupId>commons-io</groupId>
-      <artifactId>commons-io</artifactId>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
-      <groupId>org.apache.commons</groupId>
-      <artifactId>commons-text</artifactId>
+      <groupId>whetstone</groupId>
+      <artifactId>whetstone-curation</artifactId>
+      <version>${project.version}</version>
       <scope>test</scope>
     </dependency>
   </dependencies>

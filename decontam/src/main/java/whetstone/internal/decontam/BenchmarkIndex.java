@@ -14,8 +14,8 @@ import java.util.function.Supplier;
 import org.apache.lucene.index.LeafReader;
 import org.apache.lucene.index.StoredFields;
 import org.apache.lucene.util.BytesRef;
-import whetstone.internal.curation.Hashes;
-import whetstone.internal.curation.text.Tokens;
+import whetstone.internal.core.Hashes;
+import whetstone.internal.curation.text.TokenizedText;
 
 /** An index opened for matching. Threads share it, and each makes its own {@link Matcher}. */
 public final class BenchmarkIndex {
@@ -25,11 +25,11 @@ public final class BenchmarkIndex {
   private static final int MOST_PROFILES = 10_000;
 
   final LeafReader reader;
-  final List<Item> items;
+  final List<BenchmarkItem> items;
   private final double threshold;
-  private final Coverage grams;
-  private final Coverage shapes;
-  private final Coverage wholes;
+  private final NGramCoverage grams;
+  private final NGramCoverage shapes;
+  private final NGramCoverage wholes;
 
   /** {@code threshold} is the share of an item that a problem must cover. */
   public BenchmarkIndex(IndexFiles files, double threshold) {
@@ -37,15 +37,15 @@ public final class BenchmarkIndex {
     this.threshold = threshold;
     try {
       reader = files.reader();
-      grams = new Coverage(reader, IndexFiles.GRAM, threshold * Comparison.CONFIRMED, 0);
-      shapes = new Coverage(reader, IndexFiles.SHAPE, threshold, DISTINCTIVE);
-      wholes = new Coverage(reader, IndexFiles.WHOLE, 1, 0);
+      grams = new NGramCoverage(reader, IndexFiles.GRAM, threshold * LeakClassifier.CONFIRMED, 0);
+      shapes = new NGramCoverage(reader, IndexFiles.SHAPE, threshold, DISTINCTIVE);
+      wholes = new NGramCoverage(reader, IndexFiles.WHOLE, 1, 0);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
   }
 
-  public Item item(int number) {
+  public BenchmarkItem item(int number) {
     return items.get(number);
   }
 
@@ -55,25 +55,25 @@ public final class BenchmarkIndex {
 
   /** Matches one problem at a time. For one thread. */
   public final class Matcher {
-    private final Coverage.Search exact = grams.new Search();
-    private final Coverage.Search masked = shapes.new Search();
-    private final Coverage.Search whole = wholes.new Search();
+    private final NGramCoverage.Search exact = grams.new Search();
+    private final NGramCoverage.Search masked = shapes.new Search();
+    private final NGramCoverage.Search whole = wholes.new Search();
     private final StoredFields stored = reader.storedFields();
     private final boolean hasShortItems = reader.getDocCount(IndexFiles.WHOLE) > 0;
-    private final Map<Integer, Profile> profiles = new HashMap<>();
+    private final Map<Integer, ItemNGrams> profiles = new HashMap<>();
 
     private Matcher() throws IOException {}
 
     /** Every item that the problem leaks or is a sibling of, the gravest first. */
-    public List<Match> match(String text, String answer) {
-      Tokens tokens = Tokens.loose(text);
-      Supplier<Comparison> comparison =
-          Suppliers.memoize(() -> new Comparison(tokens, answer, threshold));
+    public List<LeakMatch> match(String text, String answer) {
+      TokenizedText tokens = TokenizedText.loose(text);
+      Supplier<LeakClassifier> comparison =
+          Suppliers.memoize(() -> new LeakClassifier(tokens, answer, threshold));
       Set<Integer> candidates = new HashSet<>();
-      List<Match> matches = new ArrayList<>();
+      List<LeakMatch> matches = new ArrayList<>();
       try {
-        exact.candidates(tokens.grams(Core.GRAM, false), candidates::add);
-        masked.candidates(tokens.grams(Core.GRAM, true), candidates::add);
+        exact.candidates(tokens.grams(ItemCore.GRAM, false), candidates::add);
+        masked.candidates(tokens.grams(ItemCore.GRAM, true), candidates::add);
         for (int number : candidates) {
           comparison.get().with(number, profile(number)).ifPresent(matches::add);
         }
@@ -83,21 +83,22 @@ public final class BenchmarkIndex {
       } catch (IOException e) {
         throw new UncheckedIOException(e);
       }
-      matches.sort(Match.ORDER);
+      matches.sort(LeakMatch.ORDER);
       return matches;
     }
 
-    private void shortItems(Tokens tokens, Supplier<Comparison> comparison, List<Match> matches)
+    private void shortItems(
+        TokenizedText tokens, Supplier<LeakClassifier> comparison, List<LeakMatch> matches)
         throws IOException {
       if (tokens.size() == 0) {
         for (int number : whole.holders(tokens.folded(0))) {
-          matches.add(new Match(Match.Reason.LEAK, number, 1, tokens.text()));
+          matches.add(new LeakMatch(LeakMatch.Reason.LEAK, number, 1, tokens.text()));
         }
       }
       for (int first = 0; first < tokens.size(); first++) {
         long hash = 0;
         for (int last = first;
-            last < Math.min(tokens.size(), first + Core.SHORTEST_BY_GRAMS - 1);
+            last < Math.min(tokens.size(), first + ItemCore.SHORTEST_BY_GRAMS - 1);
             last++) {
           hash = Hashes.chain(hash, tokens.hash(last));
           if (whole.mayHold(hash)) {
@@ -112,14 +113,15 @@ public final class BenchmarkIndex {
       }
     }
 
-    private Profile profile(int number) throws IOException {
-      Profile profile = profiles.get(number);
+    private ItemNGrams profile(int number) throws IOException {
+      ItemNGrams profile = profiles.get(number);
       if (profile == null) {
         BytesRef members =
             BytesRef.deepCopyOf(stored.document(number).getBinaryValue(IndexFiles.CORE));
-        Core core = new Core(Tokens.loose(item(number).text()), BitSet.valueOf(members.bytes));
+        ItemCore core =
+            new ItemCore(TokenizedText.loose(item(number).text()), BitSet.valueOf(members.bytes));
         profile =
-            new Profile(
+            new ItemNGrams(
                 core, item(number).answer(), shapes.weight(number) >= DISTINCTIVE, exact, masked);
         if (profiles.size() == MOST_PROFILES) {
           profiles.clear();

@@ -34,7 +34,8 @@ import org.apache.lucene.store.IndexOutput;
 import org.apache.lucene.util.BytesRef;
 
 /** A Lucene index of benchmark items, as bytes that can be saved or travel to every executor. */
-public record IndexFiles(List<Item> items, Map<String, byte[]> files) implements Serializable {
+public record IndexFiles(List<BenchmarkItem> items, Map<String, byte[]> files)
+    implements Serializable {
   /** Raised when the same items would give other fields, so that saved indexes are built again. */
   static final int VERSION = 1;
 
@@ -53,13 +54,13 @@ public record IndexFiles(List<Item> items, Map<String, byte[]> files) implements
    *
    * @param vectors a unit vector for each item, or none
    */
-  public static IndexFiles of(List<Item> items, List<float[]> vectors) {
+  public static IndexFiles of(List<BenchmarkItem> items, List<float[]> vectors) {
     Map<String, List<String>> texts = new HashMap<>();
     items.forEach(
         item ->
             texts.computeIfAbsent(item.benchmark(), first -> new ArrayList<>()).add(item.text()));
-    Map<String, Iterator<Core>> cores = new HashMap<>();
-    texts.forEach((benchmark, own) -> cores.put(benchmark, Core.of(own).iterator()));
+    Map<String, Iterator<ItemCore>> cores = new HashMap<>();
+    texts.forEach((benchmark, own) -> cores.put(benchmark, ItemCore.of(own).iterator()));
     try (Directory directory = new ByteBuffersDirectory()) {
       // This merge policy keeps documents in order, and order breaks ties between items.
       try (IndexWriter writer =
@@ -121,7 +122,7 @@ public record IndexFiles(List<Item> items, Map<String, byte[]> files) implements
     return new BytesRef(Longs.toByteArray(hash));
   }
 
-  private static Document document(Core core) {
+  private static Document document(ItemCore core) {
     Document document = new Document();
     document.add(new StoredField(CORE, core.members().toByteArray()));
     if (core.isShort()) {
@@ -129,7 +130,7 @@ public record IndexFiles(List<Item> items, Map<String, byte[]> files) implements
       return document;
     }
     for (String field : List.of(GRAM, SHAPE)) {
-      long[] grams = core.tokens().grams(Core.GRAM, field.equals(SHAPE));
+      long[] grams = core.tokens().grams(ItemCore.GRAM, field.equals(SHAPE));
       core.starts()
           .forEach(
               start -> document.add(new StringField(field, term(grams[start]), Field.Store.NO)));

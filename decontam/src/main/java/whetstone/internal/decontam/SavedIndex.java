@@ -13,12 +13,12 @@ import java.util.TreeMap;
 import java.util.stream.Collectors;
 import org.apache.lucene.util.Version;
 import org.jspecify.annotations.Nullable;
-import whetstone.internal.curation.Hashes;
-import whetstone.internal.curation.InputException;
-import whetstone.internal.curation.Json;
-import whetstone.internal.curation.storage.Location;
-import whetstone.internal.curation.storage.OwnedFolder;
-import whetstone.internal.curation.text.Tokens;
+import whetstone.internal.core.Hashes;
+import whetstone.internal.core.InputException;
+import whetstone.internal.core.Json;
+import whetstone.internal.curation.text.TokenizedText;
+import whetstone.internal.storage.fs.Location;
+import whetstone.internal.storage.fs.OwnedFolder;
 
 /**
  * An index in a folder; docs/decontam.md gives the format. The items are kept as JSON beside
@@ -27,7 +27,7 @@ import whetstone.internal.curation.text.Tokens;
  * @param files null if another analyzer or another Lucene wrote them
  * @param embedding the fingerprint of the model that made its vectors; empty if it has none
  */
-public record SavedIndex(List<Item> items, @Nullable IndexFiles files, String embedding) {
+public record SavedIndex(List<BenchmarkItem> items, @Nullable IndexFiles files, String embedding) {
   public static final String KIND = "index";
 
   private static final int FORMAT_VERSION = 1;
@@ -36,7 +36,7 @@ public record SavedIndex(List<Item> items, @Nullable IndexFiles files, String em
   private static final String LUCENE = "lucene/";
   private static final String BUILDER =
       "tokens %d, fields %d, lucene %d"
-          .formatted(Tokens.VERSION, IndexFiles.VERSION, Version.LATEST.major);
+          .formatted(TokenizedText.VERSION, IndexFiles.VERSION, Version.LATEST.major);
 
   public static boolean isIn(Location folder) {
     return folder.isFolder() && OwnedFolder.isOurs(folder) && folder.resolve(MANIFEST).exists();
@@ -84,12 +84,12 @@ public record SavedIndex(List<Item> items, @Nullable IndexFiles files, String em
             folder.resolve(MANIFEST)
                 + " was edited: it differs from its own checksum. Build the index again.");
       }
-      List<Item> items = new ArrayList<>();
+      List<BenchmarkItem> items = new ArrayList<>();
       for (String line :
           Splitter.on('\n')
               .omitEmptyStrings()
               .split(new String(read(folder, ITEMS, manifest), UTF_8))) {
-        items.add(Json.MAPPER.readValue(line, Item.class));
+        items.add(Json.MAPPER.readValue(line, BenchmarkItem.class));
       }
       if (!manifest.path("builder").asText().equals(BUILDER)) {
         return new SavedIndex(items, null, "");

@@ -3,8 +3,8 @@
  *
  * <p>A problem leaks an item when it holds most of that item's n-grams. Measuring the item's
  * coverage, not the problem's, means that filler cannot hide a leak. Weighting each n-gram by its
- * rarity among the items means that a phrase which they share cannot raise a flag. {@link Coverage}
- * finds the few items that a problem might hold, {@link Comparison} judges each, and {@link
- * Rewordings} is the second pass, for items put in other words.
+ * rarity among the items means that a phrase which they share cannot raise a flag. {@link
+ * NGramCoverage} finds the few items that a problem might hold, {@link LeakClassifier} judges each,
+ * and {@link RewordingMatcher} is the second pass, for items put in other words.
  */
 package whetstone.internal.decontam;

@@ -23,26 +23,26 @@ class BenchmarkIndexTest {
           .collect(Collectors.joining(" ", " [asy] ", " [/asy]"));
   private static final String RULES =
       "The cat is red and the dog is blue. All red things are kind and all kind things are quiet. Blue things never chase the cat.\n\nIs this true? ";
-  private static final List<Item> ITEMS =
+  private static final List<BenchmarkItem> ITEMS =
       List.of(
-          new Item("quiz", 1, INSTRUCTION + "Name the largest prime below thirty.", "29"),
-          new Item("quiz", 2, INSTRUCTION + "Count the diagonals of a hexagon.", "9"),
-          new Item("quiz", 3, INSTRUCTION + "Give the cube root of 343.", "7"),
-          new Item("exam", 4, TRAIN, "30"),
-          new Item("exam", 5, "What is 17 squared?", "289"),
-          new Item("exam", 6, "12+5", "17"),
-          new Item("exam", 7, "Simplify", ""),
-          new Item("exam", 8, "芳芳买了一本书有99页，看了90页，她还剩多少页？", "9"),
-          new Item(
+          new BenchmarkItem("quiz", 1, INSTRUCTION + "Name the largest prime below thirty.", "29"),
+          new BenchmarkItem("quiz", 2, INSTRUCTION + "Count the diagonals of a hexagon.", "9"),
+          new BenchmarkItem("quiz", 3, INSTRUCTION + "Give the cube root of 343.", "7"),
+          new BenchmarkItem("exam", 4, TRAIN, "30"),
+          new BenchmarkItem("exam", 5, "What is 17 squared?", "289"),
+          new BenchmarkItem("exam", 6, "12+5", "17"),
+          new BenchmarkItem("exam", 7, "Simplify", ""),
+          new BenchmarkItem("exam", 8, "芳芳买了一本书有99页，看了90页，她还剩多少页？", "9"),
+          new BenchmarkItem(
               "exam", 9, "What is the area of the shaded region, in square units?" + DIAGRAM, "6"),
-          new Item("exam", 10, RULES + "The cat is quiet.\nA) True\nB) False", "True"),
-          new Item("exam", 11, "b>d a>b max", "a"),
-          new Item(
+          new BenchmarkItem("exam", 10, RULES + "The cat is quiet.\nA) True\nB) False", "True"),
+          new BenchmarkItem("exam", 11, "b>d a>b max", "a"),
+          new BenchmarkItem(
               "exam",
               12,
               "def add(a, b):\n    \"\"\"Return a + b.\n    >>> add(2, 3)\n    5\n    \"\"\"",
               ""),
-          new Item("exam", 13, "Compute $\\frac{7}{8} + 19 - 4$.", "15.875"));
+          new BenchmarkItem("exam", 13, "Compute $\\frac{7}{8} + 19 - 4$.", "15.875"));
   private static final BenchmarkIndex INDEX =
       new BenchmarkIndex(IndexFiles.of(ITEMS, List.of()), 0.8);
 
@@ -79,7 +79,7 @@ class BenchmarkIndexTest {
             .mapToObj(word -> "filler" + word)
             .collect(Collectors.joining(" ", " ", " "));
     assertThat(INDEX.matcher().match("route in two hours. How" + filler + TRAIN + filler, "1"))
-        .containsExactly(new Match(Match.Reason.LEAK, 3, 1, TRAIN.replace("?", "")));
+        .containsExactly(new LeakMatch(LeakMatch.Reason.LEAK, 3, 1, TRAIN.replace("?", "")));
   }
 
   @Test
@@ -150,18 +150,18 @@ class BenchmarkIndexTest {
     Random random = new Random(1);
     List<String> phrases =
         List.of("the red cat sat down", "a dog ran far off", "no bird sang", "it rained", "then");
-    List<Item> items = new ArrayList<>();
+    List<BenchmarkItem> items = new ArrayList<>();
     for (int number = 0; number < 500; number++) {
       String text =
           random
               .ints(4 + random.nextInt(4), 0, phrases.size())
               .mapToObj(phrases::get)
               .collect(Collectors.joining(" "));
-      items.add(new Item("verse", number, text, ""));
+      items.add(new BenchmarkItem("verse", number, text, ""));
     }
     BenchmarkIndex.Matcher matcher =
         new BenchmarkIndex(IndexFiles.of(items, List.of()), 1).matcher();
-    for (Item item : items) {
+    for (BenchmarkItem item : items) {
       assertThat(matcher.match("So. " + item.text(), ""))
           .as(item.text())
           .anyMatch(match -> match.number() == item.position());

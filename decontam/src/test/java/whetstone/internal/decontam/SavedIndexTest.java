@@ -8,17 +8,17 @@ import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import whetstone.internal.curation.storage.Location;
+import whetstone.internal.storage.fs.Location;
 
 class SavedIndexTest {
-  private static final List<Item> ITEMS =
+  private static final List<BenchmarkItem> ITEMS =
       List.of(
-          new Item(
+          new BenchmarkItem(
               "quiz.jsonl",
               1,
               "A train covers 3/4 of a 120 mile route in two hours. How far is left?",
               "30"),
-          new Item("quiz.jsonl", 2, "What is 17 squared?", "289"));
+          new BenchmarkItem("quiz.jsonl", 2, "What is 17 squared?", "289"));
 
   @TempDir Path folder;
 
@@ -36,7 +36,7 @@ class SavedIndexTest {
     assertThat(stored.items()).isEqualTo(ITEMS);
     IndexFiles files =
         stored.files() != null ? stored.files() : IndexFiles.of(stored.items(), List.of());
-    for (Item item : ITEMS) {
+    for (BenchmarkItem item : ITEMS) {
       assertThat(new BenchmarkIndex(files, 1).matcher().match(item.text(), "")).hasSize(1);
     }
   }

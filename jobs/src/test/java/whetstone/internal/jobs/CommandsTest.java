@@ -12,7 +12,7 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import whetstone.internal.curation.Json;
+import whetstone.internal.core.Json;
 import whetstone.internal.model.files.ScratchModel;
 
 class CommandsTest {

@@ -13,8 +13,10 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import whetstone.internal.curation.storage.Location;
+import whetstone.internal.core.Console;
 import whetstone.internal.jobs.compare.Comparison;
+import whetstone.internal.jobs.spark.runtime.Cluster;
+import whetstone.internal.storage.fs.Location;
 
 class CompareTest {
   private static final String BASE =

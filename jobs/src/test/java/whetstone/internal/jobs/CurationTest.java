@@ -18,8 +18,8 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfEnvironmentVariable;
 import org.junit.jupiter.api.io.TempDir;
-import whetstone.internal.curation.Choices;
-import whetstone.internal.curation.Json;
+import whetstone.internal.core.Choices;
+import whetstone.internal.core.Json;
 import whetstone.internal.model.files.ScratchModel;
 
 class CurationTest {

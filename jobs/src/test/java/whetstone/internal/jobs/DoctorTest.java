@@ -9,7 +9,7 @@ import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import whetstone.internal.curation.storage.Location;
+import whetstone.internal.storage.fs.Location;
 
 class DoctorTest {
   @TempDir Path folder;

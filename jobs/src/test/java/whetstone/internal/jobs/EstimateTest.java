@@ -14,17 +14,17 @@ import java.util.Map;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
-import whetstone.internal.curation.Hashes;
-import whetstone.internal.curation.Json;
-import whetstone.internal.curation.dataset.ArrowTable;
-import whetstone.internal.curation.dataset.Dataset;
-import whetstone.internal.curation.dataset.RolloutStore;
-import whetstone.internal.curation.dataset.Series;
-import whetstone.internal.curation.dataset.StoredRollout;
-import whetstone.internal.curation.storage.Location;
-import whetstone.internal.jobs.steps.Estimation;
-import whetstone.internal.jobs.steps.Evaluation;
-import whetstone.internal.sampling.Band;
+import whetstone.internal.core.Hashes;
+import whetstone.internal.core.Json;
+import whetstone.internal.jobs.spark.estimate.EvalJob;
+import whetstone.internal.report.rollouts.EstimateWarnings;
+import whetstone.internal.sampling.stats.Band;
+import whetstone.internal.storage.dataset.ArrowTable;
+import whetstone.internal.storage.dataset.Dataset;
+import whetstone.internal.storage.dataset.RolloutPartition;
+import whetstone.internal.storage.dataset.RolloutStore;
+import whetstone.internal.storage.dataset.StoredRollout;
+import whetstone.internal.storage.fs.Location;
 
 class EstimateTest extends Estimating {
   @Test
@@ -106,7 +106,7 @@ class EstimateTest extends Estimating {
 
     // A store of the same series, in which the strong model has something to say.
     RolloutStore store = new RolloutStore(Location.of(folder + "/said"));
-    Series series =
+    RolloutPartition series =
         store.begin(
             (ObjectNode)
                 Outcome.parse(
@@ -170,7 +170,8 @@ class EstimateTest extends Estimating {
         .containsOnlyOnce("guessing")
         .containsPattern("100% of the rollouts for the domain long .* hit max-tokens")
         .containsPattern("domain quiz .* guessing alone passes 25%");
-    assertThat(Estimation.warnings(Dataset.open(Location.of(folder + "/a")), new Band(0.3, 0.9)))
+    assertThat(
+            new EstimateWarnings(Dataset.open(Location.of(folder + "/a"))).list(new Band(0.3, 0.9)))
         .noneMatch(warning -> warning.contains("guessing"));
   }
 
@@ -207,7 +208,7 @@ class EstimateTest extends Estimating {
     assertThat(sums.get("majority")).isEqualTo(sums.at("/pass_at_k/6"));
     assertThat(outcome.json().at("/domains/rules/majority/mean").isNull()).isTrue();
     assertThat(outcome.err()).contains("hit max-tokens");
-    assertThat(Evaluation.table(Map.of("sums", sums))).contains("pass@6", "0.0% [0.0, 79.3]");
+    assertThat(EvalJob.table(Map.of("sums", sums))).contains("pass@6", "0.0% [0.0, 79.3]");
   }
 
   @Test

@@ -16,7 +16,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import whetstone.internal.curation.Json;
+import whetstone.internal.core.Json;
 
 class ExplainTest {
   private static final String LEAK =

@@ -18,18 +18,18 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import whetstone.internal.curation.Estimate;
-import whetstone.internal.curation.Json;
-import whetstone.internal.curation.Message;
-import whetstone.internal.curation.Origin;
-import whetstone.internal.curation.Problem;
-import whetstone.internal.curation.Row;
-import whetstone.internal.curation.dataset.Dataset;
-import whetstone.internal.curation.dataset.ParquetRows;
-import whetstone.internal.curation.dataset.Part;
-import whetstone.internal.curation.dataset.ShardWriter;
-import whetstone.internal.curation.dataset.Step;
-import whetstone.internal.curation.storage.Location;
+import whetstone.internal.core.ChatMessage;
+import whetstone.internal.core.Estimate;
+import whetstone.internal.core.Json;
+import whetstone.internal.core.Origin;
+import whetstone.internal.core.Problem;
+import whetstone.internal.core.Row;
+import whetstone.internal.storage.dataset.Dataset;
+import whetstone.internal.storage.dataset.ParquetRows;
+import whetstone.internal.storage.dataset.ShardWriter;
+import whetstone.internal.storage.dataset.StepSpec;
+import whetstone.internal.storage.dataset.WriteTaskResult;
+import whetstone.internal.storage.fs.Location;
 
 /** The export command without Spark. {@code .ci/exports} has the trainers' own clients. */
 class ExportTest {
@@ -94,7 +94,7 @@ class ExportTest {
             new Origin(0, 1),
             "s",
             "d",
-            List.of(Message.user("?")),
+            List.of(ChatMessage.user("?")),
             "",
             "countdown",
             "1",
@@ -217,7 +217,7 @@ class ExportTest {
             new Origin(0, 1),
             "a_b |\n---\n<img src=x> [l](http://h) *\\",
             "d",
-            List.of(Message.user("?")),
+            List.of(ChatMessage.user("?")),
             "",
             "math",
             "1",
@@ -262,7 +262,7 @@ class ExportTest {
   }
 
   private Problem problem(String text, String metadata) {
-    List<Message> prompt = List.of(Message.user(text));
+    List<ChatMessage> prompt = List.of(ChatMessage.user(text));
     return new Problem(
         Problem.id(prompt, "math", "1"),
         new Origin(0, ++position),
@@ -295,10 +295,11 @@ class ExportTest {
 
   private Path dataset(String name, List<Problem> problems) {
     Location folder = Location.of(work.resolve(name).toString());
-    Step step = new Step("ingest", 1, Json.object());
+    StepSpec step = new StepSpec("ingest", 1, Json.object());
     Dataset.begin(folder, step);
     try {
-      Part part = new ShardWriter(folder, 0, 0).write(problems.stream().map(Row::kept).iterator());
+      WriteTaskResult part =
+          new ShardWriter(folder, 0, 0).write(problems.stream().map(Row::kept).iterator());
       Dataset.commit(folder, step, List.of(part), Json.object());
     } catch (IOException e) {
       throw new UncheckedIOException(e);

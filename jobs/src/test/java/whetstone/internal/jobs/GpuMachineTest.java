@@ -20,7 +20,10 @@ import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 import whetstone.Whetstone;
-import whetstone.internal.jobs.steps.Backend;
+import whetstone.internal.core.Console;
+import whetstone.internal.jobs.spark.runtime.Cluster;
+import whetstone.internal.jobs.spark.runtime.EngineSettings;
+import whetstone.internal.jobs.spark.runtime.Logging;
 import whetstone.internal.model.files.ModelFiles;
 import whetstone.internal.model.files.Tokenizer;
 import whetstone.internal.model.natives.Libtorch;
@@ -94,12 +97,12 @@ class GpuMachineTest {
   /** Loads a tokenizer first, as commands do, and prints what Whetstone and DJL each then see. */
   static final class Choosing {
     public static void main(String[] arguments) throws ReflectiveOperationException {
-      Log.silence();
+      Logging.silence();
       new Tokenizer(ModelFiles.open(Estimating.LLAMA)).close();
-      Backend.DEFAULT.hardware();
+      EngineSettings.DEFAULT.hardware();
       System.out.printf(
           "gpu=%d cuda=%b counted=%s",
-          Backend.DEFAULT.hardware().gpu(),
+          EngineSettings.DEFAULT.hardware().gpu(),
           Libtorch.hasCuda(),
           Class.forName("ai.djl.util.cuda.CudaUtils").getMethod("getGpuCount").invoke(null));
     }
@@ -131,7 +134,7 @@ class GpuMachineTest {
   /** Prints the GPU of each of four tasks, and how many its executor could use. */
   static final class Driver {
     public static void main(String[] arguments) {
-      Log.silence();
+      Logging.silence();
       try (Cluster cluster = new Cluster(new Console(System.err), null)) {
         System.out.print(
             cluster.<List<String>>run(
@@ -140,7 +143,9 @@ class GpuMachineTest {
                 "tasks",
                 job ->
                     job.spread(List.of(1, 2, 3, 4))
-                        .map(task -> Backend.DEFAULT.hardware().gpu() + " of " + Libtorch.gpus())
+                        .map(
+                            task ->
+                                EngineSettings.DEFAULT.hardware().gpu() + " of " + Libtorch.gpus())
                         .collect()));
       }
     }

@@ -20,12 +20,12 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import whetstone.internal.curation.Json;
-import whetstone.internal.curation.Row;
-import whetstone.internal.curation.Settings;
+import whetstone.internal.core.Json;
+import whetstone.internal.core.Row;
+import whetstone.internal.core.Settings;
 import whetstone.internal.curation.source.Source;
 import whetstone.internal.curation.source.SourceFile;
-import whetstone.internal.curation.storage.Location;
+import whetstone.internal.storage.fs.Location;
 import whetstone.internal.verify.Verifiers;
 
 class InitTest {
@@ -69,9 +69,7 @@ class InitTest {
   /** What init spells out must never change what is read. */
   private Map<String, Object> spelt(Path path) {
     ConfigObject block = written(path).getObjectList("sources").get(0);
-    assertThat(rows(path, new Settings(block)))
-        .isNotEmpty()
-        .isEqualTo(rows(path, Settings.flags(Map.of())));
+    assertThat(rows(path, new Settings(block))).isNotEmpty().isEqualTo(rows(path, Settings.NONE));
     assertThat(dryRun().err()).isEmpty();
     return block.withoutKey("path").unwrapped();
   }

@@ -11,8 +11,10 @@ import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
-import whetstone.internal.curation.storage.Location;
-import whetstone.internal.curation.storage.OwnedFolder;
+import whetstone.internal.core.Console;
+import whetstone.internal.jobs.spark.runtime.Cluster;
+import whetstone.internal.storage.fs.Location;
+import whetstone.internal.storage.fs.OwnedFolder;
 
 class LockedFolderTest extends Estimating {
   private Map<Path, String> state() throws IOException {

@@ -8,18 +8,18 @@ import java.util.List;
 import java.util.Random;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import whetstone.internal.curation.Hashes;
-import whetstone.internal.curation.Json;
-import whetstone.internal.curation.Message;
-import whetstone.internal.curation.Origin;
-import whetstone.internal.curation.Problem;
-import whetstone.internal.curation.Row;
-import whetstone.internal.curation.dataset.Dataset;
-import whetstone.internal.curation.dataset.Part;
-import whetstone.internal.curation.dataset.ShardWriter;
-import whetstone.internal.curation.dataset.Step;
-import whetstone.internal.curation.storage.Location;
-import whetstone.internal.sampling.Posterior;
+import whetstone.internal.core.ChatMessage;
+import whetstone.internal.core.Hashes;
+import whetstone.internal.core.Json;
+import whetstone.internal.core.Origin;
+import whetstone.internal.core.Problem;
+import whetstone.internal.core.Row;
+import whetstone.internal.sampling.stats.Posterior;
+import whetstone.internal.storage.dataset.Dataset;
+import whetstone.internal.storage.dataset.ShardWriter;
+import whetstone.internal.storage.dataset.StepSpec;
+import whetstone.internal.storage.dataset.WriteTaskResult;
+import whetstone.internal.storage.fs.Location;
 
 /**
  * Made-up problems with pass rates and a history. Problem n has the answer n and n % 9 passes in 8
@@ -30,9 +30,9 @@ final class Measured {
 
   static Path dataset(Path folder, int rows, int shards) throws IOException {
     Location out = Location.of(folder.toString());
-    Step step = new Step("estimate", 1, Json.object());
+    StepSpec step = new StepSpec("estimate", 1, Json.object());
     Dataset.begin(out, step);
-    List<Part> parts = new ArrayList<>();
+    List<WriteTaskResult> parts = new ArrayList<>();
     for (int shard = 0; shard < shards; shard++) {
       IntStream numbers = IntStream.range(rows * shard / shards, rows * (shard + 1) / shards);
       parts.add(new ShardWriter(out, shard, 0).write(numbers.mapToObj(Measured::row).iterator()));
@@ -58,7 +58,7 @@ final class Measured {
             new Origin(0, number + 1),
             "made-up",
             number % 4 == 0 ? "code" : "math",
-            List.of(new Message("user", "Problem " + number)),
+            List.of(new ChatMessage("user", "Problem " + number)),
             null,
             "math",
             Integer.toString(number),

@@ -17,8 +17,8 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import whetstone.internal.curation.Hashes;
-import whetstone.internal.curation.storage.Location;
+import whetstone.internal.core.Hashes;
+import whetstone.internal.storage.fs.Location;
 
 class ObjectStoreTest extends Estimating {
   private static List<JsonNode> rows(Object dataset, Object... flags) {

@@ -10,7 +10,7 @@ import java.io.PrintStream;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
-import whetstone.internal.curation.Json;
+import whetstone.internal.core.Json;
 import whetstone.internal.jobs.cli.Cli;
 
 /** One command, run in this process on real embedded Spark. */

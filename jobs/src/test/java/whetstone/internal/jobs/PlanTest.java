@@ -15,11 +15,11 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import whetstone.internal.curation.Json;
-import whetstone.internal.curation.dataset.Dataset;
-import whetstone.internal.curation.source.Records;
-import whetstone.internal.curation.storage.Location;
+import whetstone.internal.core.Json;
+import whetstone.internal.curation.source.RecordReader;
 import whetstone.internal.model.files.ScratchModel;
+import whetstone.internal.storage.dataset.Dataset;
+import whetstone.internal.storage.fs.Location;
 
 class PlanTest {
   /** Nothing here depends on the rows or the model, so a run does exactly what the plan allows. */
@@ -233,7 +233,7 @@ class PlanTest {
     String recipe = "sources = [{ path = %s }]";
     assertThat(json("run", recipe.formatted(large), "--dry-run").at("/steps/0").toString())
         .contains("\"problems\":170,\"exact\":false");
-    try (Records rows = Records.open(Location.of(parquet.toString()), List.of())) {
+    try (RecordReader rows = RecordReader.open(Location.of(parquet.toString()), List.of())) {
       assertThat(
               json("run", recipe.formatted(ConfigUtil.quoteString(parquet.toString())), "--dry-run")
                   .at("/steps/0")

@@ -15,9 +15,9 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfEnvironmentVariable;
 import org.junit.jupiter.api.io.TempDir;
-import whetstone.internal.curation.Json;
-import whetstone.internal.curation.source.Records;
-import whetstone.internal.curation.storage.Location;
+import whetstone.internal.core.Json;
+import whetstone.internal.curation.source.RecordReader;
+import whetstone.internal.storage.fs.Location;
 
 @EnabledIfEnvironmentVariable(
     named = "WHETSTONE_DATA",
@@ -82,7 +82,7 @@ class RealDataTest {
   void limReproducesItsAuthorsScriptOnARealHistory() throws IOException {
     Path history = data("histories/deepscaler-rewards.jsonl.gz");
     Set<String> ids = new LinkedHashSet<>();
-    Records.open(Location.of(history.toString()), List.of())
+    RecordReader.open(Location.of(history.toString()), List.of())
         .forEachRemaining(record -> ids.add(record.fields().get("id").asText()));
     Path problems =
         Files.write(

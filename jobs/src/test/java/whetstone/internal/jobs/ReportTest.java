@@ -20,10 +20,12 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfEnvironmentVariable;
 import org.junit.jupiter.api.io.TempDir;
-import whetstone.internal.curation.Json;
-import whetstone.internal.curation.dataset.Dataset;
-import whetstone.internal.curation.storage.Location;
-import whetstone.internal.jobs.report.Report;
+import whetstone.internal.core.Console;
+import whetstone.internal.core.Json;
+import whetstone.internal.jobs.recipe.Pipeline;
+import whetstone.internal.report.html.Report;
+import whetstone.internal.storage.dataset.Dataset;
+import whetstone.internal.storage.fs.Location;
 
 /** The report of one real run, all of whose texts and names are hostile to a web page. */
 class ReportTest {
@@ -211,7 +213,9 @@ class ReportTest {
     Outcome.of("report", damaged).assertRefused(shard);
     ByteArrayOutputStream err = new ByteArrayOutputStream();
     Report.writeOrWarn(
-        Location.of(damaged.toString()), new Console(new PrintStream(err, true, UTF_8)));
+        Location.of(damaged.toString()),
+        Pipeline::describe,
+        new Console(new PrintStream(err, true, UTF_8)));
     assertThat(err.toString(UTF_8)).contains("results are in " + damaged, shard);
   }
 

@@ -14,9 +14,9 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
-import whetstone.internal.curation.Json;
-import whetstone.internal.curation.storage.Location;
-import whetstone.internal.sampling.RewardHistory;
+import whetstone.internal.core.Json;
+import whetstone.internal.sampling.stats.RewardHistory;
+import whetstone.internal.storage.fs.Location;
 
 /** The trainer from the command line, in a run folder, and in a process that is killed. */
 class ResumeTest {

@@ -16,7 +16,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import whetstone.internal.curation.Json;
+import whetstone.internal.core.Json;
 import whetstone.internal.model.files.ModelFiles;
 
 class RunTest {

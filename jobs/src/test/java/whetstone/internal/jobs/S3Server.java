@@ -12,7 +12,7 @@ import java.nio.file.Path;
 import java.util.Map;
 import java.util.stream.IntStream;
 import org.apache.commons.io.FileUtils;
-import whetstone.internal.curation.storage.Location;
+import whetstone.internal.storage.fs.Location;
 
 /** One real S3 server on loopback for all tests, which are skipped without WHETSTONE_WEED. */
 public final class S3Server {

@@ -22,8 +22,8 @@ import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import whetstone.internal.curation.Json;
-import whetstone.internal.curation.Settings;
+import whetstone.internal.core.Json;
+import whetstone.internal.core.Settings;
 import whetstone.internal.verify.Scoring;
 
 /** Verifiers' options, and verifiers of a user's own, as a user meets them. */

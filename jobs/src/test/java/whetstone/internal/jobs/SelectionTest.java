@@ -14,9 +14,9 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import whetstone.internal.curation.Hashes;
-import whetstone.internal.curation.dataset.Dataset;
-import whetstone.internal.curation.storage.Location;
+import whetstone.internal.core.Hashes;
+import whetstone.internal.storage.dataset.Dataset;
+import whetstone.internal.storage.fs.Location;
 
 class SelectionTest {
   /** Raise it, with a small heap, to see that no selector gathers the corpus. */

@@ -17,9 +17,9 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfEnvironmentVariable;
 import org.junit.jupiter.api.io.TempDir;
-import whetstone.internal.curation.Json;
-import whetstone.internal.jobs.steps.Backend;
-import whetstone.internal.jobs.steps.Model;
+import whetstone.internal.core.Json;
+import whetstone.internal.jobs.spark.runtime.EngineSettings;
+import whetstone.internal.jobs.spark.runtime.ModelHandle;
 
 /** Commands on a model that a server runs. */
 class ServerCommandsTest {
@@ -117,7 +117,7 @@ class ServerCommandsTest {
 
   @Test
   void aServersModelCannotBeTrained() {
-    assertThatThrownBy(new Model(model("/v1"), "", Backend.DEFAULT)::trainable)
+    assertThatThrownBy(new ModelHandle(model("/v1"), "", EngineSettings.DEFAULT)::trainable)
         .hasMessageContaining("cannot be trained");
   }
 

@@ -16,10 +16,10 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import whetstone.internal.curation.dataset.ParquetRows;
-import whetstone.internal.curation.storage.Location;
 import whetstone.internal.model.files.ModelFiles;
 import whetstone.internal.model.files.ScratchModel;
+import whetstone.internal.storage.dataset.ParquetRows;
+import whetstone.internal.storage.fs.Location;
 
 class StagesTest {
   private static final String COMMON =

@@ -16,14 +16,14 @@ import java.util.stream.Stream;
 import org.apache.commons.io.FileUtils;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
-import whetstone.internal.curation.dataset.Dataset;
-import whetstone.internal.curation.dataset.ParquetRows;
-import whetstone.internal.curation.dataset.Series;
-import whetstone.internal.curation.dataset.StoredVerdict;
-import whetstone.internal.curation.storage.Location;
-import whetstone.internal.jobs.steps.Estimation;
 import whetstone.internal.model.files.ScratchModel;
 import whetstone.internal.model.generate.Engine;
+import whetstone.internal.report.rollouts.EstimateWarnings;
+import whetstone.internal.storage.dataset.Dataset;
+import whetstone.internal.storage.dataset.ParquetRows;
+import whetstone.internal.storage.dataset.RolloutPartition;
+import whetstone.internal.storage.dataset.StoredVerdict;
+import whetstone.internal.storage.fs.Location;
 
 class StoreTest extends Estimating {
   private List<Location> published() {
@@ -82,7 +82,7 @@ class StoreTest extends Estimating {
       file.parent().resolve(".killed.partial").write(half);
     }
     assertThat(sample("a", "--rollouts", 2)).startsWith(6, 0);
-    assertThat(Estimation.warnings(Dataset.open(Location.of(folder + "/a"))))
+    assertThat(new EstimateWarnings(Dataset.open(Location.of(folder + "/a"))).list(null))
         .anyMatch(warning -> warning.contains("could not be read"));
   }
 
@@ -138,8 +138,8 @@ class StoreTest extends Estimating {
     FileUtils.copyDirectory(
         new File("src/test/resources/format-1/rollouts"), folder.resolve("old").toFile());
     assertThat(sample("a", "--rollouts", 2, "--store", folder.resolve("old"))).startsWith(0, 4);
-    Series series =
-        new Series(
+    RolloutPartition series =
+        new RolloutPartition(
             Location.of("src/test/resources/format-1/rollouts/*").files(any -> false).get(0));
     assertThat(Lists.newArrayList(series.verdicts(series.tasks().get(0), file -> {})))
         .map(StoredVerdict::verifier)

@@ -9,7 +9,8 @@ import java.util.function.Consumer;
 /** Generates rollouts, asynchronously. */
 public interface Policy {
   /** One future for each request, with a rollout for each seed. Cancelling one drops its work. */
-  List<CompletableFuture<List<Rollout>>> generate(List<Request> requests, Sampling sampling);
+  List<CompletableFuture<List<Rollout>>> generate(
+      List<GenerationRequest> requests, SamplingParams sampling);
 
   /** A way to reach models that run elsewhere. To add one, register it as a service. */
   interface Kind {

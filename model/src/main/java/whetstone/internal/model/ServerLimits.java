@@ -2,17 +2,33 @@ package whetstone.internal.model;
 
 import java.io.Serializable;
 import java.time.Duration;
+import whetstone.internal.core.Key;
+import whetstone.internal.core.Settings;
 
 /**
  * How hard and how long one process tries a server.
  *
- * @param concurrency requests in flight, over all tasks and endpoints
- * @param timeout for one attempt, until the last byte of its reply
- * @param retries attempts after the first
  * @param backoff the pause before the first retry, which doubles for each later one
  */
-public record ServerLimits(int concurrency, Duration timeout, int retries, Duration backoff)
+public record ServerLimits(
+    @Key(
+            name = "server-concurrency",
+            help = "Requests in flight from each process.",
+            fallback = "64",
+            min = 1,
+            max = 4096)
+        int concurrency,
+    @Key(
+            name = "server-timeout",
+            help = "The longest wait for one reply.",
+            fallback = "1800",
+            min = 1,
+            label = "SECONDS")
+        Duration timeout,
+    @Key(name = "server-retries", help = "How often a failed request is repeated.", fallback = "10")
+        int retries,
+    Duration backoff)
     implements Serializable {
   public static final ServerLimits DEFAULT =
-      new ServerLimits(64, Duration.ofMinutes(30), 10, Duration.ofMillis(500));
+      Settings.NONE.bind(ServerLimits.class, Duration.ofMillis(500));
 }

@@ -89,7 +89,8 @@ public final class Fixtures {
     Weights.zeros(script, Map.of("huge", new long[] {1 << 28, 1 << 28}), DType.FLOAT32).close();
   }
 
-  public static Request request(String question, long... seeds) {
-    return new Request(List.of(Map.of("role", "user", "content", question)), Longs.asList(seeds));
+  public static GenerationRequest request(String question, long... seeds) {
+    return new GenerationRequest(
+        List.of(Map.of("role", "user", "content", question)), Longs.asList(seeds));
   }
 }

@@ -1,107 +1,123 @@
 package whetstone.internal.training;
 
-import static java.util.Objects.requireNonNull;
+import static whetstone.internal.core.Key.Stored.ALWAYS;
+import static whetstone.internal.core.Key.Stored.NEVER;
 
-import com.fasterxml.jackson.annotation.JsonIgnore;
-import com.fasterxml.jackson.annotation.JsonInclude;
-import java.util.ArrayList;
+import com.fasterxml.jackson.annotation.JsonValue;
 import java.util.List;
-import java.util.Map;
 import java.util.stream.Stream;
-import whetstone.internal.curation.Settings;
-import whetstone.internal.model.Sampling;
+import whetstone.internal.core.Checked;
+import whetstone.internal.core.Given;
+import whetstone.internal.core.Include;
+import whetstone.internal.core.Key;
+import whetstone.internal.core.Settings;
+import whetstone.internal.model.SamplingParams;
 import whetstone.internal.model.train.TrainingEngine;
-import whetstone.internal.sampling.Sampler;
+import whetstone.internal.sampling.online.Sampler;
 import whetstone.internal.verify.FormatReward;
 import whetstone.internal.verify.Scoring;
 
-/**
- * One stage's training. Its JSON is part of the step's key, so a setting that earlier releases lack
- * is left out while it has its default.
- *
- * @param phases at least one; each after the first keeps only the hardest problems of the one
- *     before
- * @param rollouts the size of a group
- * @param refill the most times that a step draws again, to replace groups with equal rewards
- * @param replay the share of each batch that goes to hard problems of earlier stages
- * @param warmUpGroups how many problems the incoming policy is measured on before the first step
- * @param checkpointEvery 0 to go by the clock. It changes no result, so it is not in the step's key
- */
+/** The settings of one stage's training: a recipe's {@code train} block. */
 public record GrpoSettings(
-    List<Phase> phases,
-    int problemsPerStep,
-    int rollouts,
-    Sampling sampling,
-    Sampler.Plan sampler,
-    Optimiser optimiser,
-    @JsonInclude(JsonInclude.Include.NON_EMPTY) Objective objective,
-    Scoring scoring,
-    FormatReward formatReward,
-    boolean shuffleRewards,
-    @JsonInclude(JsonInclude.Include.NON_DEFAULT) int refill,
-    @JsonInclude(JsonInclude.Include.NON_DEFAULT) double replay,
-    @JsonInclude(JsonInclude.Include.NON_DEFAULT) int warmUpGroups,
-    @JsonInclude(JsonInclude.Include.NON_DEFAULT) int evalEvery,
-    @JsonIgnore int checkpointEvery) {
+    @Include("phases") Schedule schedule,
+    @Key(
+            name = "problems-per-step",
+            help = "Problems in each batch.",
+            fallback = "32",
+            min = 1,
+            stored = ALWAYS)
+        int problemsPerStep,
+    @Key(
+            name = "rollouts",
+            help = "Rollouts for each problem: the size of a group.",
+            fallback = "8",
+            min = 2,
+            stored = ALWAYS)
+        int rollouts,
+    @Include(
+            value = "sampling",
+            without = {"top-p", "top-k", "stop"})
+        SamplingParams sampling,
+    @Key(name = "sampler", help = "How each batch is drawn.", stored = ALWAYS)
+        Sampler.Options sampler,
+    @Include("optimiser") OptimizerSettings optimiser,
+    @Include("objective") GrpoObjective objective,
+    @Given("scoring") Scoring scoring,
+    @Include(value = "format_reward", stored = ALWAYS) FormatReward formatReward,
+    @Key(
+            name = "shuffle-rewards",
+            help = "A control: shuffle each group's rewards, so that they teach nothing.",
+            stored = ALWAYS)
+        boolean shuffleRewards,
+    @Key(
+            name = "refill",
+            help = "The most times that a step draws again, to replace groups with equal rewards.",
+            fallback = "0")
+        int refill,
+    @Key(
+            name = "replay",
+            help = "The share of each batch that goes to hard problems of earlier stages.",
+            fallback = "0",
+            max = 0.9)
+        double replay,
+    @Key(
+            name = "warm-up-groups",
+            help =
+                "How many problems the incoming model is measured on, for the sampler, before the first step.",
+            fallback = "0")
+        int warmUpGroups,
+    @Key(
+            name = "eval-every",
+            help = "Steps between evaluations on the held-out problems, or 0 for none.",
+            fallback = "0")
+        int evalEvery,
+    @Key(
+            name = "checkpoint-every",
+            help = "Steps between checkpoints. Default: by the clock.",
+            fallback = "0",
+            min = 1,
+            stored = NEVER)
+        int checkpointEvery)
+    implements Checked {
 
-  public static final List<String> KEYS =
-      Stream.concat(
-              Stream.of(
-                  "steps",
-                  "then",
-                  "problems-per-step",
-                  "rollouts",
-                  "max-tokens",
-                  "temperature",
-                  "sampler",
-                  FormatReward.KEY,
-                  "shuffle-rewards",
-                  "refill",
-                  "replay",
-                  "warm-up-groups",
-                  "eval-every",
-                  "checkpoint-every"),
-              Stream.concat(Optimiser.KEYS.stream(), Objective.KEYS.stream()))
-          .toList();
+  /** A run of steps on at most {@code hardest} of the problems of the phase before. */
+  public record Phase(
+      @Key(
+              name = "hardest",
+              help = "How many of the hardest problems to go on with.",
+              min = 1,
+              stored = ALWAYS)
+          int hardest,
+      @Key(name = "steps", help = "Steps on those problems.", min = 1, stored = ALWAYS)
+          int steps) {}
 
-  /** {@code steps} steps on at most {@code hardest} problems. */
-  public record Phase(int hardest, int steps) {}
+  /** The steps on all problems, and the phases after them. */
+  record Schedule(
+      @Key(name = "steps", help = "Steps on all of the problems.", min = 1) int steps,
+      @Key(name = "then", help = "Later phases, each on the hardest problems of the one before.")
+          List<Phase> later) {
+    @JsonValue
+    List<Phase> phases() {
+      return Stream.concat(Stream.of(new Phase(Integer.MAX_VALUE, steps)), later.stream()).toList();
+    }
+  }
 
-  /** Reads {@link #KEYS}; {@code sampling} has the token limit and temperature among them. */
-  public static GrpoSettings of(Settings settings, Sampling sampling, Scoring scoring) {
+  public GrpoSettings {
+    // Top-p or top-k would draw rollouts from another distribution than the one being trained.
+    sampling =
+        new SamplingParams(sampling.maxTokens(), sampling.temperature(), 1, 0, sampling.stop());
+  }
+
+  @Override
+  public void check(Settings settings) {
     if (sampling.temperature() == 0) {
       throw settings.wrong(
           "temperature", "must be above 0: greedy rollouts are all alike, so they teach nothing.");
     }
-    List<Phase> phases =
-        new ArrayList<>(List.of(new Phase(Integer.MAX_VALUE, settings.count("steps", 1))));
-    for (Settings phase : settings.blocks("then")) {
-      phases.add(
-          new Phase(phase.allow("hardest", "steps").count("hardest", 1), phase.count("steps", 1)));
-    }
-    Settings options = settings.block("sampler");
-    Map<String, Sampler.Kind> kinds = Sampler.Kind.all();
-    Sampler.Kind kind =
-        requireNonNull(
-            kinds.get(
-                options.has("method") ? options.choice("method", kinds.keySet()) : "domain-aware"));
-    return new GrpoSettings(
-        phases,
-        settings.count("problems-per-step", 1, 32),
-        settings.count("rollouts", 2, 8),
-        // Top-p would make the rollouts come from another distribution than the one being trained.
-        new Sampling(sampling.maxTokens(), sampling.temperature(), 1, 0, sampling.stop()),
-        kind.configure(options.allow(kind.options(), "method")),
-        Optimiser.of(settings, 1e-6),
-        Objective.of(settings),
-        scoring,
-        FormatReward.of(settings),
-        settings.flag("shuffle-rewards"),
-        settings.count("refill", 0, 0),
-        settings.number("replay", 0, 0.9, 0),
-        settings.count("warm-up-groups", 0, 0),
-        settings.count("eval-every", 0, 0),
-        settings.count("checkpoint-every", 1, 0));
+  }
+
+  public List<Phase> phases() {
+    return schedule.phases();
   }
 
   public TrainingEngine.Options engineOptions(long seed) {
@@ -109,6 +125,6 @@ public record GrpoSettings(
   }
 
   public int steps() {
-    return phases.stream().mapToInt(Phase::steps).sum();
+    return phases().stream().mapToInt(Phase::steps).sum();
   }
 }

@@ -1,7 +1,6 @@
 package whetstone.internal.training;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import com.typesafe.config.ConfigFactory;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -10,22 +9,22 @@ import java.util.List;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
-import whetstone.internal.curation.Json;
-import whetstone.internal.curation.Message;
-import whetstone.internal.curation.Origin;
-import whetstone.internal.curation.Problem;
-import whetstone.internal.curation.Progress;
-import whetstone.internal.curation.Row;
-import whetstone.internal.curation.Settings;
-import whetstone.internal.curation.dataset.ArrowTable;
-import whetstone.internal.curation.dataset.Dataset;
-import whetstone.internal.curation.dataset.ShardWriter;
-import whetstone.internal.curation.dataset.Step;
-import whetstone.internal.curation.storage.Location;
-import whetstone.internal.model.Sampling;
+import whetstone.internal.core.ChatMessage;
+import whetstone.internal.core.Json;
+import whetstone.internal.core.Origin;
+import whetstone.internal.core.Problem;
+import whetstone.internal.core.Progress;
+import whetstone.internal.core.Row;
+import whetstone.internal.core.Settings;
+import whetstone.internal.model.SamplingParams;
 import whetstone.internal.model.files.ModelFiles;
 import whetstone.internal.model.files.ScratchModel;
 import whetstone.internal.model.train.TrainableModel;
+import whetstone.internal.storage.dataset.ArrowTable;
+import whetstone.internal.storage.dataset.Dataset;
+import whetstone.internal.storage.dataset.ShardWriter;
+import whetstone.internal.storage.dataset.StepSpec;
+import whetstone.internal.storage.fs.Location;
 import whetstone.internal.verify.Scoring;
 
 /** A stage that trains a real, tiny model, wired as a run wires it. */
@@ -36,7 +35,7 @@ final class TinyStage {
   private final GrpoSettings settings;
   private final Dataset problems;
   private @Nullable Dataset replayed;
-  private @Nullable HeldOut heldOut;
+  private @Nullable HeldOutEvaluator heldOut;
 
   /** Stands for a kill at the end of a step, after its logs and before its checkpoint. */
   static final class Stopped extends RuntimeException {
@@ -51,11 +50,9 @@ final class TinyStage {
   }
 
   static GrpoSettings settings(String keys) {
-    Settings train = new Settings(ConfigFactory.parseString(keys).root()).allow(GrpoSettings.KEYS);
-    return GrpoSettings.of(
-        train,
-        new Sampling(train.count("max-tokens", 1, 3), train.number("temperature", 0, 9, 1), 1),
-        Scoring.DEFAULT);
+    return Settings.parse(keys)
+        .over(Settings.parse("max-tokens = 3"))
+        .read(GrpoSettings.class, Scoring.DEFAULT);
   }
 
   TinyStage replaying(Dataset hard) {
@@ -64,33 +61,35 @@ final class TinyStage {
   }
 
   TinyStage measuring(Dataset unseen) {
-    heldOut = new HeldOut(unseen.problems(), 4, new Sampling(3, 1, 1), 7);
+    heldOut = new HeldOutEvaluator(unseen.problems(), 4, new SamplingParams(3, 1, 1), 7);
     return this;
   }
 
-  Grpo.Result train() throws IOException {
+  GrpoTrainer.Result train() throws IOException {
     return train(-1);
   }
 
-  Grpo.Result train(int stop) throws IOException {
+  GrpoTrainer.Result train(int stop) throws IOException {
     Progress progress =
         (step, detail) -> {
           if (step == stop) {
             throw new Stopped();
           }
         };
-    Checkpoints checkpoints =
-        new Checkpoints(
-            new Workspace(Location.of(folder.toString())),
+    CheckpointStore checkpoints =
+        new CheckpointStore(
+            new LocalWorkspace(Location.of(folder.toString())),
             "key",
             settings.checkpointEvery(),
             notes::add);
     try (TrainableModel decoder = new TrainableModel(ModelFiles.open(model.toString()));
         ArrowTable own = new ArrowTable(problems);
         ArrowTable old = replayed == null ? null : new ArrowTable(replayed);
-        Journal journal = new Journal(folder, "tiny", progress, notes::add, checkpoints.logs())) {
-      Grpo.Result result =
-          new Grpo(settings, decoder, new Grpo.Problems(own, old, heldOut), 1, journal)
+        MetricsLogger journal =
+            new MetricsLogger(folder, "tiny", progress, notes::add, checkpoints.logs())) {
+      GrpoTrainer.Result result =
+          new GrpoTrainer(
+                  settings, decoder, new GrpoTrainer.Problems(own, old, heldOut), 1, journal)
               .train(checkpoints);
       decoder.save(folder.resolve("checkpoint"));
       return result;
@@ -125,11 +124,9 @@ final class TinyStage {
             new ArrowTable(
                 dataset(
                     folder, 4, at -> problem("" + at, "d", questions.get(at), solutions.get(at))));
-        Journal journal = new Journal(folder, "warm-up", (done, detail) -> {})) {
-      WarmUp.of(
-              new Settings(
-                  ConfigFactory.parseString("steps=150, problems-per-step=4, learning-rate=0.01")
-                      .root()))
+        MetricsLogger journal = new MetricsLogger(folder, "warm-up", (done, detail) -> {})) {
+      Settings.parse("steps=150, problems-per-step=4, learning-rate=0.01")
+          .bind(SftTrainer.class)
           .train(decoder, table, Scoring.DEFAULT, 1, journal);
       decoder.save(folder.resolve("guesser"));
     }
@@ -142,7 +139,7 @@ final class TinyStage {
         new Origin(0, 0),
         "",
         domain,
-        List.of(Message.user(question)),
+        List.of(ChatMessage.user(question)),
         "",
         "math",
         answer,
@@ -163,7 +160,7 @@ final class TinyStage {
 
   static Dataset dataset(Path parent, int size, IntFunction<Problem> problems) throws IOException {
     Location location = Location.of(Files.createTempDirectory(parent, "dataset").toString());
-    Step step = new Step("test", 1, Json.object());
+    StepSpec step = new StepSpec("test", 1, Json.object());
     Dataset.begin(location, step);
     return Dataset.commit(
         location,

@@ -6,15 +6,15 @@ import static org.assertj.core.api.Assertions.within;
 
 import java.util.HashMap;
 import java.util.Map;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import whetstone.internal.curation.InputException;
-import whetstone.internal.curation.Json;
-import whetstone.internal.curation.Settings;
+import whetstone.internal.core.InputException;
+import whetstone.internal.core.Json;
+import whetstone.internal.core.KeySpec;
+import whetstone.internal.core.Settings;
 
-/** The recipe keys of {@link Objective}, {@link Optimiser} and {@link WarmUp}. */
+/** The recipe keys of {@link GrpoObjective}, {@link OptimizerSettings} and {@link SftTrainer}. */
 class TrainerKeysTest {
   @ParameterizedTest
   @CsvSource({
@@ -25,7 +25,8 @@ class TrainerKeysTest {
   })
   void schedulesOverAHundredSteps(String schedule, double ramp, int step, double expected) {
     assertThat(
-            Optimiser.of(Settings.flags(Map.of("schedule", schedule, "ramp", ramp)), 1)
+            Settings.flags(Map.of("schedule", schedule, "ramp", ramp, "learning-rate", 1))
+                .bind(OptimizerSettings.class)
                 .rate(step, 100))
         .isCloseTo(expected, within(1e-9));
   }
@@ -34,12 +35,11 @@ class TrainerKeysTest {
   void defaultsKeepTheKeysOfFinishedSteps() {
     assertThat(
             Json.tree(
-                WarmUp.of(
-                    Settings.flags(
-                        Map.of("steps", 800, "learning-rate", 2e-4, "schedule", "trapezoid")))))
+                Settings.flags(Map.of("steps", 800, "learning-rate", 2e-4, "schedule", "trapezoid"))
+                    .bind(SftTrainer.class)))
         .hasToString(
             "{\"steps\":800,\"problems_per_step\":32,\"optimiser\":{\"learning_rate\":0.00020,\"micro_batch_tokens\":2048}}");
-    assertThat(Json.tree(Objective.DEFAULT)).isEmpty();
+    assertThat(Json.tree(Settings.NONE.bind(GrpoObjective.class))).isEmpty();
   }
 
   @Test
@@ -67,7 +67,7 @@ class TrainerKeysTest {
             "save",
             "adapter");
     String usual = Json.tree(Updates.settings(Map.of("lora-rank", 2))).toString();
-    for (String key : Stream.concat(Objective.KEYS.stream(), Optimiser.KEYS.stream()).toList()) {
+    for (String key : KeySpec.names(KeySpec.of(GrpoObjective.class, OptimizerSettings.class))) {
       Map<String, Object> keys = new HashMap<>(Map.of("lora-rank", 2));
       keys.put(key, others.getOrDefault(key, 0.3));
       assertThat(Json.tree(Updates.settings(keys)).toString()).as(key).isNotEqualTo(usual);
@@ -77,15 +77,15 @@ class TrainerKeysTest {
   @ParameterizedTest
   @CsvSource({
     "averaging, tokens, The nearest is token",
-    "deviation, Group, The nearest is group",
+    "deviation, groups, The nearest is group",
     "schedule, cosin, The nearest is cosine",
     "clip-low, 0, must be above 0",
     "kl, -0.1, must be from 0",
     "passes, 0, must be from 1",
-    "lora-rank, 100000, must be at most 1024",
+    "lora-rank, 100000, to 1024",
     "save, adapter, Set lora-rank too",
     "importance-cap, 0.5, must be 1 or more",
-    "lora-alpha, 16, does nothing without lora-rank"
+    "lora-alpha, 16, has no effect without lora-rank"
   })
   void wrongValuesAreRefused(String key, String value, String message) {
     assertThatThrownBy(() -> Updates.settings(Map.of(key, value)))

@@ -9,15 +9,14 @@ import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import whetstone.internal.curation.Json;
-import whetstone.internal.curation.Settings;
+import whetstone.internal.core.Json;
+import whetstone.internal.core.Settings;
 import whetstone.internal.model.Rollout;
-import whetstone.internal.model.Sampling;
 import whetstone.internal.model.files.ModelFiles;
 import whetstone.internal.model.train.TrainableModel;
 import whetstone.internal.verify.Scoring;
 
-/** What the tests of {@link Update} share: small models, and groups of given tokens. */
+/** What the tests of {@link PolicyUpdater} share: small models, and groups of given tokens. */
 final class Updates {
   /** What src/test/python/grpo_reference.py wrote. */
   static final Path RECORD = Path.of("src/test/resources/grpo-reference.json");
@@ -32,16 +31,12 @@ final class Updates {
   }
 
   static GrpoSettings settings(Map<String, ?> keys) {
-    Settings settings =
-        Settings.flags(keys).over(Settings.flags(Map.of("steps", 3, "learning-rate", 0.002)));
-    return GrpoSettings.of(
-        settings,
-        new Sampling(
-            settings.count("max-tokens", 1, 16), settings.number("temperature", 0, 2, 1), 1),
-        Scoring.DEFAULT);
+    return Settings.flags(keys)
+        .over(Settings.parse("steps = 3, learning-rate = 0.002, max-tokens = 16"))
+        .bind(GrpoSettings.class, Scoring.DEFAULT);
   }
 
-  static Group group(int[] prompt, List<int[]> responses, List<Double> rewards) {
+  static RolloutGroup group(int[] prompt, List<int[]> responses, List<Double> rewards) {
     List<Rollout> rollouts =
         responses.stream()
             .map(
@@ -55,11 +50,11 @@ final class Updates {
                             : Rollout.Finish.LENGTH,
                         tokens.length))
             .toList();
-    return new Group(rollouts, rewards, 0);
+    return new RolloutGroup(rollouts, rewards, 0);
   }
 
   /** The record's batch for {@code step}. */
-  static List<Group> batch(int step) throws IOException {
+  static List<RolloutGroup> batch(int step) throws IOException {
     return Json.MAPPER
         .readTree(RECORD.toFile())
         .get("batches")

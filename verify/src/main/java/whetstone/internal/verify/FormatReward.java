@@ -1,7 +1,8 @@
 package whetstone.internal.verify;
 
 import com.fasterxml.jackson.annotation.JsonValue;
-import whetstone.internal.curation.Settings;
+import whetstone.internal.core.Key;
+import whetstone.internal.core.Settings;
 import whetstone.verify.Verdict;
 
 /**
@@ -9,12 +10,18 @@ import whetstone.verify.Verdict;
  *
  * <pre>reward = (1 − weight) · verifier's reward + weight · [an answer was read]</pre>
  */
-public record FormatReward(@JsonValue double weight) {
+public record FormatReward(
+    @JsonValue
+        @Key(
+            name = "format-reward",
+            help = "The share of the reward that any readable answer earns.",
+            fallback = "0",
+            max = 0.5)
+        double weight) {
   public static final String KEY = "format-reward";
 
-  /** Form may never count for more than the answer. */
   public static FormatReward of(Settings settings) {
-    return new FormatReward(settings.number(KEY, 0, 0.5, 0));
+    return settings.bind(FormatReward.class);
   }
 
   public Verdict shape(Verdict verdict) {

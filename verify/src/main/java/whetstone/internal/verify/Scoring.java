@@ -18,11 +18,12 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Executors;
 import java.util.stream.Stream;
-import whetstone.internal.curation.Hashes;
-import whetstone.internal.curation.Json;
-import whetstone.internal.curation.Message;
-import whetstone.internal.curation.Problem;
-import whetstone.internal.curation.Settings;
+import whetstone.internal.core.ChatMessage;
+import whetstone.internal.core.Hashes;
+import whetstone.internal.core.Json;
+import whetstone.internal.core.KeySpec;
+import whetstone.internal.core.Problem;
+import whetstone.internal.core.Settings;
 import whetstone.verify.Verdict;
 import whetstone.verify.Verifier;
 
@@ -31,7 +32,7 @@ import whetstone.verify.Verifier;
  * options travel to an executor.
  */
 public final class Scoring implements Serializable {
-  public static final Scoring DEFAULT = of(Settings.flags(Map.of()));
+  public static final Scoring DEFAULT = of(Settings.NONE);
 
   private static final long serialVersionUID = 1;
 
@@ -52,17 +53,31 @@ public final class Scoring implements Serializable {
   public static Scoring of(Settings verifiers) {
     Scoring scoring = new Scoring();
     for (String name : verifiers.keys()) {
-      Settings block = verifiers.allow(Verifiers.names()).block(name);
+      Settings block = verifiers.allow(keys()).block(name);
       if (block.keys().isEmpty()) {
         continue;
       }
-      if (!(Verifiers.named(name) instanceof Configurable configurable)) {
+      if (!(Verifiers.named(name) instanceof ConfigurableVerifier configurable)) {
         throw verifiers.wrong(name, "takes no options.");
       }
       scoring.configured.put(name, configurable.with(block));
       scoring.options.put(name, new TreeMap<>(Maps.asMap(block.keys(), key -> value(block, key))));
     }
     return scoring;
+  }
+
+  /** A block for each verifier, with its options. */
+  public static List<KeySpec> keys() {
+    return Verifiers.names().stream()
+        .map(
+            name ->
+                KeySpec.block(
+                    name,
+                    "Options of the %s verifier.".formatted(name),
+                    Verifiers.named(name) instanceof ConfigurableVerifier verifier
+                        ? KeySpec.of(verifier.options())
+                        : List.of()))
+        .toList();
   }
 
   /** The reverse of {@link #options}, from a manifest. */
@@ -74,7 +89,7 @@ public final class Scoring implements Serializable {
 
   /** The verifier with its options. If it throws, its verdict is {@code verifier_error}. */
   public Verifier verifier(String name) {
-    return new Guarded(configured.getOrDefault(name, Verifiers.named(name)));
+    return new GuardedVerifier(configured.getOrDefault(name, Verifiers.named(name)));
   }
 
   /** Changes with any option and any verifier's version, for the key of a step that scores. */
@@ -92,7 +107,8 @@ public final class Scoring implements Serializable {
   /** Refuses, and says what to install, if this machine cannot run one of these verifiers. */
   public void require(Stream<String> names) {
     for (String name : names.distinct().toList()) {
-      if (configured.getOrDefault(name, Verifiers.named(name)) instanceof Prerequisites needs) {
+      if (configured.getOrDefault(name, Verifiers.named(name))
+          instanceof MachineRequirements needs) {
         needs.check();
       }
     }
@@ -105,7 +121,7 @@ public final class Scoring implements Serializable {
     String instruction =
         requireNonNullElse(problem.instruction(), verifier(problem.verifier()).instruction());
     List<Map<String, String>> chat = new ArrayList<>();
-    for (Message message : problem.prompt()) {
+    for (ChatMessage message : problem.prompt()) {
       boolean instructed = chat.size() == problem.prompt().size() - 1 && !instruction.isEmpty();
       chat.add(
           Map.of(

@@ -10,9 +10,9 @@ import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.function.Supplier;
-import whetstone.internal.curation.Hashes;
-import whetstone.internal.curation.InputException;
-import whetstone.internal.curation.Settings;
+import whetstone.internal.core.Hashes;
+import whetstone.internal.core.InputException;
+import whetstone.internal.core.Settings;
 import whetstone.verify.Verifier;
 
 /** The verifiers on the class path, by name. */

@@ -15,9 +15,10 @@ import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import whetstone.internal.curation.Choices;
-import whetstone.internal.curation.InputException;
-import whetstone.internal.curation.Json;
+import whetstone.internal.core.Choices;
+import whetstone.internal.core.Fields;
+import whetstone.internal.core.InputException;
+import whetstone.internal.core.Json;
 
 /**
  * Where a file keeps the options of multiple choice, and how its answers name one.
@@ -35,7 +36,7 @@ record OptionFields(List<String> lists, List<String> columns, @Nullable Integer 
     static final Offered NONE = new Offered(List.of(), List.of());
   }
 
-  static OptionFields find(Source source, Survey survey) {
+  static OptionFields find(Source source, FieldDetector survey) {
     Predicate<String> usable =
         field ->
             survey.holds(field)
@@ -61,7 +62,7 @@ record OptionFields(List<String> lists, List<String> columns, @Nullable Integer 
   }
 
   /** Refuses options that would be left out of the prompt, or matched to the wrong answer. */
-  OptionFields answeredBy(List<String> answerFields, Source source, Survey survey) {
+  OptionFields answeredBy(List<String> answerFields, Source source, FieldDetector survey) {
     for (String field : lists) {
       if (survey.values(field).anyMatch(value -> read(value).texts().isEmpty())) {
         throw new InputException(

@@ -3,7 +3,7 @@ package whetstone.internal.curation.source;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import org.jspecify.annotations.Nullable;
-import whetstone.internal.curation.Json;
+import whetstone.internal.core.Json;
 
 /**
  * One record of a user's file.

@@ -6,24 +6,30 @@ import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
-import whetstone.internal.curation.Drop;
-import whetstone.internal.curation.InputException;
-import whetstone.internal.curation.Json;
-import whetstone.internal.curation.Origin;
-import whetstone.internal.curation.Problem;
-import whetstone.internal.curation.Row;
-import whetstone.internal.curation.storage.Location;
+import whetstone.internal.core.Drop;
+import whetstone.internal.core.Fields;
+import whetstone.internal.core.InputException;
+import whetstone.internal.core.Json;
+import whetstone.internal.core.Origin;
+import whetstone.internal.core.Problem;
+import whetstone.internal.core.Row;
+import whetstone.internal.storage.fs.Location;
 
 /** Maps one record to the schema. Fields that no column takes stay in the metadata. */
 record RecordMapping(
-    Source source, Location file, String name, String domain, Layout layout, boolean decimalCommas)
+    Source source,
+    Location file,
+    String name,
+    String domain,
+    FieldLayout layout,
+    boolean decimalCommas)
     implements Serializable {
   private static final Pattern COMMA_NUMBER = Pattern.compile("-?[\\d.]++,\\d++");
 
   Row row(int input, RawRecord record) {
     ObjectNode fields = record.fields();
     ObjectNode rest = fields.deepCopy();
-    Content content = Content.take(rest, layout, source.verifier());
+    RecordContent content = RecordContent.take(rest, layout, source.verifier());
     if (fields.has("prompt") && fields.path("reward_model").isObject()) {
       keepWhole(fields, content, rest);
     }
@@ -53,21 +59,21 @@ record RecordMapping(
     // Text formats are stopped sooner, as they are read.
     if (Math.max(
             problem.metadata().length(), (long) problem.answer().length() + problem.text().length())
-        > Records.LARGEST_ROW) {
-      throw Records.tooLarge(file, "row " + record.position());
+        > RecordReader.LARGEST_ROW) {
+      throw RecordReader.tooLarge(file, "row " + record.position());
     }
     return new Row(problem, drop);
   }
 
   /** Export gives a verl record back whole, so only what it can rebuild may leave the metadata. */
-  private static void keepWhole(ObjectNode fields, Content content, ObjectNode rest) {
+  private static void keepWhole(ObjectNode fields, RecordContent content, ObjectNode rest) {
     rest.setAll(fields.deepCopy().<ObjectNode>without("prompt"));
     if (content.answer().equals(fields.at("/reward_model/ground_truth").textValue())) {
       rest.withObjectProperty("reward_model").remove("ground_truth");
     }
   }
 
-  private @Nullable Drop judge(RawRecord record, Content content) {
+  private @Nullable Drop judge(RawRecord record, RecordContent content) {
     if (record.fault() != null) {
       return new Drop(
           "broken_row", place(record).put("error", record.fault()).put("text", record.text()));

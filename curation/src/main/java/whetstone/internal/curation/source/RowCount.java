@@ -3,8 +3,8 @@ package whetstone.internal.curation.source;
 import com.google.common.collect.Streams;
 import java.io.IOException;
 import java.util.Locale;
-import whetstone.internal.curation.storage.Location;
-import whetstone.internal.curation.storage.ParquetFiles;
+import whetstone.internal.storage.fs.Location;
+import whetstone.internal.storage.fs.ParquetFiles;
 
 /** A number of rows, or if it is not {@code exact}, the most that there can be. */
 public record RowCount(long most, boolean exact) {
@@ -22,20 +22,20 @@ public record RowCount(long most, boolean exact) {
   /** The rows that ingest would read, kept or dropped. */
   public static RowCount of(SourceFile part) {
     Location file = part.file();
-    Format format = Format.of(file);
+    FileFormat format = FileFormat.of(file);
     try {
-      if (format == Format.PARQUET) {
+      if (format == FileFormat.PARQUET) {
         return exactly(ParquetFiles.rows(file));
       }
-      if (format == Format.JSON_LINES
-          && !Format.isCompressed(file)
+      if (format == FileFormat.JSON_LINES
+          && !FileFormat.isCompressed(file)
           && file.size() > MOST_PARSED_BYTES) {
-        return upTo(Span.whole(file).countLines());
+        return upTo(FileSplit.whole(file).countLines());
       }
     } catch (IOException e) {
-      throw Records.unreadable(file, e);
+      throw RecordReader.unreadable(file, e);
     }
-    try (Records records = Records.open(file, part.source().columns())) {
+    try (RecordReader records = RecordReader.open(file, part.source().columns())) {
       return exactly(Streams.stream(records).count());
     }
   }

@@ -1,6 +1,7 @@
 package whetstone.internal.curation.source;
 
 import static java.util.Objects.requireNonNullElse;
+import static whetstone.internal.core.Key.Stored.ALWAYS;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.base.Strings;
@@ -9,60 +10,99 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.SortedMap;
-import java.util.TreeMap;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import whetstone.internal.curation.InputException;
-import whetstone.internal.curation.Json;
-import whetstone.internal.curation.Settings;
-import whetstone.internal.curation.hub.HubAddress;
-import whetstone.internal.curation.storage.Location;
-import whetstone.internal.curation.storage.OwnedFolder;
+import whetstone.internal.core.Include;
+import whetstone.internal.core.InputException;
+import whetstone.internal.core.Json;
+import whetstone.internal.core.Key;
+import whetstone.internal.core.Settings;
+import whetstone.internal.storage.fs.Location;
+import whetstone.internal.storage.fs.OwnedFolder;
+import whetstone.internal.storage.hub.HubAddress;
 
 /**
  * A user's file, folder or glob, and what they said about it. What they left unsaid is null or
  * empty.
- *
- * @param firstOption the number of the first option, where answers number them
- * @param where keeps a record only if each of these fields has one of its listed values
- * @param sample the size of a seeded sample to keep, or 0 for all
  */
 public record Source(
     Location file,
-    @Nullable String name,
-    @Nullable String domain,
-    @Nullable String verifier,
-    @Nullable String instruction,
-    List<String> promptFields,
-    @Nullable String answerField,
-    @Nullable String solutionField,
-    @Nullable String optionsField,
-    @Nullable String domainField,
-    @Nullable Integer firstOption,
-    Quality quality,
-    SortedMap<String, List<String>> where,
-    int sample)
+    @Key(
+            name = "name",
+            help = "What the source is called, and its domain unless that is given.",
+            stored = ALWAYS)
+        @Nullable String name,
+    @Key(
+            name = "domain",
+            help = "What samplers balance over. Default: each file's stem.",
+            label = "NAME",
+            stored = ALWAYS)
+        @Nullable String domain,
+    @Key(
+            name = "verifier",
+            help = "math, label, code, constraints or a plug-in. Default: what suits the answer.",
+            label = "NAME",
+            stored = ALWAYS)
+        @Nullable String verifier,
+    @Key(
+            name = "instruction",
+            help = "How to answer. Default: the verifier's own.",
+            stored = ALWAYS)
+        @Nullable String instruction,
+    @Key(
+            name = "prompt-field",
+            help = "The prompt's field. Several are joined.",
+            label = "FIELD",
+            storedAs = "prompt_fields",
+            stored = ALWAYS)
+        List<String> promptFields,
+    @Key(
+            name = "answer-field",
+            help = "The answer's field; a.b is b within a.",
+            label = "FIELD",
+            stored = ALWAYS)
+        @Nullable String answerField,
+    @Key(
+            name = "solution-field",
+            help = "The reference solution's field.",
+            label = "FIELD",
+            stored = ALWAYS)
+        @Nullable String solutionField,
+    @Key(
+            name = "options-field",
+            help = "The field of a multiple-choice problem's options.",
+            label = "FIELD",
+            stored = ALWAYS)
+        @Nullable String optionsField,
+    @Key(
+            name = "domain-field",
+            help = "A field that holds each row's domain.",
+            label = "FIELD",
+            stored = ALWAYS)
+        @Nullable String domainField,
+    @Key(
+            name = "first-option",
+            help = "The first option's number, 0 or 1, where answers number the options.",
+            max = 1,
+            stored = ALWAYS)
+        @Nullable Integer firstOption,
+    @Include(value = "quality", stored = ALWAYS) QualityFilter quality,
+    @Key(
+            name = "where",
+            help = "Keeps a record only if each of these fields has one of its listed values.",
+            stored = ALWAYS)
+        SortedMap<String, List<String>> where,
+    @Key(
+            name = "sample",
+            help = "The size of a seeded sample to keep. Default: every row.",
+            fallback = "0",
+            min = 1,
+            stored = ALWAYS)
+        int sample)
     implements Serializable {
-  public static final List<String> KEYS =
-      List.of(
-          "name",
-          "domain",
-          "verifier",
-          "instruction",
-          "prompt-field",
-          "answer-field",
-          "solution-field",
-          "options-field",
-          "domain-field",
-          "first-option",
-          "keep",
-          "drop",
-          "max-prompt-chars",
-          "where",
-          "sample");
 
   /** What {@code datasets} saves beside its rows. */
   private static final Pattern BOOKKEEPING =
@@ -72,33 +112,19 @@ public record Source(
   private static final Pattern NAMELESS =
       Pattern.compile("data|part-\\d.*|(?:shard|chunk)?[-_]?\\d+");
 
-  /** Reads {@link #KEYS}. */
+  /**
+   * Reads a source's keys. The verifier that they name, if any, must be one of {@code verifiers}.
+   */
   public static Source of(Location file, Settings settings, Collection<String> verifiers) {
-    SortedMap<String, List<String>> where = new TreeMap<>();
-    Settings filter = settings.block("where");
-    filter.keys().forEach(field -> where.put(field, filter.texts(field)));
-    return new Source(
-        file,
-        settings.optionalText("name"),
-        settings.optionalText("domain"),
-        settings.has("verifier") ? settings.choice("verifier", verifiers) : null,
-        settings.optionalText("instruction"),
-        settings.texts("prompt-field"),
-        settings.optionalText("answer-field"),
-        settings.optionalText("solution-field"),
-        settings.optionalText("options-field"),
-        settings.optionalText("domain-field"),
-        settings.has("first-option")
-            ? Integer.valueOf(settings.choice("first-option", List.of("0", "1")))
-            : null,
-        Quality.of(settings),
-        where,
-        settings.count("sample", 1, 0));
+    if (settings.has("verifier")) {
+      settings.choice("verifier", verifiers);
+    }
+    return settings.bind(Source.class, file);
   }
 
   /** The settings that decide its rows: all but where the file lies. */
   public ObjectNode settings() {
-    return ((ObjectNode) Json.tree(this)).without("file");
+    return (ObjectNode) Json.tree(this);
   }
 
   /** The files that may hold rows, in order. */
@@ -117,7 +143,7 @@ public record Source(
       if (BOOKKEEPING.matcher(each.name()).matches()) {
         continue;
       }
-      if (Format.find(each).isEmpty() || each.isFolder() || each.size() == 0) {
+      if (FileFormat.find(each).isEmpty() || each.isFolder() || each.size() == 0) {
         skipped.accept(each);
       } else {
         files.add(each);
@@ -127,7 +153,7 @@ public record Source(
       throw new InputException(file + " does not exist.");
     }
     if (onHub != null) {
-      Splits.check(file, onHub.path(), files);
+      HubSplitCheck.check(file, onHub.path(), files);
     }
     return files;
   }
@@ -137,10 +163,10 @@ public record Source(
    *
    * @param skipped hears of those in a folder that hold no rows
    */
-  <T> List<T> open(Consumer<Location> skipped, BiFunction<Location, Records, T> reader) {
+  <T> List<T> open(Consumer<Location> skipped, BiFunction<Location, RecordReader, T> reader) {
     List<T> read = new ArrayList<>();
     for (Location part : files(skipped)) {
-      try (Records records = Records.open(part, columns())) {
+      try (RecordReader records = RecordReader.open(part, columns())) {
         if (part.equals(file) || records.hasNext()) {
           read.add(reader.apply(part, records));
         } else {
@@ -178,9 +204,9 @@ public record Source(
       return HubAddress.of(part).name();
     }
     if (part.equals(file)) {
-      return Format.stem(part);
+      return FileFormat.stem(part);
     }
-    String stem = withoutShardNumber(Format.stem(part));
+    String stem = withoutShardNumber(FileFormat.stem(part));
     return isNameless(stem) ? part.parent().name() : stem;
   }
 
@@ -195,7 +221,7 @@ public record Source(
   /** Names of which a table's header has at least one. */
   List<String> columns() {
     return promptFields.isEmpty()
-        ? Stream.of(Layout.PROMPTS, Layout.VAGUE_PROMPTS, Layout.RARE_PROMPTS)
+        ? Stream.of(FieldLayout.PROMPTS, FieldLayout.VAGUE_PROMPTS, FieldLayout.RARE_PROMPTS)
             .flatMap(List::stream)
             .toList()
         : promptFields;

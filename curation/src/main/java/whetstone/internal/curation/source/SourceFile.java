@@ -11,9 +11,9 @@ import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
-import whetstone.internal.curation.InputException;
-import whetstone.internal.curation.Row;
-import whetstone.internal.curation.storage.Location;
+import whetstone.internal.core.InputException;
+import whetstone.internal.core.Row;
+import whetstone.internal.storage.fs.Location;
 
 /** One file of a source, which turns each of its records into exactly one row, kept or dropped. */
 public final class SourceFile implements Serializable {
@@ -28,21 +28,21 @@ public final class SourceFile implements Serializable {
 
   private final RecordMapping mapping;
 
-  private SourceFile(Source source, Location file, Records records, boolean benchmark) {
+  private SourceFile(Source source, Location file, RecordReader records, boolean benchmark) {
     mapping =
         new RecordMapping(
             source,
             file,
             source.path(file),
             source.domain(file),
-            Layout.find(source, survey(file, records), benchmark),
+            FieldLayout.find(source, survey(file, records), benchmark),
             records.mayHaveDecimalCommas());
   }
 
   /** Reads the first records, which decide the layout. */
-  static Survey survey(Location file, Records records) {
+  static FieldDetector survey(Location file, RecordReader records) {
     List<ObjectNode> sample = new ArrayList<>();
-    Health health = Health.NO_ROWS;
+    ParseErrors health = ParseErrors.NO_ROWS;
     while (sample.size() < LAYOUT_SAMPLE
         && health.broken() < MOST_BROKEN_AT_START
         && (sample.isEmpty() || records.bytesRead() < LAYOUT_BYTES)
@@ -59,7 +59,7 @@ public final class SourceFile implements Serializable {
     if (sample.size() < LAYOUT_SAMPLE) {
       health.check(file);
     }
-    return new Survey(file, sample);
+    return new FieldDetector(file, sample);
   }
 
   /** Checks the source's files and their fields now, by reading their first records. */
@@ -91,7 +91,7 @@ public final class SourceFile implements Serializable {
 
   /** Every row, with the file's number taken as 0. */
   public Iterable<Row> rows() {
-    return () -> rows(0, Span.whole(file()), bytes -> {}, health -> {});
+    return () -> rows(0, FileSplit.whole(file()), bytes -> {}, health -> {});
   }
 
   /**
@@ -102,10 +102,10 @@ public final class SourceFile implements Serializable {
    * @param finished hears, after the last row, how many were broken
    */
   public Iterator<Row> rows(
-      int input, Span span, LongConsumer bytesRead, Consumer<Health> finished) {
-    Records records = Records.open(span, source().columns());
+      int input, FileSplit span, LongConsumer bytesRead, Consumer<ParseErrors> finished) {
+    RecordReader records = RecordReader.open(span, source().columns());
     return new AbstractIterator<>() {
-      private Health health = Health.NO_ROWS;
+      private ParseErrors health = ParseErrors.NO_ROWS;
 
       @Override
       protected @Nullable Row computeNext() {

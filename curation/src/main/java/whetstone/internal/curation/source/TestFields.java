@@ -12,13 +12,14 @@ import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import whetstone.internal.curation.Json;
+import whetstone.internal.core.Fields;
+import whetstone.internal.core.Json;
 
 /** The layouts whose answer is a set of tests or constraints. docs/code.md gives their JSON. */
 enum TestFields {
   MBPP("code", "code") {
     @Override
-    boolean isIn(Survey survey) {
+    boolean isIn(FieldDetector survey) {
       return survey.holds("test_list");
     }
 
@@ -46,7 +47,7 @@ enum TestFields {
 
   HUMANEVAL("code", "canonical_solution") {
     @Override
-    boolean isIn(Survey survey) {
+    boolean isIn(FieldDetector survey) {
       return survey.holds("test") && survey.holds("entry_point");
     }
 
@@ -68,7 +69,7 @@ enum TestFields {
 
   IFEVAL("constraints") {
     @Override
-    boolean isIn(Survey survey) {
+    boolean isIn(FieldDetector survey) {
       return survey.holds("instruction_id_list");
     }
 
@@ -89,7 +90,7 @@ enum TestFields {
   /** Inputs and outputs, as APPS, TACO and CodeContests keep them. */
   CASES("code") {
     @Override
-    boolean isIn(Survey survey) {
+    boolean isIn(FieldDetector survey) {
       return CASE_LISTS.stream().flatMap(survey::values).anyMatch(value -> tests(value).isPresent())
           || (!survey.holds("answer")
               && survey.sample().stream()
@@ -145,7 +146,7 @@ enum TestFields {
     this.solutions = ImmutableList.copyOf(solutions);
   }
 
-  abstract boolean isIn(Survey survey);
+  abstract boolean isIn(FieldDetector survey);
 
   /**
    * Takes the answer out of {@code rest}, and gives {@code prompt} what the problem needs added.
@@ -162,7 +163,7 @@ enum TestFields {
   }
 
   /** The file's layout, if it has one of these that suits the verifier that the user named. */
-  static @Nullable TestFields find(Survey survey, @Nullable String verifier) {
+  static @Nullable TestFields find(FieldDetector survey, @Nullable String verifier) {
     return Arrays.stream(values())
         .filter(
             layout -> (verifier == null || verifier.equals(layout.verifier)) && layout.isIn(survey))

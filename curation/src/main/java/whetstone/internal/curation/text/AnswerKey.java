@@ -3,16 +3,16 @@ package whetstone.internal.curation.text;
 import java.math.BigDecimal;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import whetstone.internal.curation.Choices;
-import whetstone.internal.curation.Hashes;
+import whetstone.internal.core.Choices;
+import whetstone.internal.core.Hashes;
 
 /** A hash that is equal for the usual spellings of one answer. */
 public final class AnswerKey {
   /** Longer answers are tests, which are compared as they are written. */
   private static final int LONGEST_FOLDED = 2000;
 
-  private static final long MINUS = Vocabulary.hash("-");
-  private static final long SLASH = Vocabulary.hash("/");
+  private static final long MINUS = SpecialTokens.hash("-");
+  private static final long SLASH = SpecialTokens.hash("/");
 
   private static final Pattern ASSIGNMENT = Pattern.compile("[$ ]*+[a-zA-Z] ?=([^=]++)");
 
@@ -28,12 +28,13 @@ public final class AnswerKey {
     if (answer.length() > LONGEST_FOLDED) {
       return Hashes.seed(answer);
     }
-    Tokens tokens = Tokens.of(unassigned(Choices.parse(answer).map(Choices::text).orElse(answer)));
+    TokenizedText tokens =
+        TokenizedText.of(unassigned(Choices.parse(answer).map(Choices::text).orElse(answer)));
     int first = tokens.size() > 0 && tokens.hash(0) == MINUS ? 1 : 0;
     if (tokens.size() == first + 3
-        && tokens.kind(first) == Kind.NUMBER
+        && tokens.kind(first) == TokenKind.NUMBER
         && tokens.hash(first + 1) == SLASH
-        && tokens.kind(first + 2) == Kind.NUMBER) {
+        && tokens.kind(first + 2) == TokenKind.NUMBER) {
       double value = (first == 1 ? -1 : 1) * tokens.value(first) / tokens.value(first + 2);
       // Only where a double holds both parts exactly, and the decimal ends.
       if (tokens.text().length() < 24
@@ -41,7 +42,7 @@ public final class AnswerKey {
           && Math.max(tokens.value(first), tokens.value(first + 2)) < 1e6) {
         BigDecimal decimal = BigDecimal.valueOf(value);
         return decimal.precision() < 13
-            ? Tokens.of(decimal.toPlainString()).folded(0)
+            ? TokenizedText.of(decimal.toPlainString()).folded(0)
             : tokens.folded(0);
       }
     }

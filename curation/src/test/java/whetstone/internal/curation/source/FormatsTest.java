@@ -18,10 +18,10 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import whetstone.internal.curation.InputException;
-import whetstone.internal.curation.Row;
-import whetstone.internal.curation.Settings;
-import whetstone.internal.curation.storage.Location;
+import whetstone.internal.core.InputException;
+import whetstone.internal.core.Row;
+import whetstone.internal.core.Settings;
+import whetstone.internal.storage.fs.Location;
 
 class FormatsTest {
   private static final String LINE = "{\"question\": \"Add 1 and 2.\", \"answer\": 3}\n";
@@ -126,13 +126,12 @@ class FormatsTest {
                 .getBytes(UTF_8));
     SourceFile file =
         SourceFile.of(
-                Source.of(Location.of(path.toString()), Settings.flags(Map.of()), List.of()),
-                skipped -> {})
+                Source.of(Location.of(path.toString()), Settings.NONE, List.of()), skipped -> {})
             .get(0);
     for (int bytes = 1; bytes < 100; bytes++) {
       List<Row> rows = new ArrayList<>();
       long lines = 0;
-      for (Span span : Span.cut(file.file(), bytes)) {
+      for (FileSplit span : FileSplit.cut(file.file(), bytes)) {
         file.rows(0, span.after(lines), read -> {}, health -> {}).forEachRemaining(rows::add);
         lines += span.countLines();
       }

@@ -10,9 +10,9 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import whetstone.internal.curation.Choices;
-import whetstone.internal.curation.Problem;
-import whetstone.internal.curation.Row;
+import whetstone.internal.core.Choices;
+import whetstone.internal.core.Problem;
+import whetstone.internal.core.Row;
 
 class LayoutsTest {
   @TempDir Path folder;

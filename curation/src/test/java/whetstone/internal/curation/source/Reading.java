@@ -6,9 +6,9 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import whetstone.internal.curation.Row;
-import whetstone.internal.curation.Settings;
-import whetstone.internal.curation.storage.Location;
+import whetstone.internal.core.Row;
+import whetstone.internal.core.Settings;
+import whetstone.internal.storage.fs.Location;
 
 /** Reads a source as ingest does. */
 final class Reading {

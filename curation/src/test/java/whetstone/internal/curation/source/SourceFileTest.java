@@ -16,10 +16,10 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import whetstone.internal.curation.InputException;
-import whetstone.internal.curation.Message;
-import whetstone.internal.curation.Problem;
-import whetstone.internal.curation.Row;
+import whetstone.internal.core.ChatMessage;
+import whetstone.internal.core.InputException;
+import whetstone.internal.core.Problem;
+import whetstone.internal.core.Row;
 
 class SourceFileTest {
   @TempDir Path folder;
@@ -51,7 +51,7 @@ class SourceFileTest {
         read(file.substring(0, file.indexOf('@')), file.substring(file.indexOf('@') + 1), Map.of());
     assertThat(rows)
         .extracting(row -> row.problem().id())
-        .containsExactly(Problem.id(List.of(Message.user("Add 1, 2\nand 4")), "math", "007"));
+        .containsExactly(Problem.id(List.of(ChatMessage.user("Add 1, 2\nand 4")), "math", "007"));
   }
 
   @Test
@@ -104,7 +104,7 @@ class SourceFileTest {
                 "{'messages': [{'role': 'user', 'content': 'q'}, {'role': 'assistant', 'content': 'It is 4'}], 'reward_model': {'ground_truth': '4', 'style': 'rule'}}")
             .get(0)
             .problem();
-    assertThat(problem.prompt()).containsExactly(Message.user("q"));
+    assertThat(problem.prompt()).containsExactly(ChatMessage.user("q"));
     assertThat(List.of(problem.answer(), problem.solution(), problem.metadata()))
         .containsExactly("4", "It is 4", "{\"reward_model\":{\"style\":\"rule\"}}");
   }

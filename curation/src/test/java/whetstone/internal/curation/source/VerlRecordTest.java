@@ -8,8 +8,8 @@ import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import whetstone.internal.curation.Problem;
-import whetstone.internal.curation.Row;
+import whetstone.internal.core.Problem;
+import whetstone.internal.core.Row;
 
 class VerlRecordTest {
   @Test

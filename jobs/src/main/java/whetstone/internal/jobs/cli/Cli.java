@@ -9,10 +9,10 @@ import java.util.Optional;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
-import whetstone.internal.curation.InputException;
-import whetstone.internal.jobs.Console;
-import whetstone.internal.jobs.Log;
-import whetstone.internal.jobs.StorageFailure;
+import whetstone.internal.core.Console;
+import whetstone.internal.core.InputException;
+import whetstone.internal.jobs.spark.runtime.Logging;
+import whetstone.internal.jobs.spark.runtime.StorageFailure;
 import whetstone.internal.model.ModelException;
 import whetstone.internal.model.server.ServerException;
 
@@ -25,8 +25,8 @@ import whetstone.internal.model.server.ServerException;
     synopsisSubcommandLabel = "COMMAND",
     subcommands = {
       InitCommand.class,
-      RecipeCommand.Whole.class,
-      RecipeCommand.Stages.class,
+      RecipeCommand.RunCommand.class,
+      RecipeCommand.TrainCommand.class,
       CompareCommand.class,
       IngestCommand.class,
       DedupeCommand.class,
@@ -61,13 +61,19 @@ public final class Cli {
   private Cli() {}
 
   static CommandLine parser() {
-    return new CommandLine(new Cli()).setExpandAtFiles(false);
+    CommandLine parser = new CommandLine(new Cli()).setExpandAtFiles(false);
+    for (CommandLine each : parser.getSubcommands().values()) {
+      if (each.getCommand() instanceof SettingsCommand command) {
+        command.addFlags(each.getCommandSpec());
+      }
+    }
+    return parser;
   }
 
   /** Runs one command, and returns its exit status. */
   public static int execute(PrintStream out, PrintStream err, String... arguments) {
     CommandLine line = parser();
-    Session session = new Session(out, new Console(err));
+    CommandContext session = new CommandContext(out, new Console(err));
     try {
       CommandLine.ParseResult parsed = line.parseArgs(arguments);
       if (line.isVersionHelpRequested()) {
@@ -78,13 +84,13 @@ public final class Cli {
       }
       CommandLine chosen =
           parsed.hasSubcommand() ? parsed.subcommand().commandSpec().commandLine() : line;
-      if (!(chosen.getCommand() instanceof Action action)
+      if (!(chosen.getCommand() instanceof Subcommand action)
           || line.isUsageHelpRequested()
           || chosen.isUsageHelpRequested()) {
         chosen.usage(arguments.length == 0 ? err : out, CommandLine.Help.Ansi.OFF);
         return arguments.length == 0 ? WRONG_INPUT : 0;
       }
-      Log.silence();
+      Logging.silence();
       try (session) {
         action.run(session);
       }

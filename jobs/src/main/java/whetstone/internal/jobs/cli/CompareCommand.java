@@ -6,14 +6,14 @@ import java.util.List;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
-import whetstone.internal.curation.storage.Location;
 import whetstone.internal.jobs.compare.Comparison;
-import whetstone.internal.jobs.compare.Results;
+import whetstone.internal.jobs.compare.ComparisonResults;
+import whetstone.internal.storage.fs.Location;
 
 @Command(
     name = "compare",
     description = "Run recipes over several seeds, and report accuracy against generated tokens.")
-final class CompareCommand implements Action {
+final class CompareCommand implements Subcommand {
   @Parameters(paramLabel = "RECIPE", arity = "1..*", description = "The first is the baseline.")
   List<Path> recipes = new ArrayList<>();
 
@@ -42,9 +42,9 @@ final class CompareCommand implements Action {
   boolean json;
 
   @Override
-  public void run(Session session) {
+  public void run(CommandContext session) {
     Location folder = Location.of(out);
-    Results report =
+    ComparisonResults report =
         new Comparison(recipes, seeds, overrides, folder, session.cluster(folder)).run();
     session.out.print(
         json

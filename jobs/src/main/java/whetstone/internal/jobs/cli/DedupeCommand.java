@@ -1,27 +1,28 @@
 package whetstone.internal.jobs.cli;
 
-import org.jspecify.annotations.Nullable;
+import java.util.List;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
-import whetstone.internal.curation.dataset.Dataset;
-import whetstone.internal.curation.storage.Location;
-import whetstone.internal.jobs.Cluster;
-import whetstone.internal.jobs.dedupe.Dedupe;
+import whetstone.internal.core.KeySpec;
+import whetstone.internal.jobs.spark.dedupe.DedupeJob;
+import whetstone.internal.jobs.spark.runtime.Cluster;
+import whetstone.internal.storage.dataset.Dataset;
+import whetstone.internal.storage.fs.Location;
 
 @Command(name = "dedupe", description = "Drop exact and near copies.")
-final class DedupeCommand extends StepCommand {
+final class DedupeCommand extends DatasetCommand {
   @Parameters(paramLabel = "DATASET")
   String dataset = "";
 
-  @Option(
-      names = "--threshold",
-      paramLabel = "T",
-      description = "The similarity of near copies. Default: 0.8.")
-  @Nullable String threshold;
+  @Override
+  List<KeySpec> keys() {
+    return KeySpec.of(DedupeJob.class);
+  }
 
   @Override
   Dataset produce(Cluster cluster, Location folder) {
-    return Dedupe.of(settings()).run(cluster, Dataset.open(Location.of(dataset)), folder);
+    return settings()
+        .bind(DedupeJob.class)
+        .run(cluster, Dataset.open(Location.of(dataset)), folder);
   }
 }

@@ -5,21 +5,21 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.List;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;
-import whetstone.internal.curation.Json;
+import whetstone.internal.core.Json;
 import whetstone.internal.jobs.doctor.Doctor;
 import whetstone.internal.jobs.doctor.Finding;
 
 @Command(
     name = "doctor",
     description = "Say what this machine can run, and how to mend what it cannot.")
-final class DoctorCommand extends Flags {
+final class DoctorCommand extends SettingsCommand {
   @Parameters(
       paramLabel = "FOLDER",
       description = "A folder that runs will write to. Default: the working folder.")
   List<String> folders = List.of();
 
   @Override
-  public void run(Session session) {
+  public void run(CommandContext session) {
     ObjectNode report = Json.object();
     ArrayNode checks = report.putArray("checks");
     Doctor.examine(

@@ -3,19 +3,21 @@ package whetstone.internal.jobs.cli;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
-import whetstone.internal.curation.Json;
-import whetstone.internal.curation.dataset.Dataset;
-import whetstone.internal.curation.storage.Location;
-import whetstone.internal.jobs.steps.Backend;
-import whetstone.internal.jobs.steps.Evaluation;
-import whetstone.internal.jobs.steps.Model;
+import whetstone.internal.core.Json;
+import whetstone.internal.core.KeySpec;
+import whetstone.internal.jobs.spark.estimate.EvalJob;
+import whetstone.internal.jobs.spark.runtime.EngineSettings;
+import whetstone.internal.jobs.spark.runtime.ModelHandle;
+import whetstone.internal.storage.dataset.Dataset;
+import whetstone.internal.storage.fs.Location;
 
 @Command(name = "eval", description = "Measure a model's accuracy on a dataset.")
-final class EvalCommand extends Flags {
+final class EvalCommand extends SettingsCommand {
   @Mixin RolloutFlags rollouts = new RolloutFlags();
 
   @Option(
@@ -26,16 +28,22 @@ final class EvalCommand extends Flags {
   String model = "";
 
   @Override
-  public void run(Session session) {
-    Evaluation evaluation = Evaluation.of(settings(), rollouts.verifiers.scoring(), rollouts.seed);
+  List<KeySpec> keys() {
+    return KeySpec.of(EvalJob.class, EngineSettings.class);
+  }
+
+  @Override
+  public void run(CommandContext session) {
+    EvalJob evaluation =
+        settings().bind(EvalJob.class, rollouts.verifiers.scoring(), rollouts.seed);
     Dataset problems = Dataset.open(Location.of(rollouts.dataset));
     ObjectNode figures =
         evaluation.run(
             session.cluster(null),
             "eval",
             problems,
-            Model.open(model, Backend.of(settings()), session.console));
-    Evaluation.warnings(figures).forEach(warning -> session.console.note("Warning: " + warning));
+            ModelHandle.open(model, EngineSettings.of(settings()), session.console));
+    EvalJob.warnings(figures).forEach(warning -> session.console.note("Warning: " + warning));
     if (json) {
       session.out.println(
           Json.object()
@@ -52,6 +60,6 @@ final class EvalCommand extends Flags {
         .path("domains")
         .properties()
         .forEach(domain -> lines.put("  " + domain.getKey(), domain.getValue()));
-    session.out.print(Evaluation.table(lines));
+    session.out.print(EvalJob.table(lines));
   }
 }

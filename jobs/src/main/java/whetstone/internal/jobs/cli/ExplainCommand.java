@@ -4,13 +4,14 @@ import java.util.List;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
-import whetstone.internal.curation.storage.Location;
-import whetstone.internal.jobs.explain.Explanation;
+import whetstone.internal.jobs.recipe.Pipeline;
+import whetstone.internal.report.explain.Explanation;
+import whetstone.internal.storage.fs.Location;
 
 @Command(
     name = "explain",
     description = "Tell where a problem came from, and which step kept or dropped it, and why.")
-final class ExplainCommand implements Action {
+final class ExplainCommand implements Subcommand {
   @Parameters(index = "0", paramLabel = "RUN", description = "A run folder or a dataset.")
   String folder = "";
 
@@ -25,8 +26,9 @@ final class ExplainCommand implements Action {
   boolean json;
 
   @Override
-  public void run(Session session) {
-    Explanation explanation = Explanation.of(Location.of(folder), String.join(" ", words));
+  public void run(CommandContext session) {
+    Explanation explanation =
+        Explanation.of(Location.of(folder), Pipeline::describe, String.join(" ", words));
     session.out.print(json ? explanation.json() + "\n" : explanation.text());
   }
 }

@@ -1,35 +1,32 @@
 package whetstone.internal.jobs.cli;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import java.util.List;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
-import whetstone.internal.curation.Settings;
-import whetstone.internal.curation.dataset.Dataset;
-import whetstone.internal.curation.storage.Location;
-import whetstone.internal.curation.storage.OwnedFolder;
-import whetstone.internal.jobs.export.Course;
-import whetstone.internal.jobs.export.Export;
-import whetstone.internal.jobs.export.Trainer;
-import whetstone.internal.jobs.export.Validation;
+import whetstone.internal.core.Include;
+import whetstone.internal.core.Key;
+import whetstone.internal.core.KeySpec;
+import whetstone.internal.jobs.export.ExportSource;
+import whetstone.internal.jobs.export.Exporter;
+import whetstone.internal.jobs.export.TrainerFormat;
+import whetstone.internal.jobs.export.ValidationSet;
+import whetstone.internal.jobs.recipe.Pipeline;
+import whetstone.internal.storage.dataset.Dataset;
+import whetstone.internal.storage.fs.Location;
+import whetstone.internal.storage.fs.OwnedFolder;
 import whetstone.internal.verify.FormatReward;
 
 @Command(
     name = "export",
     description = "Write problems for verl or TRL, with a reward function and a dataset card.")
-final class ExportCommand extends Flags {
+final class ExportCommand extends SettingsCommand {
   @Parameters(paramLabel = "RUN_OR_DATASET")
   String source = "";
-
-  @Option(
-      names = "--format",
-      required = true,
-      paramLabel = "verl|trl",
-      description = "The trainer.")
-  String format = "";
 
   @Option(
       names = "--out",
@@ -38,55 +35,49 @@ final class ExportCommand extends Flags {
       description = "The folder to write to.")
   String out = "";
 
-  @Option(
-      names = "--validation",
-      paramLabel = "DATASET",
-      description = "The problems to validate on. Default: a run's held-out ones, or else a split.")
-  @Nullable String validation;
-
-  @Option(
-      names = "--validation-size",
-      paramLabel = "N",
-      description =
-          "The size of the split; 0 for no validation file. Default: a twentieth, up to 500.")
-  @Nullable String validationSize;
-
-  @Option(names = "--seed", paramLabel = "S", description = "The split's seed. Default: 0.")
-  @Nullable String seed;
+  record Options(
+      @Key(name = "format", help = "The trainer. Required.") TrainerFormat format,
+      @Key(
+              name = "validation",
+              help =
+                  "The problems to validate on. Default: a run's held-out ones, or else a split.",
+              label = "DATASET")
+          @Nullable Location validation,
+      @Key(
+              name = "validation-size",
+              help =
+                  "The size of the split; 0 for no validation file. Default: a twentieth, up to 500.")
+          @Nullable Integer validationSize,
+      @Key(name = "seed", help = "The split's seed.", fallback = "0") long seed,
+      @Include("format_reward") @Nullable FormatReward formatReward) {}
 
   @Mixin VerifierFlags verifiers = new VerifierFlags();
 
-  @Option(
-      names = "--format-reward",
-      paramLabel = "WEIGHT",
-      description =
-          "The share of the reward that any readable answer earns. Default: the run's, or 0.")
-  @Nullable String formatReward;
+  @Override
+  List<KeySpec> keys() {
+    return KeySpec.of(Options.class);
+  }
 
   @Override
-  public void run(Session session) {
-    Settings flags = settings();
-    Trainer trainer = flags.choice("format", Trainer.VERL);
-    Integer size = validationSize == null ? null : flags.count("validation-size", 0);
-    if (validation != null && size != null) {
-      throw flags.wrong("validation-size", "cannot stand beside --validation.");
+  public void run(CommandContext session) {
+    Options options = settings().bind(Options.class);
+    if (options.validation != null && options.validationSize != null) {
+      throw settings().wrong("validation-size", "cannot stand beside --validation.");
     }
     Location folder = Location.of(out);
-    OwnedFolder.check(folder, Export.KIND);
-    Course course =
-        Course.open(
-            Location.of(source),
-            verifiers.scoring(),
-            formatReward == null ? null : FormatReward.of(flags));
-    Export export =
-        new Export(
+    OwnedFolder.check(folder, Exporter.KIND);
+    ExportSource course =
+        ExportSource.open(
+            Location.of(source), Pipeline::describe, verifiers.scoring(), options.formatReward);
+    Exporter export =
+        new Exporter(
             course,
-            validation == null
-                ? Validation.of(course, size, flags.seed("seed", 0))
-                : Validation.named(course, Dataset.open(Location.of(validation))),
-            trainer,
+            options.validation == null
+                ? ValidationSet.of(course, options.validationSize, options.seed)
+                : ValidationSet.named(course, Dataset.open(options.validation)),
+            options.format,
             session.console);
-    session.cluster(null).claim(folder, Export.KIND);
+    session.cluster(null).claim(folder, Exporter.KIND);
     export.write(folder);
     JsonNode summary = export.summary();
     summary

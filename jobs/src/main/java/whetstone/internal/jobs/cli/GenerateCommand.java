@@ -3,12 +3,12 @@ package whetstone.internal.jobs.cli;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
-import whetstone.internal.curation.InputException;
-import whetstone.internal.curation.Json;
-import whetstone.internal.verify.tasks.Task;
+import whetstone.internal.core.InputException;
+import whetstone.internal.core.Json;
+import whetstone.internal.curation.tasks.TaskGenerator;
 
 @Command(name = "generate", description = "Print generated problems as JSON lines.")
-final class GenerateCommand implements Action {
+final class GenerateCommand implements Subcommand {
   @Parameters(paramLabel = "TASK", description = "arithmetic, deduction or lists.")
   String task = "";
 
@@ -23,11 +23,11 @@ final class GenerateCommand implements Action {
   long seed;
 
   @Override
-  public void run(Session session) {
+  public void run(CommandContext session) {
     if (count < 0) {
       throw new InputException("--count cannot be negative.");
     }
-    Task.named(task)
+    TaskGenerator.named(task)
         .generate(count, seed)
         .forEach(problem -> session.out.println(Json.tree(problem)));
   }

@@ -7,19 +7,20 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.stream.Collectors;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
-import whetstone.internal.curation.Json;
-import whetstone.internal.curation.storage.Location;
-import whetstone.internal.curation.storage.OwnedFolder;
-import whetstone.internal.decontam.Item;
+import whetstone.internal.core.Json;
+import whetstone.internal.core.KeySpec;
+import whetstone.internal.decontam.BenchmarkItem;
 import whetstone.internal.decontam.SavedIndex;
-import whetstone.internal.jobs.decontam.Benchmarks;
-import whetstone.internal.jobs.steps.Model;
+import whetstone.internal.jobs.spark.decontam.Benchmarks;
+import whetstone.internal.jobs.spark.decontam.DecontamJob;
+import whetstone.internal.jobs.spark.runtime.ModelHandle;
+import whetstone.internal.storage.fs.Location;
+import whetstone.internal.storage.fs.OwnedFolder;
 
 @Command(name = "index", description = "Save an index of benchmarks, for decontam to reuse.")
-final class IndexCommand extends Flags {
+final class IndexCommand extends SettingsCommand {
   @Parameters(
       arity = "1..*",
       paramLabel = "BENCHMARK",
@@ -33,22 +34,27 @@ final class IndexCommand extends Flags {
       description = "The folder to write the index to.")
   String out = "";
 
-  @Mixin BenchmarkFlags flags = new BenchmarkFlags();
+  @Override
+  List<KeySpec> keys() {
+    return KeySpec.concat(
+        BenchmarkFlags.FIELDS, KeySpec.only(KeySpec.of(DecontamJob.class), "embedding-model"));
+  }
 
   @Override
-  public void run(Session session) {
+  public void run(CommandContext session) {
     Location folder = Location.of(out);
     OwnedFolder.check(folder, SavedIndex.KIND);
     Benchmarks benchmarks = BenchmarkFlags.read(names, settings(), session.console, folder);
-    Model encoder =
-        flags.embeddingModel == null ? null : Model.encoder(flags.embeddingModel, session.console);
+    String name = settings().optionalText("embedding-model");
+    ModelHandle encoder = name == null ? null : ModelHandle.encoder(name, session.console);
     session.cluster(null).claim(folder, SavedIndex.KIND);
     SavedIndex.save(
         benchmarks.index(encoder), encoder == null ? "" : encoder.fingerprint(), folder);
     Map<String, Long> counts =
         benchmarks.items().stream()
             .collect(
-                Collectors.groupingBy(Item::benchmark, LinkedHashMap::new, Collectors.counting()));
+                Collectors.groupingBy(
+                    BenchmarkItem::benchmark, LinkedHashMap::new, Collectors.counting()));
     if (json) {
       session.out.println(
           Json.object()
@@ -56,7 +62,8 @@ final class IndexCommand extends Flags {
               .<JsonNode>set("benchmarks", Json.tree(counts)));
     } else {
       counts.forEach(
-          (name, count) -> session.out.printf(Locale.ROOT, "%s: %,d items%n", name, count));
+          (benchmark, count) ->
+              session.out.printf(Locale.ROOT, "%s: %,d items%n", benchmark, count));
     }
   }
 }

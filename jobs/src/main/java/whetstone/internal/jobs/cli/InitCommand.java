@@ -12,11 +12,12 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
-import whetstone.internal.curation.InputException;
-import whetstone.internal.jobs.recipe.Starter;
+import whetstone.internal.core.InputException;
+import whetstone.internal.jobs.init.RecipeTemplate;
+import whetstone.internal.jobs.recipe.RecipeInput;
 
 @Command(name = "init", description = "Write a commented recipe for your own files.")
-final class InitCommand implements Action {
+final class InitCommand implements Subcommand {
   @Parameters(
       paramLabel = "FILE",
       description = "A file, folder or glob of problems. With none, it writes a template.")
@@ -47,7 +48,7 @@ final class InitCommand implements Action {
   String out = "recipe.conf";
 
   @Override
-  public void run(Session session) {
+  public void run(CommandContext session) {
     Path file = Path.of(out).toAbsolutePath();
     if (out.contains("://")) {
       throw new InputException("A recipe is a local file. Name one with --out.");
@@ -56,7 +57,8 @@ final class InitCommand implements Action {
       throw new InputException(
           out + " exists, and init never overwrites. Name a new file with --out.");
     }
-    Starter starter = Starter.of(sources, benchmarks, heldOut, model, session.console);
+    RecipeTemplate starter =
+        RecipeTemplate.of(sources, benchmarks, heldOut, model, session.console);
     try {
       MoreFiles.createParentDirectories(file);
       Files.writeString(file, starter.text(), StandardOpenOption.CREATE_NEW);
@@ -67,7 +69,7 @@ final class InitCommand implements Action {
     session.out.println(
         "Wrote " + out + (model == null ? ". With no --model, it only curates." : "."));
     if (!starter.blanks().isEmpty()) {
-      session.out.println("Replace each \"%s\" in it:".formatted(Starter.BLANK));
+      session.out.println("Replace each \"%s\" in it:".formatted(RecipeInput.BLANK));
       starter.blanks().forEach(blank -> session.out.println("  " + blank));
     }
     String word = out.matches("[\\w./-]+") ? out : "'" + out.replace("'", "'\\''") + "'";

@@ -4,8 +4,8 @@ import java.util.Locale;
 import org.apache.commons.lang3.SystemUtils;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
-import whetstone.internal.curation.InputException;
-import whetstone.internal.curation.Json;
+import whetstone.internal.core.InputException;
+import whetstone.internal.core.Json;
 import whetstone.internal.model.natives.CudaInstall;
 
 @Command(
@@ -14,7 +14,7 @@ import whetstone.internal.model.natives.CudaInstall;
       "Fetch the libtorch that runs models on NVIDIA GPUs.",
       "It goes to ~/.cache/whetstone, or to the folder in WHETSTONE_CACHE."
     })
-final class InstallCudaCommand extends Flags {
+final class InstallCudaCommand extends SettingsCommand {
   @Option(
       names = "--python",
       paramLabel = "PROGRAM",
@@ -25,7 +25,7 @@ final class InstallCudaCommand extends Flags {
   boolean dryRun;
 
   @Override
-  public void run(Session session) {
+  public void run(CommandContext session) {
     CudaInstall install = new CudaInstall(python);
     if (!dryRun) {
       if (!SystemUtils.IS_OS_LINUX || !"amd64".equals(SystemUtils.OS_ARCH)) {

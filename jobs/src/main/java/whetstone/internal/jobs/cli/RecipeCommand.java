@@ -11,15 +11,14 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
-import whetstone.internal.curation.storage.Location;
-import whetstone.internal.jobs.recipe.Plan;
-import whetstone.internal.jobs.recipe.Planning;
+import whetstone.internal.jobs.recipe.DryRunReport;
 import whetstone.internal.jobs.recipe.RecipeFile;
 import whetstone.internal.jobs.recipe.Run;
-import whetstone.internal.jobs.recipe.Summary;
+import whetstone.internal.jobs.recipe.RunSummary;
+import whetstone.internal.storage.fs.Location;
 
 /** The two commands that take a recipe. */
-abstract class RecipeCommand implements Action {
+abstract class RecipeCommand implements Subcommand {
   @Parameters(paramLabel = "RECIPE", description = "A HOCON file, such as init writes.")
   String recipe = "";
 
@@ -43,51 +42,40 @@ abstract class RecipeCommand implements Action {
       description = "Check the recipe, and print its steps with their rollouts. Runs nothing.")
   boolean dryRun;
 
-  abstract Plan plan(Planning planning);
-
-  abstract Summary perform(Run run);
+  /** Whether the command starts from the sources. */
+  abstract boolean curates();
 
   @Override
-  public final void run(Session session) {
+  public final void run(CommandContext session) {
     Path file = Path.of(recipe);
     ConfigObject resolved = RecipeFile.read(file, overrides);
     Location folder =
         Location.of(requireNonNullElse(out, "runs/" + MoreFiles.getNameWithoutExtension(file)));
     Run run = new Run(resolved, folder, session.cluster(folder));
     if (dryRun) {
-      Plan plan = plan(new Planning(resolved, folder, session.console));
+      DryRunReport plan = run.plan(curates());
       session.out.print(json ? plan.json() + "\n" : plan.text());
     } else {
-      Summary summary = perform(run);
+      RunSummary summary = run.run(curates());
       session.out.print(json ? summary.json() + "\n" : summary.text());
     }
   }
 
   @Command(name = "run", description = "Run all of a recipe's steps. A rerun skips finished ones.")
-  static final class Whole extends RecipeCommand {
+  static final class RunCommand extends RecipeCommand {
     @Override
-    Summary perform(Run run) {
-      return run.whole();
-    }
-
-    @Override
-    Plan plan(Planning planning) {
-      return planning.whole();
+    boolean curates() {
+      return true;
     }
   }
 
   @Command(
       name = "train",
       description = "Run a recipe's warm-up and stages, on datasets that exist.")
-  static final class Stages extends RecipeCommand {
+  static final class TrainCommand extends RecipeCommand {
     @Override
-    Summary perform(Run run) {
-      return run.stages();
-    }
-
-    @Override
-    Plan plan(Planning planning) {
-      return planning.stages();
+    boolean curates() {
+      return false;
     }
   }
 }

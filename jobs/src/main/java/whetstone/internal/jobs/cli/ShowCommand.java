@@ -5,15 +5,15 @@ import com.google.common.collect.Iterables;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
-import whetstone.internal.curation.InputException;
-import whetstone.internal.curation.Row;
-import whetstone.internal.curation.dataset.Dataset;
-import whetstone.internal.curation.dataset.RolloutStore;
-import whetstone.internal.curation.storage.Location;
-import whetstone.internal.jobs.steps.Transcript;
+import whetstone.internal.core.InputException;
+import whetstone.internal.core.Row;
+import whetstone.internal.report.rollouts.StoredRolloutReader;
+import whetstone.internal.storage.dataset.Dataset;
+import whetstone.internal.storage.dataset.RolloutStore;
+import whetstone.internal.storage.fs.Location;
 
 @Command(name = "show", description = "Print a dataset's rows as JSON lines.")
-final class ShowCommand implements Action {
+final class ShowCommand implements Subcommand {
   @Parameters(paramLabel = "DATASET")
   String dataset = "";
 
@@ -29,7 +29,7 @@ final class ShowCommand implements Action {
   int limit = Integer.MAX_VALUE;
 
   @Override
-  public void run(Session session) {
+  public void run(CommandContext session) {
     if (limit < 0) {
       throw new InputException("--limit cannot be negative.");
     }
@@ -39,7 +39,7 @@ final class ShowCommand implements Action {
     Dataset shown = Dataset.open(Location.of(dataset));
     Iterable<ObjectNode> lines =
         rollouts
-            ? new Transcript(
+            ? new StoredRolloutReader(
                     shown, file -> session.console.note("Warning: " + RolloutStore.warning(file)))
                 .lines()
             : Iterables.transform(

@@ -7,8 +7,8 @@ import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import picocli.CommandLine.Option;
-import whetstone.internal.curation.InputException;
-import whetstone.internal.curation.Settings;
+import whetstone.internal.core.InputException;
+import whetstone.internal.core.Settings;
 import whetstone.internal.verify.Scoring;
 
 /** A recipe's {@code verifiers} block as a flag, for every command that scores. */

@@ -24,15 +24,15 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
-import whetstone.internal.curation.InputException;
-import whetstone.internal.curation.Json;
-import whetstone.internal.curation.Settings;
-import whetstone.internal.curation.source.Fields;
+import whetstone.internal.core.Console;
+import whetstone.internal.core.Fields;
+import whetstone.internal.core.InputException;
+import whetstone.internal.core.Json;
+import whetstone.internal.core.Settings;
 import whetstone.internal.curation.source.RawRecord;
-import whetstone.internal.curation.source.Records;
-import whetstone.internal.curation.storage.Location;
-import whetstone.internal.jobs.Console;
-import whetstone.internal.jobs.export.Edition;
+import whetstone.internal.curation.source.RecordReader;
+import whetstone.internal.jobs.export.VerifierId;
+import whetstone.internal.storage.fs.Location;
 import whetstone.internal.verify.FormatReward;
 import whetstone.internal.verify.Scoring;
 import whetstone.internal.verify.Verifiers;
@@ -42,7 +42,7 @@ import whetstone.verify.Verdict;
 @Command(
     name = "verify",
     description = "Score JSON lines of verifier, answer and response; print a verdict for each.")
-final class VerifyCommand implements Action {
+final class VerifyCommand implements Subcommand {
   /** Bounds memory, and lets the other cores work on while one verdict is slow. */
   private static final int LINES_AHEAD = 64 * Runtime.getRuntime().availableProcessors();
 
@@ -72,12 +72,12 @@ final class VerifyCommand implements Action {
   private final Set<String> checked = new HashSet<>();
 
   @Override
-  public void run(Session session) {
+  public void run(CommandContext session) {
     Scoring scoring = verifiers.scoring();
     FormatReward format =
         FormatReward.of(Settings.flags(Collections.singletonMap(FormatReward.KEY, formatReward)));
     for (String written : required) {
-      Edition edition = Edition.parse(written);
+      VerifierId edition = VerifierId.parse(written);
       edition.require(warning -> session.console.note("Warning: " + warning));
       scoring.require(Stream.of(edition.name()));
     }
@@ -125,7 +125,7 @@ final class VerifyCommand implements Action {
       if (!piped && (!input.exists() || input.isFolder())) {
         throw new InputException(input + " does not exist, or is not a file.");
       }
-      try (Records records = Records.jsonLines(input, piped ? System.in : input.open())) {
+      try (RecordReader records = RecordReader.jsonLines(input, piped ? System.in : input.open())) {
         while (records.hasNext()) {
           RawRecord record = requireNonNull(records.next());
           pending.put(

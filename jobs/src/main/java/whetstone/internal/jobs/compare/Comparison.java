@@ -9,14 +9,15 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Stream;
-import whetstone.internal.curation.Hashes;
-import whetstone.internal.curation.InputException;
-import whetstone.internal.curation.dataset.Dataset;
-import whetstone.internal.curation.storage.Location;
-import whetstone.internal.curation.storage.OwnedFolder;
-import whetstone.internal.jobs.Cluster;
+import whetstone.internal.core.Hashes;
+import whetstone.internal.core.InputException;
 import whetstone.internal.jobs.recipe.RecipeFile;
 import whetstone.internal.jobs.recipe.Run;
+import whetstone.internal.jobs.spark.runtime.Cluster;
+import whetstone.internal.report.run.RunFolder;
+import whetstone.internal.storage.dataset.Dataset;
+import whetstone.internal.storage.fs.Location;
+import whetstone.internal.storage.fs.OwnedFolder;
 
 /** Runs every recipe with every seed, each in a run folder of its own. */
 public final class Comparison {
@@ -26,7 +27,7 @@ public final class Comparison {
   private final Cluster cluster;
 
   /** For each seed its recipes, the baseline first. */
-  private final List<List<Entrant>> rounds = new ArrayList<>();
+  private final List<List<ComparisonRun>> rounds = new ArrayList<>();
 
   /** Checks every recipe and folder, and writes nothing. */
   public Comparison(
@@ -42,69 +43,74 @@ public final class Comparison {
     OwnedFolder.check(out, KIND);
     for (long seed : seeds) {
       List<String> seeded = Stream.concat(overrides.stream(), Stream.of("seed=" + seed)).toList();
-      List<Entrant> round = new ArrayList<>();
+      List<ComparisonRun> round = new ArrayList<>();
       for (Path file : recipes) {
         round.add(admit(file, RecipeFile.read(file, seeded), seed, round));
       }
       rounds.add(round);
     }
-    rounds.get(0).forEach(first -> new Run(first.recipe(), first.folder(), cluster).check());
+    rounds
+        .get(0)
+        .forEach(
+            first -> new Run(first.recipe(), first.folder(), cluster).check(/* curates= */ true));
   }
 
-  public Results run() {
+  public ComparisonResults run() {
     cluster.claim(out, KIND);
-    Results.withdraw(out);
-    Map<String, List<Trial>> trials = new LinkedHashMap<>();
+    ComparisonResults.withdraw(out);
+    Map<String, List<RunResult>> trials = new LinkedHashMap<>();
     // Seed by seed, so that an interrupted comparison can report on the seeds that it finished.
-    for (List<Entrant> round : rounds) {
+    for (List<ComparisonRun> round : rounds) {
       for (int index = 0; index < round.size(); index++) {
-        Entrant entrant = round.get(index);
-        round.subList(0, index).forEach(entrant::borrowFrom);
+        ComparisonRun run = round.get(index);
+        round.subList(0, index).forEach(run::borrowFrom);
         trials
-            .computeIfAbsent(entrant.name(), first -> new ArrayList<>())
+            .computeIfAbsent(run.name(), first -> new ArrayList<>())
             .add(
-                Trial.read(
-                    entrant.seed(),
-                    entrant.settings(),
-                    entrant.folder(),
-                    new Run(entrant.recipe(), entrant.folder(), cluster).whole().json()));
-        if (!heldOut(entrant).equals(heldOut(round.get(0)))) {
+                RunResult.read(
+                    run.seed(),
+                    run.settings(),
+                    run.folder(),
+                    new Run(run.recipe(), run.folder(), cluster).run(/* curates= */ true).json()));
+        if (!heldOut(run).equals(heldOut(round.get(0)))) {
           throw new InputException(
               "%s and %s have different held-out problems. If a file changed between them, run this again."
-                  .formatted(round.get(0).folder(), entrant.folder()));
+                  .formatted(round.get(0).folder(), run.folder()));
         }
       }
     }
-    Results report = new Results(trials);
+    ComparisonResults report = new ComparisonResults(trials);
     report.write(out);
     return report;
   }
 
-  private Entrant admit(Path file, ConfigObject recipe, long seed, List<Entrant> earlier) {
+  private ComparisonRun admit(
+      Path file, ConfigObject recipe, long seed, List<ComparisonRun> earlier) {
     String name = MoreFiles.getNameWithoutExtension(file);
     if (name.matches("\\.*")
-        || earlier.stream().map(Entrant::name).anyMatch(name::equalsIgnoreCase)) {
+        || earlier.stream().map(ComparisonRun::name).anyMatch(name::equalsIgnoreCase)) {
       throw new InputException(
           "%s needs a file name of its own, since that names its runs. Rename it.".formatted(file));
     }
-    Entrant entrant = new Entrant(name, seed, recipe, out.resolve("seed-" + seed).resolve(name));
-    new Run(recipe, entrant.folder(), cluster);
-    if (entrant.settings().blocks("stages").isEmpty()) {
+    ComparisonRun run =
+        new ComparisonRun(name, seed, recipe, out.resolve("seed-" + seed).resolve(name));
+    new Run(recipe, run.folder(), cluster);
+    if (run.settings().blocks("stages").isEmpty()) {
       throw new InputException(file + " has no stages, so there is no training to compare.");
     }
-    if (entrant.settings().blocks("stages").stream().anyMatch(stage -> stage.has("external"))) {
+    if (run.settings().blocks("stages").stream().anyMatch(stage -> stage.has("external"))) {
       throw new InputException(
           file + " has an external stage, whose tokens cannot be counted. Compare it by eval.");
     }
     if (!earlier.isEmpty()) {
-      entrant.requireSameTestAs(earlier.get(0));
+      run.requireSameTestAs(earlier.get(0));
     }
-    return entrant;
+    return run;
   }
 
-  private static List<String> heldOut(Entrant entrant) {
+  private static List<String> heldOut(ComparisonRun run) {
     List<String> problems = new ArrayList<>();
-    Dataset.open(entrant.folder().resolve("held-out"))
+    Dataset.open(run.folder().resolve(RunFolder.HELD_OUT))
         .problems()
         .forEach(problem -> problems.add(Hashes.hex(problem.id(), problem.answer())));
     return problems;

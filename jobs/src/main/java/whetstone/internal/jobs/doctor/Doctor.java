@@ -10,10 +10,10 @@ import java.lang.management.ManagementFactory;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.function.BiConsumer;
-import whetstone.internal.curation.InputException;
-import whetstone.internal.curation.storage.Location;
-import whetstone.internal.jobs.StorageFailure;
+import whetstone.internal.core.InputException;
+import whetstone.internal.jobs.spark.runtime.StorageFailure;
 import whetstone.internal.model.ModelException;
+import whetstone.internal.storage.fs.Location;
 import whetstone.internal.verify.code.CodeVerifier;
 import whetstone.verify.Verdict;
 

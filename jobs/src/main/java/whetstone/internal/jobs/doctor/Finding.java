@@ -2,7 +2,7 @@ package whetstone.internal.jobs.doctor;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.Locale;
-import whetstone.internal.curation.Json;
+import whetstone.internal.core.Json;
 
 /**
  * What one check found.

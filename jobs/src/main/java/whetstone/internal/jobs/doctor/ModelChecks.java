@@ -6,7 +6,7 @@ import static whetstone.internal.jobs.doctor.Finding.Status.OK;
 
 import java.util.List;
 import java.util.Locale;
-import whetstone.internal.curation.Json;
+import whetstone.internal.core.Json;
 import whetstone.internal.model.Hardware;
 import whetstone.internal.model.natives.Libtorch;
 import whetstone.internal.model.natives.NvidiaGpus;

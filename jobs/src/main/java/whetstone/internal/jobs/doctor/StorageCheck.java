@@ -6,9 +6,9 @@ import static whetstone.internal.jobs.doctor.Finding.Status.OK;
 
 import java.io.File;
 import java.util.UUID;
-import whetstone.internal.curation.InputException;
-import whetstone.internal.curation.storage.FolderLock;
-import whetstone.internal.curation.storage.Location;
+import whetstone.internal.core.InputException;
+import whetstone.internal.storage.fs.FolderLock;
+import whetstone.internal.storage.fs.Location;
 
 /** Writes, locks and reads in a folder as a run would, and leaves it as it was. */
 final class StorageCheck {

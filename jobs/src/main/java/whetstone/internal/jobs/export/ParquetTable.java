@@ -15,9 +15,9 @@ import org.apache.parquet.io.OutputFile;
 import org.apache.parquet.schema.LogicalTypeAnnotation;
 import org.apache.parquet.schema.MessageType;
 import org.apache.parquet.schema.Type;
-import whetstone.internal.curation.Json;
-import whetstone.internal.curation.Problem;
-import whetstone.internal.curation.storage.Location;
+import whetstone.internal.core.Json;
+import whetstone.internal.core.Problem;
+import whetstone.internal.storage.fs.Location;
 
 /** JSON objects as the rows of a Parquet file. A field that a row lacks is null. */
 public record ParquetTable(MessageType schema, Iterable<JsonNode> rows) {

@@ -11,11 +11,11 @@ import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
-import whetstone.internal.curation.Json;
-import whetstone.internal.curation.Problem;
-import whetstone.internal.curation.Settings;
-import whetstone.internal.curation.dataset.Dataset;
-import whetstone.internal.curation.storage.Location;
+import whetstone.internal.core.Json;
+import whetstone.internal.core.Problem;
+import whetstone.internal.core.Settings;
+import whetstone.internal.storage.dataset.Dataset;
+import whetstone.internal.storage.fs.Location;
 import whetstone.internal.verify.FormatReward;
 import whetstone.internal.verify.Scoring;
 
@@ -31,7 +31,7 @@ public final class RewardFile {
         Streams.stream(problems.problems()).map(Problem::verifier).collect(Collectors.toSet());
     folder
         .resolve(NAME)
-        .write(text(Course.scoring(recipe), Course.format(recipe, stage), verifiers));
+        .write(text(ExportSource.scoring(recipe), ExportSource.format(recipe, stage), verifiers));
   }
 
   static String text(Scoring scoring, FormatReward format, Set<String> verifiers) {
@@ -43,7 +43,7 @@ public final class RewardFile {
                 options.forEach(
                     (key, value) ->
                         arguments.add("--verifier-option=%s.%s=%s".formatted(name, key, value))));
-    new TreeSet<>(verifiers).forEach(name -> arguments.add("--require=" + Edition.of(name)));
+    new TreeSet<>(verifiers).forEach(name -> arguments.add("--require=" + VerifierId.of(name)));
     try {
       String template = Resources.toString(Resources.getResource(RewardFile.class, NAME), UTF_8);
       // JSON's strings and lists are Python's too.

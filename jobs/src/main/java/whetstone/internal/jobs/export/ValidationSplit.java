@@ -18,14 +18,14 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
-import whetstone.internal.curation.Hashes;
-import whetstone.internal.curation.Origin;
-import whetstone.internal.curation.Problem;
-import whetstone.internal.curation.dataset.Dataset;
-import whetstone.internal.decontam.Item;
-import whetstone.internal.decontam.Match;
-import whetstone.internal.jobs.decontam.Benchmarks;
-import whetstone.internal.jobs.steps.Split;
+import whetstone.internal.core.Hashes;
+import whetstone.internal.core.Origin;
+import whetstone.internal.core.Problem;
+import whetstone.internal.decontam.BenchmarkItem;
+import whetstone.internal.decontam.LeakMatch;
+import whetstone.internal.jobs.spark.decontam.Benchmarks;
+import whetstone.internal.jobs.spark.select.SplitJob;
+import whetstone.internal.storage.dataset.Dataset;
 
 /**
  * Draws validation problems from those for training, and loses none. A run's split drops the copies
@@ -40,10 +40,10 @@ record ValidationSplit(List<Dataset> datasets, long rows, int size, long seed) {
 
   private record Drawn(String id, String context) {}
 
-  Validation draw() {
+  ValidationSet draw() {
     SetMultimap<String, Origin> copies = HashMultimap.create();
-    List<Map<String, Item>> groups = groups(copies);
-    List<Item> items = new ArrayList<>();
+    List<Map<String, BenchmarkItem>> groups = groups(copies);
+    List<BenchmarkItem> items = new ArrayList<>();
     List<Integer> owners = new ArrayList<>();
     for (int group = 0; group < groups.size(); group++) {
       items.addAll(groups.get(group).values());
@@ -51,13 +51,13 @@ record ValidationSplit(List<Dataset> datasets, long rows, int size, long seed) {
     }
     Set<Integer> leaked = ConcurrentHashMap.newKeySet();
     Set<Integer> withSiblings = ConcurrentHashMap.newKeySet();
-    Validation.match(
+    ValidationSet.match(
         datasets,
         items,
         (problem, match) -> {
           int group = owners.get(match.number());
           if (!groups.get(group).containsKey(problem.id())) {
-            (match.reason() == Match.Reason.SIBLING ? withSiblings : leaked).add(group);
+            (match.reason() == LeakMatch.Reason.SIBLING ? withSiblings : leaked).add(group);
           }
         });
     Set<String> ids = new HashSet<>();
@@ -82,19 +82,19 @@ record ValidationSplit(List<Dataset> datasets, long rows, int size, long seed) {
         chosen.putIfAbsent(List.of(problem.id(), problem.origin()), problem);
       }
     }
-    return new Validation(Validation.Kind.SPLIT, chosen.values(), ids);
+    return new ValidationSet(ValidationSet.Kind.SPLIT, chosen.values(), ids);
   }
 
   /**
    * In a seeded order, some problems by id, each with those that share its context. Notes the rows
    * of each id in {@code copies}.
    */
-  private List<Map<String, Item>> groups(SetMultimap<String, Origin> copies) {
+  private List<Map<String, BenchmarkItem>> groups(SetMultimap<String, Origin> copies) {
     // What more than half have in common is an instruction too.
-    long largest = Math.min(Split.LARGEST_GROUP, rows / 2);
+    long largest = Math.min(SplitJob.LARGEST_GROUP, rows / 2);
     long spares = (long) SPARES * size;
     TreeMap<Long, Drawn> drawn = new TreeMap<>();
-    Map<String, Map<String, Item>> byContext = new HashMap<>();
+    Map<String, Map<String, BenchmarkItem>> byContext = new HashMap<>();
     outlines(
         problem -> {
           long rank = Hashes.seed(seed, "validation", problem.id());
@@ -109,18 +109,18 @@ record ValidationSplit(List<Dataset> datasets, long rows, int size, long seed) {
     Set<String> ids = drawn.values().stream().map(Drawn::id).collect(Collectors.toSet());
     outlines(
         problem -> {
-          Map<String, Item> mates = byContext.get(context(problem));
+          Map<String, BenchmarkItem> mates = byContext.get(context(problem));
           if (mates != null && (mates.size() <= largest || ids.contains(problem.id()))) {
             mates.put(problem.id(), Benchmarks.item(problem, 0));
             copies.put(problem.id(), problem.origin());
           }
         });
-    List<Map<String, Item>> groups = new ArrayList<>();
+    List<Map<String, BenchmarkItem>> groups = new ArrayList<>();
     Set<String> taken = new HashSet<>();
     for (Drawn one : drawn.values()) {
-      Map<String, Item> mates = Objects.requireNonNull(byContext.get(one.context));
+      Map<String, BenchmarkItem> mates = Objects.requireNonNull(byContext.get(one.context));
       if (taken.size() < spares && !taken.contains(one.id)) {
-        Map<String, Item> group =
+        Map<String, BenchmarkItem> group =
             mates.size() > largest
                 ? Map.of(one.id, Objects.requireNonNull(mates.get(one.id)))
                 : mates;
@@ -132,11 +132,11 @@ record ValidationSplit(List<Dataset> datasets, long rows, int size, long seed) {
   }
 
   private void outlines(Consumer<Problem> visitor) {
-    Validation.slices(datasets).forEach(slice -> slice.outlines().forEachRemaining(visitor));
+    ValidationSet.slices(datasets).forEach(slice -> slice.outlines().forEachRemaining(visitor));
   }
 
   /** A shared system message is no context. */
   private static String context(Problem problem) {
-    return Split.context(problem.textWithoutSystem());
+    return SplitJob.context(problem.textWithoutSystem());
   }
 }

@@ -2,10 +2,9 @@ package whetstone.internal.jobs.recipe;
 
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Stream;
-import whetstone.internal.jobs.steps.Backend;
+import org.jspecify.annotations.Nullable;
 import whetstone.internal.model.Policy;
 import whetstone.internal.model.files.Architecture;
 import whetstone.internal.model.files.EncoderFiles;
@@ -14,25 +13,35 @@ import whetstone.internal.model.files.ModelFiles;
 
 /** Checks a recipe's models as far as that needs no download, no server and no GPU. */
 final class LocalModels {
-  private LocalModels() {}
+  private final List<String> names = new ArrayList<>();
+  private @Nullable String policy;
+  private @Nullable String encoder;
 
-  /** Refuses a folder that holds no usable model. Returns whether all of them were folders. */
-  static boolean check(Recipe recipe) {
-    recipe.checkTrainers(Backend.DEFAULT);
-    String first = recipe.model;
-    List<String> names = new ArrayList<>();
-    for (Stage stage : recipe.stages) {
-      if (stage.estimation() != null && stage.estimation().strong() != null) {
-        names.add(stage.estimation().strong().model());
-      }
-      if (stage.external() != null && stage.external().model() != null) {
-        // A run that has got this far no longer needs the model that it began with.
-        first = stage.external().model();
-      }
+  /**
+   * Notes the model that is trained. Only the last is checked, since a run that has passed an
+   * external stage no longer needs those before.
+   */
+  void addPolicy(String name) {
+    policy = name;
+  }
+
+  /** Notes another language model, if there is one. */
+  void add(@Nullable String name) {
+    if (name != null) {
+      names.add(name);
     }
-    Stream.of(first, recipe.decontam.judgeModel()).filter(Objects::nonNull).forEach(names::add);
+  }
+
+  void addEncoder(@Nullable String name) {
+    encoder = name;
+  }
+
+  /**
+   * Refuses a folder that holds no usable model. Returns whether all of the models were folders.
+   */
+  boolean check() {
+    add(policy);
     names.stream().filter(LocalModels::isLocal).forEach(ModelFiles::open);
-    String encoder = recipe.decontam.embeddingModel();
     if (encoder != null && isLocal(encoder)) {
       EncoderFiles.open(encoder, (file, bytes, total) -> {});
     }

@@ -5,7 +5,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
-import whetstone.internal.jobs.steps.Backend;
+import whetstone.internal.jobs.spark.runtime.EngineSettings;
 import whetstone.internal.model.Hardware;
 import whetstone.internal.model.files.Architecture;
 import whetstone.internal.model.generate.GenerationMemory;
@@ -37,18 +37,18 @@ record MemoryForecast(
   private static final int SUGGESTED_RANK = 16;
   private static final int SHORTEST_SUGGESTED = 256;
 
-  static Hardware hardware(Backend backend) {
+  static Hardware hardware(EngineSettings backend) {
     boolean gpu =
-        backend.device() == Backend.Device.GPU
-            || (backend.device() == Backend.Device.AUTO && Libtorch.gpus() > 0);
+        backend.device() == EngineSettings.Device.GPU
+            || (backend.device() == EngineSettings.Device.AUTO && Libtorch.gpus() > 0);
     return new Hardware(gpu ? 0 : -1, backend.precision(), backend.cacheBytes());
   }
 
-  Plan.Memory line(String step) {
+  DryRunReport.Memory line(String step) {
     Placement placement = placement();
     String device =
         !placement.isGpu() ? "this machine" : Libtorch.gpus() > 0 ? "this GPU" : "an assumed GPU";
-    return new Plan.Memory(
+    return new DryRunReport.Memory(
         step,
         placement.type().torchName(),
         generationBytes(),

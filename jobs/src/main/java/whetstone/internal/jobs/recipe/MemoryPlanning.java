@@ -6,56 +6,49 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
-import whetstone.internal.jobs.steps.SamplingKeys;
-import whetstone.internal.model.Sampling;
+import whetstone.internal.jobs.spark.runtime.EngineSettings;
+import whetstone.internal.model.SamplingParams;
 import whetstone.internal.model.files.Architecture;
+import whetstone.internal.model.files.ScratchModel;
 import whetstone.internal.model.train.TrainingEngine;
 import whetstone.internal.training.GrpoSettings;
-import whetstone.internal.training.WarmUp;
+import whetstone.internal.training.SftTrainer;
 
 /**
  * Follows a dry run's model from step to step, and forecasts the memory of each step that runs it.
  */
 final class MemoryPlanning {
-  private final Recipe recipe;
-  private final List<Plan.Memory> lines = new ArrayList<>();
+  private final EngineSettings engine;
+  private final List<DryRunReport.Memory> lines = new ArrayList<>();
   private Supplier<Optional<Architecture>> model = Optional::empty;
   private boolean leftOut;
 
-  MemoryPlanning(Recipe recipe) {
-    this.recipe = recipe;
-    if (recipe.scratch != null) {
-      Architecture scratch = Architecture.of("scratch-model", recipe.scratch.config());
-      model = () -> Optional.of(scratch);
-    }
-    // A run that has got past an external stage may no longer have the model that it began with.
-    if (recipe.stages.stream()
-        .noneMatch(stage -> stage.external() != null && stage.external().model() != null)) {
-      follow(recipe.model);
-    }
+  MemoryPlanning(EngineSettings engine) {
+    this.engine = engine;
   }
 
-  /**
-   * Later steps run the model of this name. With null, they run one of the same shape as before.
-   */
-  void follow(@Nullable String name) {
-    if (name != null) {
-      model = Suppliers.memoize(() -> LocalModels.architecture(name));
-    }
+  /** Later steps run this model. */
+  void follow(ScratchModel scratch) {
+    model = () -> Optional.of(Architecture.of("scratch-model", scratch.config()));
   }
 
-  void generate(String step, long problems, int rollouts, Sampling sampling) {
+  /** Later steps run the model of this name. */
+  void follow(String name) {
+    model = Suppliers.memoize(() -> LocalModels.architecture(name));
+  }
+
+  void generate(String step, long problems, int rollouts, SamplingParams sampling) {
     add(step, null, problems, rollouts, sampling.maxTokens());
   }
 
   /** Takes solutions to be as long as generated responses may be. */
-  void warmUp(WarmUp warmUp) {
+  void warmUp(SftTrainer warmUp, SamplingParams sampling) {
     add(
         "warm-up",
         warmUp.optimiser().options(false, 0),
         warmUp.problemsPerStep(),
         0,
-        SamplingKeys.read(recipe.generation).maxTokens());
+        sampling.maxTokens());
   }
 
   void grpo(String step, GrpoSettings settings) {
@@ -81,7 +74,7 @@ final class MemoryPlanning {
                 lines.add(
                     new MemoryForecast(
                             known,
-                            MemoryForecast.hardware(recipe.backend),
+                            MemoryForecast.hardware(engine),
                             training,
                             prompts,
                             rollouts,
@@ -89,7 +82,7 @@ final class MemoryPlanning {
                         .line(step)));
   }
 
-  List<Plan.Memory> lines() {
+  List<DryRunReport.Memory> lines() {
     return List.copyOf(lines);
   }
 

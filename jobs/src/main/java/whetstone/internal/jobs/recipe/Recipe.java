@@ -1,168 +1,227 @@
 package whetstone.internal.jobs.recipe;
 
-import static java.util.Objects.requireNonNullElse;
-
 import com.typesafe.config.ConfigObject;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Predicate;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import whetstone.internal.curation.InputException;
-import whetstone.internal.curation.Settings;
-import whetstone.internal.curation.dataset.Dataset;
-import whetstone.internal.curation.source.Source;
-import whetstone.internal.curation.storage.Location;
-import whetstone.internal.jobs.decontam.Decontam;
-import whetstone.internal.jobs.dedupe.Dedupe;
-import whetstone.internal.jobs.steps.Backend;
-import whetstone.internal.jobs.steps.Evaluation;
-import whetstone.internal.jobs.steps.Model;
-import whetstone.internal.jobs.steps.SamplingKeys;
-import whetstone.internal.jobs.steps.Split;
-import whetstone.internal.model.files.ScratchModel;
-import whetstone.internal.training.GrpoSettings;
-import whetstone.internal.training.WarmUp;
+import whetstone.internal.core.Console;
+import whetstone.internal.core.Hashes;
+import whetstone.internal.core.InputException;
+import whetstone.internal.core.Key;
+import whetstone.internal.core.KeySpec;
+import whetstone.internal.core.Settings;
+import whetstone.internal.jobs.spark.decontam.Benchmarks;
+import whetstone.internal.jobs.spark.decontam.DecontamJob;
+import whetstone.internal.jobs.spark.estimate.EvalJob;
+import whetstone.internal.jobs.spark.runtime.EngineSettings;
+import whetstone.internal.jobs.spark.runtime.ModelHandle;
+import whetstone.internal.model.SamplingParams;
+import whetstone.internal.report.run.RunFolder;
+import whetstone.internal.report.run.StepInfo;
+import whetstone.internal.storage.dataset.Dataset;
+import whetstone.internal.storage.fs.Location;
 import whetstone.internal.verify.Scoring;
 
-/** A recipe with every key checked. docs/recipes.md describes them. */
-final class Recipe {
+/** A recipe with every key checked: its steps, and the settings that several of them share. */
+public final class Recipe {
+  private record SharedKeys(
+      @Key(name = "seed", help = "The seed from which every step derives its own.", fallback = "0")
+          long seed) {}
+
+  /** A step, with its place in the pipeline. */
+  record Node(PipelineBuilder.Entry entry, Step step) {
+    StepInfo info() {
+      return entry.info();
+    }
+  }
+
   final Settings settings;
+  final Location out;
   final long seed;
   final Scoring scoring;
-  final Backend backend;
-  final List<Input> benchmarks;
-  final List<Input> sources;
-  final @Nullable Input heldOutFile;
-  final @Nullable Split split;
-  final Dedupe dedupe;
-  final Decontam decontam;
-  final @Nullable String model;
-  final @Nullable ScratchModel scratch;
-  final @Nullable WarmUp warmUp;
-  final @Nullable Dataset warmUpDataset;
-  final int warmUpLimit;
-  final List<Stage> stages = new ArrayList<>();
-  final Evaluation evaluation;
+  final EngineSettings engine;
   final Settings generation;
+  final List<RecipeInput> benchmarks;
+  final @Nullable RecipeInput heldOutFile;
+  final DecontamJob decontam;
+  final EvalJob evaluation;
+  final List<StepInfo> pipeline;
+  final List<Node> nodes;
+  private @Nullable Benchmarks checkedBenchmarks;
 
-  Recipe(ConfigObject root, Location out) {
-    settings =
-        new Settings(root)
-            .allow(
-                "seed",
-                "model",
-                "scratch-model",
-                "sources",
-                "benchmarks",
-                "held-out",
-                "dedupe",
-                "decontam",
-                "generation",
-                "engine",
-                "verifiers",
-                "warm-up",
-                "train",
-                "stages",
-                "eval");
-    seed = settings.seed("seed", 0);
+  /** {@code out} is the run folder. Nothing is written. */
+  public Recipe(ConfigObject root, Location out) {
+    this(root, out, Pipeline.RUN);
+  }
+
+  Recipe(ConfigObject root, Location out, List<StepType> types) {
+    this.out = out;
+    settings = new Settings(root).allow(keys(types));
+    seed = settings.bind(SharedKeys.class).seed();
     scoring = Scoring.of(settings.block("verifiers"));
-    backend = Backend.of(settings.block("engine").allow(Backend.KEYS));
-    benchmarks = inputs("benchmarks", out, List.of());
-    sources = inputs("sources", out, benchmarks);
-    Settings heldOut = settings.block("held-out");
-    split = heldOut.has("size") ? new Split(heldOut.allow("size").count("size", 1), seed) : null;
-    heldOutFile =
-        settings.has("held-out") && split == null
-            ? Input.file(filled(heldOut).allow(Source.KEYS, "size", "path"))
-            : null;
-    dedupe = Dedupe.of(settings.block("dedupe").allow(Dedupe.KEYS));
-    decontam = Decontam.of(settings.block("decontam").allow(Decontam.KEYS), backend);
-
-    model = settings.optionalText("model");
-    // A named model takes the place of a scratch one, so that --set model=… is enough to swap.
-    ScratchModel described =
-        settings.has("scratch-model") ? scratch(settings.block("scratch-model")) : null;
-    scratch = model == null ? described : null;
-    generation = settings.block("generation").allow(SamplingKeys.ALL);
-    Settings warm = settings.block("warm-up").allow(WarmUp.KEYS, "dataset", "limit");
-    warmUp = settings.has("warm-up") ? WarmUp.of(warm) : null;
-    warmUpDataset = dataset(warm);
-    warmUpLimit = warm.count("limit", 1, Integer.MAX_VALUE);
-    settings.block("train").allow(GrpoSettings.KEYS);
-    for (Settings stage : settings.blocks("stages")) {
-      stages.add(Stage.of(stage, settings, scoring, stages, seed));
-    }
+    engine = EngineSettings.of(settings.block("engine").allow(KeySpec.of(EngineSettings.class)));
+    generation = settings.block("generation").allow(KeySpec.of(SamplingParams.class));
+    benchmarks = inputs("benchmarks", List.of());
+    heldOutFile = HeldOutStep.file(settings);
+    decontam =
+        DecontamJob.of(settings.block("decontam").allow(KeySpec.of(DecontamJob.class)), engine);
     evaluation =
-        Evaluation.of(
-            settings.block("eval").allow(Evaluation.KEYS).over(generation), scoring, seed);
-    if (!hasModel() && (warmUp != null || !stages.isEmpty())) {
+        settings
+            .block("eval")
+            .allow(KeySpec.of(EvalJob.class))
+            .over(generation)
+            .bind(EvalJob.class, scoring, seed);
+    settings.block("train").allow(GrpoStep.KEYS);
+    List<PipelineBuilder.Entry> entries = PipelineBuilder.build(settings, types);
+    pipeline = entries.stream().map(PipelineBuilder.Entry::info).toList();
+    nodes = entries.stream().map(entry -> new Node(entry, entry.create().apply(this))).toList();
+    if (!ModelStep.isIn(settings) && trains()) {
       throw settings.wrong(
           "model", "is missing. Name the model to train, or describe a scratch-model.");
     }
   }
 
-  boolean hasModel() {
-    return model != null || scratch != null;
+  static List<KeySpec> keys(List<StepType> types) {
+    return Stream.of(
+            sharedKeys(),
+            StepType.keys(types),
+            List.of(
+                KeySpec.block(
+                    "train", "Defaults for the train block of every stage.", GrpoStep.KEYS)))
+        .flatMap(List::stream)
+        .toList();
+  }
+
+  /** The keys that any step may depend on. */
+  private static List<KeySpec> sharedKeys() {
+    return KeySpec.concat(
+        KeySpec.of(SharedKeys.class),
+        List.of(
+            KeySpec.block(
+                "benchmarks",
+                "A list of files or generators whose problems training must not see.",
+                RecipeInput.KEYS),
+            KeySpec.block("verifiers", "Options for each verifier.", Scoring.keys()),
+            KeySpec.block("engine", "Where and how models run.", KeySpec.of(EngineSettings.class)),
+            KeySpec.block(
+                "generation",
+                "How responses are sampled, wherever a step does not say.",
+                KeySpec.of(SamplingParams.class))));
+  }
+
+  /** Refuses the model that the recipe names, as far as that needs no download, server or GPU. */
+  public void checkLocalModel() {
+    checkTrainers(EngineSettings.DEFAULT);
+    LocalModels models = new LocalModels();
+    models.add(settings.optionalText("model"));
+    models.check();
+  }
+
+  /** Reads enough of the user's files to refuse a wrong one. */
+  public void checkFiles(Console console) {
+    nodes.forEach(node -> node.step.checkFiles(console));
+  }
+
+  /**
+   * The steps before the first GRPO or external one that {@code other} has too, with the same
+   * settings.
+   */
+  public List<StepInfo> stepsSharedWith(Recipe other) {
+    if (!KeySpec.names(sharedKeys()).stream()
+        .allMatch(key -> Objects.equals(settings.unwrapped(key), other.settings.unwrapped(key)))) {
+      return List.of();
+    }
+    return IntStream.range(0, Math.min(nodes.size(), other.nodes.size()))
+        .takeWhile(
+            index ->
+                pipeline.get(index).equals(other.pipeline.get(index))
+                    && nodes
+                        .get(index)
+                        .entry
+                        .settings()
+                        .equals(other.nodes.get(index).entry.settings()))
+        .mapToObj(pipeline::get)
+        .takeWhile(step -> step.kind() != StepInfo.Kind.PROBE && !step.kind().endsStage())
+        .toList();
+  }
+
+  /** All steps if the command {@code curates}, as run does; otherwise those of train. */
+  List<Node> nodes(boolean curates) {
+    return nodes.stream()
+        .filter(node -> curates || node.info().kind() != StepInfo.Kind.CURATE)
+        .toList();
   }
 
   /** Refuses now what would fail only after hours of estimates: a model that cannot be trained. */
-  void checkTrainers(Backend on) {
-    String incoming = requireNonNullElse(model, "");
-    if (warmUp != null) {
-      Model.checkTrainable(incoming, on);
-    }
-    for (Stage stage : stages) {
-      if (stage.training() != null || stage.probe() != null) {
-        Model.checkTrainable(incoming, on);
-      }
-      if (stage.external() != null) {
-        incoming = requireNonNullElse(stage.external().model(), "");
-      }
-    }
+  void checkTrainers(EngineSettings on) {
+    nodes.stream()
+        .filter(node -> node.info().kind().trainsHere())
+        .forEach(node -> ModelHandle.checkTrainable(node.entry.model(), on));
   }
 
-  /** What {@code train} takes from an earlier run's folder; null where it needs or has none. */
-  record Curated(@Nullable Dataset pool, @Nullable Dataset heldOut) {}
-
-  Curated curatedIn(Location out) {
-    if (warmUp == null && stages.isEmpty()) {
+  /** The datasets that train takes from an earlier run in the same folder, by their folders. */
+  Map<String, Dataset> curatedEarlier() {
+    if (!trains()) {
       throw settings.wrong("stages", "is missing, so there is nothing to train.");
     }
-    Location pool = out.resolve(Curation.POOL);
-    boolean needsPool =
-        (warmUp != null && warmUpDataset == null)
-            || stages.stream().anyMatch(stage -> stage.dataset() == null && stage.from() == null);
-    if (needsPool && !pool.exists()) {
-      throw new InputException(
-          "%s does not exist. Give the warm-up and each stage a dataset, or use run to curate one."
-              .formatted(pool));
+    Map<String, Dataset> datasets = new HashMap<>();
+    Location pool = out.resolve(RunFolder.POOL);
+    if (RunFolder.usesPool(pipeline)) {
+      if (!pool.exists()) {
+        throw new InputException(
+            "%s does not exist. Give the warm-up and each stage a dataset, or use run to curate one."
+                .formatted(pool));
+      }
+      datasets.put(RunFolder.POOL, Dataset.open(pool));
     }
-    Location heldOut = out.resolve(Curation.HELD_OUT);
-    // Only the run's own pool is known to be free of its held-out problems.
-    boolean onlyCurated =
-        warmUpDataset == null && stages.stream().allMatch(stage -> stage.dataset() == null);
-    return new Curated(
-        needsPool ? Dataset.open(pool) : null,
-        onlyCurated && heldOut.exists() ? Dataset.open(heldOut) : null);
-  }
-
-  /** The block's name, which will name a file or folder. */
-  static String folderName(Settings block) {
-    String name = block.text("name");
-    if (!name.matches("[\\p{L}\\p{N}][\\p{L}\\p{N}_-]{0,63}")) {
-      throw block.wrong(
-          "name", "must be at most 64 letters, digits, - and _, not %s.".formatted(name));
+    Location heldOut = out.resolve(RunFolder.HELD_OUT);
+    if (!RunFolder.usesOtherData(pipeline) && heldOut.exists()) {
+      datasets.put(RunFolder.HELD_OUT, Dataset.open(heldOut));
     }
-    return name;
+    return datasets;
   }
 
-  static @Nullable Dataset dataset(Settings block) {
-    return block.has("dataset") ? Dataset.open(Location.of(block.text("dataset"))) : null;
+  private boolean trains() {
+    return pipeline.stream().anyMatch(step -> step.kind().trainsHere() || step.kind().endsStage());
   }
 
-  private List<Input> inputs(String key, Location out, List<Input> leaked) {
-    List<Input> inputs = new ArrayList<>();
+  /**
+   * Reads the benchmarks that are the user's own files, and keeps them for {@link #readBenchmarks}.
+   */
+  void checkBenchmarks(Console console) {
+    checkedBenchmarks = readBenchmarks(console, input -> input.task() == null);
+  }
+
+  /** All that training must not see. Writes the files of generated benchmarks. */
+  Benchmarks readBenchmarks(Console console) {
+    benchmarks.forEach(RecipeInput::materialise);
+    return checkedBenchmarks != null && benchmarks.stream().allMatch(input -> input.task() == null)
+        ? checkedBenchmarks
+        : readBenchmarks(console, input -> true);
+  }
+
+  private Benchmarks readBenchmarks(Console console, Predicate<RecipeInput> wanted) {
+    Benchmarks read = new Benchmarks(console);
+    // A held-out file counts whole, even where only a sample of it is evaluated.
+    Stream.concat(benchmarks.stream(), Stream.ofNullable(heldOutFile))
+        .filter(wanted)
+        .forEach(input -> read.add(input.source()));
+    return read;
+  }
+
+  /**
+   * The files and generators that {@code key} lists. Generators plant leaks from {@code leaked}.
+   */
+  List<RecipeInput> inputs(String key, List<RecipeInput> leaked) {
+    List<RecipeInput> inputs = new ArrayList<>();
     for (Settings block : settings.blocks(key)) {
-      Input input = Input.of(filled(block), out.resolve("inputs").resolve(key), seed, leaked);
+      RecipeInput input = RecipeInput.of(block, out.resolve("inputs").resolve(key), seed, leaked);
       if (input.task() != null
           && inputs.stream()
               .anyMatch(other -> other.source().file().equals(input.source().file()))) {
@@ -173,33 +232,22 @@ final class Recipe {
     return inputs;
   }
 
-  /** Refuses a place that {@code init} has left for the user. */
-  private static Settings filled(Settings input) {
-    for (String key :
-        List.of("path", "prompt-field", "answer-field", "solution-field", "first-option")) {
-      if (input.texts(key).contains(Starter.BLANK)) {
-        throw input.wrong(
-            key,
-            "is still \"%s\". The comment above it says what to write.".formatted(Starter.BLANK));
-      }
-    }
-    return input;
+  long seedOf(Settings stage) {
+    return Hashes.seed(seed, "stage", stage.text("name"));
   }
 
-  private static ScratchModel scratch(Settings block) {
-    block.allow("layers", "hidden", "intermediate", "heads", "context");
-    int hidden = block.count("hidden", 2);
-    int heads = block.count("heads", 1);
-    if (hidden % (2L * heads) != 0) {
+  /** A stage's {@code train} block, over the recipe's defaults. */
+  Settings trainOf(Settings stage) {
+    return stage.block("train").over(settings.block("train")).over(generation);
+  }
+
+  /** The block's name, which will name a file or folder. */
+  static String folderName(Settings block) {
+    String name = block.text("name");
+    if (!name.matches("[\\p{L}\\p{N}][\\p{L}\\p{N}_-]{0,63}")) {
       throw block.wrong(
-          "hidden",
-          "must be a multiple of twice the heads, since rotary positions pair a head's channels.");
+          "name", "must be at most 64 letters, digits, - and _, not %s.".formatted(name));
     }
-    return new ScratchModel(
-        block.count("layers", 1),
-        hidden,
-        block.count("intermediate", 1, 4 * hidden),
-        heads,
-        block.count("context", 2, 256));
+    return name;
   }
 }

@@ -21,7 +21,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import whetstone.internal.curation.InputException;
+import whetstone.internal.core.InputException;
 
 /** Reads a recipe's HOCON, with the overrides of {@code --set}. */
 public final class RecipeFile {

@@ -2,11 +2,11 @@ package whetstone.internal.jobs.recipe;
 
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
-import whetstone.internal.curation.Progress;
+import whetstone.internal.core.Console;
+import whetstone.internal.core.Progress;
 import whetstone.internal.curation.source.RowCount;
 import whetstone.internal.curation.source.Source;
 import whetstone.internal.curation.source.SourceFile;
-import whetstone.internal.jobs.Console;
 
 /** Counts the rows in a source's files, on all cores. */
 final class RowCounts {

@@ -2,6 +2,7 @@ package whetstone.internal.jobs.recipe;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.common.collect.Iterables;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -9,7 +10,7 @@ import java.util.List;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import whetstone.internal.curation.storage.Location;
+import whetstone.internal.storage.fs.Location;
 import whetstone.internal.training.GrpoSettings;
 
 /** Reads each recipe at full size, with the paths that its header asks for. No model is opened. */
@@ -28,26 +29,35 @@ class PaperRecipesTest {
     return new Recipe(RecipeFile.read(file, paths), Location.of(folder.resolve("run").toString()));
   }
 
+  private <T> List<T> steps(String name, Class<T> type) throws IOException {
+    return read(name).nodes.stream()
+        .map(Recipe.Node::step)
+        .filter(type::isInstance)
+        .map(type::cast)
+        .toList();
+  }
+
   @Test
   void driveGoesFromEightRolloutsToSixtyFourOnEverFewerProblems() throws IOException {
-    List<Stage> stages = read("drive").stages;
-    assertThat(stages).map(stage -> stage.training().rollouts()).containsExactly(8, 64);
-    assertThat(stages.get(1).training().phases())
+    List<GrpoStep> stages = steps("drive", GrpoStep.class);
+    assertThat(stages).map(stage -> stage.settings().rollouts()).containsExactly(8, 64);
+    assertThat(stages.get(1).settings().phases())
         .endsWith(new GrpoSettings.Phase(50, 32), new GrpoSettings.Phase(25, 32));
-    assertThat(stages.get(1).narrowings().get(1).again().rollouts()).isEqualTo(64);
+    assertThat(Iterables.getLast(steps("drive", EstimateStep.class)).job().rollouts())
+        .isEqualTo(64);
   }
 
   @Test
   void limrProbesForTwentyOneEpochs() throws IOException {
-    GrpoSettings probe = read("limr").stages.get(0).probe().training(8523);
+    GrpoSettings probe = steps("limr", ProbeStep.class).get(0).training(8523);
     assertThat(probe.steps()).isEqualTo(175);
     assertThat(probe.sampling().temperature()).isEqualTo(1.2);
   }
 
   @Test
   void theOthersAreRead() throws IOException {
-    assertThat(read("rulereasoner").stages.get(0).training().rollouts()).isEqualTo(64);
-    assertThat(read("tulu3").sources).hasSize(2);
-    assertThat(read("deepmath").hasModel()).isFalse();
+    assertThat(steps("rulereasoner", GrpoStep.class).get(0).settings().rollouts()).isEqualTo(64);
+    assertThat(steps("tulu3", IngestStep.class).get(0).inputs()).hasSize(2);
+    assertThat(steps("deepmath", ModelStep.class)).isEmpty();
   }
 }

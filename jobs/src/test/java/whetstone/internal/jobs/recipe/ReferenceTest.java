@@ -22,8 +22,8 @@ import java.util.regex.Pattern;
 import org.apache.commons.lang3.StringUtils;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
-import whetstone.internal.curation.InputException;
-import whetstone.internal.curation.storage.Location;
+import whetstone.internal.core.InputException;
+import whetstone.internal.storage.fs.Location;
 
 /**
  * Holds docs/recipes.md to the parser. The parser's keys are learnt as a user would learn them: it

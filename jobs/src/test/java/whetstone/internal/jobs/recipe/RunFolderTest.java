@@ -15,12 +15,13 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import whetstone.internal.curation.Json;
-import whetstone.internal.curation.dataset.Dataset;
-import whetstone.internal.curation.dataset.Part;
-import whetstone.internal.curation.dataset.Shard;
-import whetstone.internal.curation.dataset.Step;
-import whetstone.internal.curation.storage.Location;
+import whetstone.internal.core.Json;
+import whetstone.internal.report.run.RunFolder;
+import whetstone.internal.storage.dataset.Dataset;
+import whetstone.internal.storage.dataset.Shard;
+import whetstone.internal.storage.dataset.StepSpec;
+import whetstone.internal.storage.dataset.WriteTaskResult;
+import whetstone.internal.storage.fs.Location;
 
 /** Run folders of manifests alone, in the states that reruns and kills leave. */
 class RunFolderTest {
@@ -151,10 +152,10 @@ class RunFolderTest {
   }
 
   private Dataset make(String name, Dataset... inputs) {
-    Step step = new Step(name, 1, Json.object(), fingerprints(inputs));
+    StepSpec step = new StepSpec(name, 1, Json.object(), fingerprints(inputs));
     Dataset.begin(run.resolve(name), step);
-    Part part =
-        new Part(
+    WriteTaskResult part =
+        new WriteTaskResult(
             List.of(new Shard("data/0", 1, "")), List.of(), Map.of("d", 1L), Map.of(), Map.of(), 0);
     return Dataset.commit(run.resolve(name), step, List.of(part), Json.object());
   }
@@ -181,7 +182,7 @@ class RunFolderTest {
   }
 
   private RunFolder open() {
-    return RunFolder.open(run);
+    return RunFolder.open(run, Pipeline::describe);
   }
 
   private String steps() {

@@ -1,6 +1,7 @@
 package whetstone.internal.model.files;
 
 import static java.util.Objects.requireNonNull;
+import static whetstone.internal.core.Key.Stored.ALWAYS;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.io.IOException;
@@ -10,11 +11,46 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.Random;
+import whetstone.internal.core.Checked;
+import whetstone.internal.core.Key;
+import whetstone.internal.core.Settings;
 
 /** A randomly initialised Llama with one token for each byte, for training from nothing. */
-public record ScratchModel(int layers, int hidden, int intermediate, int heads, int context) {
+public record ScratchModel(
+    @Key(name = "layers", help = "Decoder layers.", min = 1, stored = ALWAYS) int layers,
+    @Key(name = "hidden", help = "The width of the hidden state.", min = 2, stored = ALWAYS)
+        int hidden,
+    @Key(
+            name = "intermediate",
+            help = "The width of the MLP. Default: four times hidden.",
+            fallback = "0",
+            min = 1,
+            stored = ALWAYS)
+        int intermediate,
+    @Key(name = "heads", help = "Attention heads.", min = 1, stored = ALWAYS) int heads,
+    @Key(
+            name = "context",
+            help = "The most tokens in a prompt and its response.",
+            fallback = "256",
+            min = 2,
+            stored = ALWAYS)
+        int context)
+    implements Checked {
   private static final String END = "<|end|>";
   private static final int END_ID = 256;
+
+  public ScratchModel {
+    intermediate = intermediate == 0 ? 4 * hidden : intermediate;
+  }
+
+  @Override
+  public void check(Settings settings) {
+    if (hidden % (2L * heads) != 0) {
+      throw settings.wrong(
+          "hidden",
+          "must be a multiple of twice the heads, since rotary positions pair a head's channels.");
+    }
+  }
 
   /** Writes the model as a Hugging Face folder, which must be new or empty. */
   public void write(Path folder, long seed) throws IOException {

@@ -13,10 +13,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import whetstone.internal.model.GenerationRequest;
 import whetstone.internal.model.ModelException;
-import whetstone.internal.model.Request;
 import whetstone.internal.model.Rollout;
-import whetstone.internal.model.Sampling;
+import whetstone.internal.model.SamplingParams;
 import whetstone.internal.model.files.DType;
 import whetstone.internal.model.torch.Placement;
 import whetstone.internal.model.torch.Value;
@@ -66,7 +66,8 @@ public final class BatchScheduler implements AutoCloseable {
   }
 
   /** Queues a request. One that cannot be served fails alone. */
-  public void submit(Request request, Sampling sampling, CompletableFuture<List<Rollout>> result) {
+  public void submit(
+      GenerationRequest request, SamplingParams sampling, CompletableFuture<List<Rollout>> result) {
     try {
       RequestState state = new RequestState(model, request, sampling, result, nextOrder);
       nextOrder += 1 + request.seeds().size();
@@ -197,7 +198,7 @@ public final class BatchScheduler implements AutoCloseable {
   }
 
   private void run(ForwardBatch batch, Map<Sequence, RequestState> served) {
-    Map<Sampling, List<Draw>> draws = new LinkedHashMap<>();
+    Map<SamplingParams, List<Draw>> draws = new LinkedHashMap<>();
     int row = 0;
     for (Sequence sequence : batch.ended()) {
       RequestState request = requireNonNull(served.get(sequence));
@@ -218,7 +219,7 @@ public final class BatchScheduler implements AutoCloseable {
     }
   }
 
-  private void draw(Value hidden, List<Draw> draws, Sampling sampling) {
+  private void draw(Value hidden, List<Draw> draws, SamplingParams sampling) {
     ModelRunner.Sampled[] tokens =
         runner.sample(
             hidden,

@@ -4,7 +4,7 @@ import com.google.common.collect.ObjectArrays;
 import com.google.common.math.IntMath;
 import java.util.Arrays;
 import whetstone.internal.model.ModelException;
-import whetstone.internal.model.Sampling;
+import whetstone.internal.model.SamplingParams;
 import whetstone.internal.model.files.Architecture;
 import whetstone.internal.model.files.DType;
 import whetstone.internal.model.torch.HostTensor;
@@ -67,7 +67,7 @@ class ModelRunner implements AutoCloseable {
    * Draws a token after each of {@code rows} of the hidden states, given numbers in [0, 1) for
    * each. The rows are in order, and may repeat.
    */
-  Sampled[] sample(Value hidden, long[] rows, double[] uniform, Sampling sampling) {
+  Sampled[] sample(Value hidden, long[] rows, double[] uniform, SamplingParams sampling) {
     long[] distinct = Arrays.stream(rows).distinct().toArray();
     double[] drawn;
     try (Value result =

@@ -11,10 +11,10 @@ import java.util.OptionalInt;
 import java.util.SplittableRandom;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.DoubleStream;
+import whetstone.internal.model.GenerationRequest;
 import whetstone.internal.model.ModelException;
-import whetstone.internal.model.Request;
 import whetstone.internal.model.Rollout;
-import whetstone.internal.model.Sampling;
+import whetstone.internal.model.SamplingParams;
 import whetstone.internal.model.files.Tokenizer;
 
 /** One request on its way through the engine: its prompt, and its responses as they grow. */
@@ -26,7 +26,7 @@ final class RequestState {
   private static final long GAMMA = 0x9e3779b97f4a7c15L;
 
   final Sequence prompt;
-  final Sampling sampling;
+  final SamplingParams sampling;
   final CompletableFuture<List<Rollout>> result;
 
   /** The most tokens in a response. */
@@ -46,8 +46,8 @@ final class RequestState {
   /** Its sequences take the orders from {@code order} on. */
   RequestState(
       InferenceModel model,
-      Request request,
-      Sampling sampling,
+      GenerationRequest request,
+      SamplingParams sampling,
       CompletableFuture<List<Rollout>> result,
       long order) {
     this.sampling = sampling;

@@ -12,7 +12,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import whetstone.internal.model.Rollout;
-import whetstone.internal.model.Sampling;
+import whetstone.internal.model.SamplingParams;
 import whetstone.internal.model.files.ModelFiles;
 
 /**
@@ -41,7 +41,7 @@ final class Completions {
     this.endpoints = endpoints;
   }
 
-  Rollout draw(List<Map<String, String>> messages, long seed, Sampling sampling)
+  Rollout draw(List<Map<String, String>> messages, long seed, SamplingParams sampling)
       throws InterruptedException {
     return endpoints.call("/chat/completions", new Draw(messages, seed, sampling));
   }
@@ -51,7 +51,7 @@ final class Completions {
    * generation_config.json, and llama.cpp has a top-k and a min-p, and applies top-p before the
    * temperature. These are not OpenAI's own fields, so a strict server may do without them.
    */
-  private static ObjectNode neutral(Sampling sampling) {
+  private static ObjectNode neutral(SamplingParams sampling) {
     ObjectNode fields =
         ModelFiles.JSON
             .createObjectNode()
@@ -66,12 +66,12 @@ final class Completions {
 
   private final class Draw implements Endpoints.Exchange<Rollout> {
     private final List<Map<String, String>> messages;
-    private final Sampling sampling;
+    private final SamplingParams sampling;
     private final Set<String> omitted = new HashSet<>(unwanted);
     private int seed;
     private boolean overflowed;
 
-    Draw(List<Map<String, String>> messages, long seed, Sampling sampling) {
+    Draw(List<Map<String, String>> messages, long seed, SamplingParams sampling) {
       this.messages = messages;
       this.sampling = sampling;
       this.seed = Long.hashCode(seed);

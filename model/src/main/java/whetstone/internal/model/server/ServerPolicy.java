@@ -9,10 +9,10 @@ import java.util.concurrent.Future;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import whetstone.internal.model.GenerationRequest;
 import whetstone.internal.model.Policy;
-import whetstone.internal.model.Request;
 import whetstone.internal.model.Rollout;
-import whetstone.internal.model.Sampling;
+import whetstone.internal.model.SamplingParams;
 import whetstone.internal.model.ServerLimits;
 
 /**
@@ -41,12 +41,13 @@ final class ServerPolicy implements Policy {
 
   @Override
   public List<CompletableFuture<List<Rollout>>> generate(
-      List<Request> requests, Sampling sampling) {
+      List<GenerationRequest> requests, SamplingParams sampling) {
     return requests.stream().map(request -> submit(request, sampling)).toList();
   }
 
   @SuppressWarnings("FutureReturnValueIgnored") // The callbacks cannot fail.
-  private CompletableFuture<List<Rollout>> submit(Request request, Sampling sampling) {
+  private CompletableFuture<List<Rollout>> submit(
+      GenerationRequest request, SamplingParams sampling) {
     CompletableFuture<List<Rollout>> result = new CompletableFuture<>();
     List<CompletableFuture<Rollout>> rollouts = new ArrayList<>();
     List<Future<?>> work = new ArrayList<>();

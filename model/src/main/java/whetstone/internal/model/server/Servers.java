@@ -17,7 +17,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import whetstone.internal.model.ModelException;
 import whetstone.internal.model.Policy;
-import whetstone.internal.model.Sampling;
+import whetstone.internal.model.SamplingParams;
 import whetstone.internal.model.ServerLimits;
 
 /** Models named {@code NAME@URL}, on OpenAI-compatible servers. */
@@ -91,7 +91,8 @@ public final class Servers implements Policy.Kind {
     // llama.cpp and SGLang answer to any name, and some servers have no list: only a try tells.
     try {
       new Completions(name, endpoint)
-          .draw(List.of(Map.of("role", "user", "content", "Hello")), 0, new Sampling(1, 1, 1));
+          .draw(
+              List.of(Map.of("role", "user", "content", "Hello")), 0, new SamplingParams(1, 1, 1));
     } catch (ModelException e) {
       throw e instanceof ServerException || listed.isEmpty()
           ? e

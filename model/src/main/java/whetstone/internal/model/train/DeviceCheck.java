@@ -12,10 +12,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.stream.IntStream;
+import whetstone.internal.model.GenerationRequest;
 import whetstone.internal.model.Hardware;
-import whetstone.internal.model.Request;
 import whetstone.internal.model.Rollout;
-import whetstone.internal.model.Sampling;
+import whetstone.internal.model.SamplingParams;
 import whetstone.internal.model.files.DType;
 import whetstone.internal.model.files.ModelFiles;
 import whetstone.internal.model.files.ScratchModel;
@@ -73,16 +73,19 @@ public final class DeviceCheck {
     double gradientError = error(actual.gradients, expected.gradients);
     try (TrainableModel model = new TrainableModel(files, hardware);
         TrainingEngine engine = new TrainingEngine(model, 0)) {
-      Request request =
-          new Request(
+      GenerationRequest request =
+          new GenerationRequest(
               List.of(Map.of("role", "user", "content", "Hello")),
               new Random(1).longs(64).boxed().toList());
       long start = System.nanoTime();
-      List<Rollout> rollouts = model.generate(List.of(request), new Sampling(32, 1, 1)).get(0);
+      List<Rollout> rollouts =
+          model.generate(List.of(request), new SamplingParams(32, 1, 1)).get(0);
       long generated = System.nanoTime();
-      List<Example.Response> responses =
-          rollouts.stream().map(rollout -> new Example.Response(rollout.tokens(), 1)).toList();
-      engine.accumulate(List.of(new Example(rollouts.get(0).prompt(), responses)), 1);
+      List<TrainingExample.Response> responses =
+          rollouts.stream()
+              .map(rollout -> new TrainingExample.Response(rollout.tokens(), 1))
+              .toList();
+      engine.accumulate(List.of(new TrainingExample(rollouts.get(0).prompt(), responses)), 1);
       engine.update(1e-4);
       double tokens = rollouts.stream().mapToInt(Rollout::length).sum();
       DType type = model.decoder.placement().type();
@@ -105,11 +108,11 @@ public final class DeviceCheck {
         IntStream.of(1, 37, 300)
             .mapToObj(length -> random.ints(length, 0, vocabulary).toArray())
             .toList();
-    List<Example.Response> responses =
+    List<TrainingExample.Response> responses =
         IntStream.of(1, 20, 150)
             .mapToObj(
                 length ->
-                    new Example.Response(
+                    new TrainingExample.Response(
                         random.ints(length, 0, vocabulary).toArray(), length % 4 == 0 ? -1 : 1))
             .toList();
     try (TrainableModel model = new TrainableModel(files, hardware);
@@ -120,7 +123,8 @@ public final class DeviceCheck {
             Floats.concat(
                 fed.afterPrompts(prompts), fed.after(5), fed.after(6, 7, 8), fed.after(9));
       }
-      engine.accumulate(prompts.stream().map(prompt -> new Example(prompt, responses)).toList(), 1);
+      engine.accumulate(
+          prompts.stream().map(prompt -> new TrainingExample(prompt, responses)).toList(), 1);
       return new Outputs(logits, all(engine.gradients()));
     }
   }

@@ -28,7 +28,7 @@ final class MicroBatch {
   private static final int KEYS_IN_TOKEN = 4;
 
   /** In the order of their tokens in the results. */
-  final List<Example.Response> responses = new ArrayList<>();
+  final List<TrainingExample.Response> responses = new ArrayList<>();
 
   private final int rows;
   private final int width;
@@ -49,17 +49,22 @@ final class MicroBatch {
 
   private int targets;
 
-  private MicroBatch(List<List<Example>> layout, int width, boolean masked) {
+  private MicroBatch(List<List<TrainingExample>> layout, int width, boolean masked) {
     this.rows = layout.size();
     this.width = width;
     this.masked = masked;
     packed = new long[rows * width * 4];
     scored =
-        new long[2 * layout.stream().flatMap(List::stream).mapToInt(Example::responseTokens).sum()];
+        new long
+            [2
+                * layout.stream()
+                    .flatMap(List::stream)
+                    .mapToInt(TrainingExample::responseTokens)
+                    .sum()];
     IntStream.Builder attended = IntStream.builder();
     for (int row = 0; row < rows; row++) {
       int at = row * width;
-      for (Example example : layout.get(row)) {
+      for (TrainingExample example : layout.get(row)) {
         place(example, at, attended);
         at += example.length();
       }
@@ -72,56 +77,60 @@ final class MicroBatch {
    *
    * @param inRows whether short examples go in rows with a mask
    */
-  static List<MicroBatch> of(List<Example> examples, int tokenBudget, boolean inRows) {
-    List<Example> pieces = new ArrayList<>();
+  static List<MicroBatch> of(List<TrainingExample> examples, int tokenBudget, boolean inRows) {
+    List<TrainingExample> pieces = new ArrayList<>();
     examples.forEach(
         example ->
             split(
                 example, inRows ? Math.min(WIDEST_ROW, tokenBudget) : tokenBudget, inRows, pieces));
-    pieces.sort(Comparator.comparingInt((Example piece) -> cost(piece, inRows)).reversed());
+    pieces.sort(Comparator.comparingInt((TrainingExample piece) -> cost(piece, inRows)).reversed());
     List<MicroBatch> batches = new ArrayList<>();
     while (!pieces.isEmpty()) {
       int longest = cost(pieces.get(0), inRows);
       if (inRows && longest <= WIDEST_ROW) {
         int width = Math.max(NARROWEST_ROW, longest);
-        List<List<Example>> layout = new ArrayList<>();
+        List<List<TrainingExample>> layout = new ArrayList<>();
         do {
           layout.add(takeRow(pieces, width, true));
         } while (!pieces.isEmpty() && (layout.size() + 1) * width <= tokenBudget);
         batches.add(new MicroBatch(layout, width, true));
       } else {
-        List<Example> row = takeRow(pieces, Math.max(tokenBudget, longest), false);
+        List<TrainingExample> row = takeRow(pieces, Math.max(tokenBudget, longest), false);
         batches.add(
-            new MicroBatch(List.of(row), row.stream().mapToInt(Example::length).sum(), false));
+            new MicroBatch(
+                List.of(row), row.stream().mapToInt(TrainingExample::length).sum(), false));
       }
     }
     return batches;
   }
 
   /** How much of a token budget it takes. */
-  private static int cost(Example example, boolean masked) {
+  private static int cost(TrainingExample example, boolean masked) {
     long copied = masked ? 0 : (long) example.prompt().length * example.responses().size();
     return (int) Math.max(example.length(), copied / KEYS_IN_TOKEN);
   }
 
   /** Splits an example's responses into runs that fit {@code budget} with their prompt. */
-  private static void split(Example example, int budget, boolean masked, List<Example> pieces) {
-    List<Example.Response> all = example.responses();
+  private static void split(
+      TrainingExample example, int budget, boolean masked, List<TrainingExample> pieces) {
+    List<TrainingExample.Response> all = example.responses();
     int first = 0;
     for (int end = 1; end <= all.size(); end++) {
       if (end == all.size()
-          || cost(new Example(example.prompt(), all.subList(first, end + 1)), masked) > budget) {
-        pieces.add(new Example(example.prompt(), all.subList(first, end)));
+          || cost(new TrainingExample(example.prompt(), all.subList(first, end + 1)), masked)
+              > budget) {
+        pieces.add(new TrainingExample(example.prompt(), all.subList(first, end)));
         first = end;
       }
     }
   }
 
-  private static List<Example> takeRow(List<Example> pieces, int budget, boolean masked) {
-    List<Example> row = new ArrayList<>();
+  private static List<TrainingExample> takeRow(
+      List<TrainingExample> pieces, int budget, boolean masked) {
+    List<TrainingExample> row = new ArrayList<>();
     int free = budget;
-    for (Iterator<Example> waiting = pieces.iterator(); waiting.hasNext() && free > 0; ) {
-      Example piece = waiting.next();
+    for (Iterator<TrainingExample> waiting = pieces.iterator(); waiting.hasNext() && free > 0; ) {
+      TrainingExample piece = waiting.next();
       int cost = cost(piece, masked);
       if (cost <= free) {
         row.add(piece);
@@ -132,7 +141,7 @@ final class MicroBatch {
     return row;
   }
 
-  private void place(Example example, int start, IntStream.Builder attended) {
+  private void place(TrainingExample example, int start, IntStream.Builder attended) {
     int[] prompt = example.prompt();
     int promptPart = queries.size() + 1;
     int at = start;
@@ -140,7 +149,7 @@ final class MicroBatch {
       put(at++, prompt[position], position, promptPart);
     }
     endPart(start, start, start, at, attended);
-    for (Example.Response response : example.responses()) {
+    for (TrainingExample.Response response : example.responses()) {
       responses.add(response);
       int[] tokens = response.tokens();
       int first = at;

@@ -12,14 +12,15 @@ public final class MiniBatch {
   private static final int TERMS = 5;
   private static final float[] UNKNOWN = {};
 
-  final List<Example> examples;
+  final List<TrainingExample> examples;
   final Loss loss;
 
   private final TrainingEngine engine;
 
   // By response, since running out of memory cuts the examples into other micro-batches.
-  private final IdentityHashMap<Example.Response, float[]> old = new IdentityHashMap<>();
-  private final IdentityHashMap<Example.Response, float[]> reference = new IdentityHashMap<>();
+  private final IdentityHashMap<TrainingExample.Response, float[]> old = new IdentityHashMap<>();
+  private final IdentityHashMap<TrainingExample.Response, float[]> reference =
+      new IdentityHashMap<>();
 
   /**
    * Sums over response tokens, of the policy as it was at the time.
@@ -60,7 +61,7 @@ public final class MiniBatch {
    * and entropy, and after a backward pass its loss and whether it was clipped.
    */
   @SuppressWarnings("ArrayRecordComponent") // Never compared or changed.
-  record Scores(Example.Response response, float[] numbers, int columns) {
+  record Scores(TrainingExample.Response response, float[] numbers, int columns) {
     float at(int token, int column) {
       return column < columns ? numbers[token * columns + column] : 0;
     }
@@ -74,7 +75,7 @@ public final class MiniBatch {
     }
   }
 
-  MiniBatch(TrainingEngine engine, List<Example> examples, Loss loss) {
+  MiniBatch(TrainingEngine engine, List<TrainingExample> examples, Loss loss) {
     this.engine = engine;
     this.examples = examples;
     this.loss = loss;
@@ -99,7 +100,7 @@ public final class MiniBatch {
   HostTensor terms(MicroBatch micro) {
     float[] terms = new float[TERMS * micro.scoredTokens()];
     int at = 0;
-    for (Example.Response response : micro.responses) {
+    for (TrainingExample.Response response : micro.responses) {
       List<float[]> logProbs =
           List.of(
               old.getOrDefault(response, UNKNOWN),
@@ -117,7 +118,7 @@ public final class MiniBatch {
   }
 
   private Sums sum(Scores scores) {
-    Example.Response response = scores.response;
+    TrainingExample.Response response = scores.response;
     float[] before = old.computeIfAbsent(response, first -> scores.logProbs());
     float[] anchor = reference.getOrDefault(response, UNKNOWN);
     float[] sampled = response.rolloutLogProbs();

@@ -10,10 +10,10 @@ import java.util.List;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
+import whetstone.internal.model.GenerationRequest;
 import whetstone.internal.model.Hardware;
-import whetstone.internal.model.Request;
 import whetstone.internal.model.Rollout;
-import whetstone.internal.model.Sampling;
+import whetstone.internal.model.SamplingParams;
 import whetstone.internal.model.files.AdapterFiles;
 import whetstone.internal.model.files.Architecture;
 import whetstone.internal.model.files.DType;
@@ -101,7 +101,7 @@ public final class TrainableModel implements AutoCloseable {
   }
 
   /** The rollouts of each request, from the weights as they are now. */
-  public List<List<Rollout>> generate(List<Request> requests, Sampling sampling) {
+  public List<List<Rollout>> generate(List<GenerationRequest> requests, SamplingParams sampling) {
     List<CompletableFuture<List<Rollout>>> results =
         requests.stream().map(request -> new CompletableFuture<List<Rollout>>()).toList();
     try (InferenceModel model = freeze();

@@ -107,7 +107,7 @@ public final class TrainingEngine implements AutoCloseable {
    * In float32, generation and training compute the same to about 1e-6, so rollout
    * log-probabilities are ignored.
    */
-  public MiniBatch batch(List<Example> examples, Loss loss) {
+  public MiniBatch batch(List<TrainingExample> examples, Loss loss) {
     checkArgument(loss.kl() == 0 || options.keepsReference, "A KL term needs a reference.");
     boolean roundsDifferently = plan.placement().type() != DType.FLOAT32;
     return new MiniBatch(
@@ -115,7 +115,7 @@ public final class TrainingEngine implements AutoCloseable {
   }
 
   /** Adds the gradient of −Σ weight · log p(token) to the next update, and returns that loss. */
-  public double accumulate(List<Example> examples, double temperature) {
+  public double accumulate(List<TrainingExample> examples, double temperature) {
     return -batch(examples, Loss.likelihood(temperature)).accumulate().likelihood();
   }
 
@@ -215,7 +215,7 @@ public final class TrainingEngine implements AutoCloseable {
     }
     int at = 0;
     for (MicroBatch micro : micros) {
-      for (Example.Response response : micro.responses) {
+      for (TrainingExample.Response response : micro.responses) {
         int end = at + columns * response.tokens().length;
         scores.add(new MiniBatch.Scores(response, Arrays.copyOfRange(numbers, at, end), columns));
         at = end;

@@ -16,11 +16,11 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import whetstone.internal.model.Fixtures;
+import whetstone.internal.model.GenerationRequest;
 import whetstone.internal.model.Hardware;
 import whetstone.internal.model.ModelException;
-import whetstone.internal.model.Request;
 import whetstone.internal.model.Rollout;
-import whetstone.internal.model.Sampling;
+import whetstone.internal.model.SamplingParams;
 import whetstone.internal.model.files.ModelFiles;
 import whetstone.internal.model.torch.Value;
 import whetstone.internal.model.train.TrainableModel;
@@ -29,8 +29,8 @@ import whetstone.internal.model.train.TrainableModel;
  * However requests are batched, interrupted or pushed out of the cache, the rollouts are the same.
  */
 class BatchingTest {
-  private static final Sampling SAMPLING = new Sampling(70, 1, 1);
-  private static final List<Request> REQUESTS =
+  private static final SamplingParams SAMPLING = new SamplingParams(70, 1, 1);
+  private static final List<GenerationRequest> REQUESTS =
       IntStream.range(0, 6)
           .mapToObj(
               number ->
@@ -85,7 +85,7 @@ class BatchingTest {
   }
 
   private static CompletableFuture<List<Rollout>> submit(
-      BatchScheduler generation, Request request, Sampling sampling) {
+      BatchScheduler generation, GenerationRequest request, SamplingParams sampling) {
     CompletableFuture<List<Rollout>> result = new CompletableFuture<>();
     generation.submit(request, sampling, result);
     return result;
@@ -123,7 +123,7 @@ class BatchingTest {
           REQUESTS.stream().map(request -> submit(generation, request, SAMPLING)).toList();
       generation.step();
       generation.step();
-      Sampling other = new Sampling(3, 0, 1);
+      SamplingParams other = new SamplingParams(3, 0, 1);
       var late = submit(generation, REQUESTS.get(2), other);
       IntStream.range(0, 3).forEach(step -> generation.step());
       assertThat(tokens(List.of(late.getNow(null))))

@@ -24,12 +24,12 @@ import org.junit.jupiter.params.provider.CsvSource;
 import whetstone.internal.model.Fixtures;
 import whetstone.internal.model.Hardware;
 import whetstone.internal.model.Rollout;
-import whetstone.internal.model.Sampling;
+import whetstone.internal.model.SamplingParams;
 import whetstone.internal.model.files.ModelFiles;
 import whetstone.internal.model.train.TrainableModel;
 
 class GenerationTest {
-  private static final Sampling SAMPLING = new Sampling(60, 1, 1);
+  private static final SamplingParams SAMPLING = new SamplingParams(60, 1, 1);
   private static TrainableModel decoder;
 
   @BeforeAll
@@ -42,7 +42,7 @@ class GenerationTest {
     decoder.close();
   }
 
-  private static List<Rollout> rollouts(Sampling sampling, String question, long... seeds) {
+  private static List<Rollout> rollouts(SamplingParams sampling, String question, long... seeds) {
     return decoder.generate(List.of(Fixtures.request(question, seeds)), sampling).get(0);
   }
 
@@ -68,7 +68,7 @@ class GenerationTest {
   void stopsAtEveryEosIdOrElseAtTheLimit() {
     Set<Integer> stops = new HashSet<>();
     for (Rollout rollout :
-        rollouts(new Sampling(60, 10, 1), "hi", LongStream.range(0, 600).toArray())) {
+        rollouts(new SamplingParams(60, 10, 1), "hi", LongStream.range(0, 600).toArray())) {
       int[] tokens = rollout.tokens();
       assertThat(Arrays.stream(tokens, 0, tokens.length - 1)).doesNotContain(1, 2);
       if (rollout.truncated()) {
@@ -86,7 +86,7 @@ class GenerationTest {
     int draws = 6000;
     List<Rollout> drawn =
         rollouts(
-            new Sampling(1, temperature, topP, topK, List.of()),
+            new SamplingParams(1, temperature, topP, topK, List.of()),
             "hi",
             new Random(1).longs(draws).toArray());
     double[] weights;
@@ -126,7 +126,10 @@ class GenerationTest {
       Matcher letters = Pattern.compile("[!-~]{3}").matcher(whole.text());
       if (letters.find()) {
         Rollout cut =
-            rollouts(new Sampling(60, 1, 1, 0, List.of("never said", letters.group())), "hi", seed)
+            rollouts(
+                    new SamplingParams(60, 1, 1, 0, List.of("never said", letters.group())),
+                    "hi",
+                    seed)
                 .get(0);
         assertThat(cut.text()).isEqualTo(whole.text().substring(0, letters.end()));
         assertThat(cut.finish()).isEqualTo(Rollout.Finish.STOP);
@@ -157,8 +160,8 @@ class GenerationTest {
 
   @Test
   void aTinyTopPIsGreedy() {
-    assertThat(rollouts(new Sampling(20, 1, 1e-6), "hi", 1).get(0).tokens())
-        .isEqualTo(rollouts(new Sampling(20, 0, 1), "hi", 2).get(0).tokens());
+    assertThat(rollouts(new SamplingParams(20, 1, 1e-6), "hi", 1).get(0).tokens())
+        .isEqualTo(rollouts(new SamplingParams(20, 0, 1), "hi", 2).get(0).tokens());
   }
 
   @Test

@@ -17,14 +17,15 @@ import org.junit.jupiter.params.provider.ValueSource;
 import whetstone.internal.model.Fixtures;
 import whetstone.internal.model.Policy;
 import whetstone.internal.model.Rollout;
-import whetstone.internal.model.Sampling;
+import whetstone.internal.model.SamplingParams;
 import whetstone.internal.model.ServerLimits;
 import whetstone.internal.model.files.ModelFiles;
 
 /** What is sent to a server, and what its replies come to. */
 class CompletionsTest {
-  private static final Sampling PLAIN = new Sampling(50, 0.7, 0.9);
-  private static final Sampling STOPPING = new Sampling(50, 1, 1, 0, List.of("END", "</a>"));
+  private static final SamplingParams PLAIN = new SamplingParams(50, 0.7, 0.9);
+  private static final SamplingParams STOPPING =
+      new SamplingParams(50, 1, 1, 0, List.of("END", "</a>"));
 
   private StubServer server;
   private Policy policy;
@@ -43,7 +44,7 @@ class CompletionsTest {
     server.close();
   }
 
-  private List<Rollout> draw(Sampling sampling, long... seeds) {
+  private List<Rollout> draw(SamplingParams sampling, long... seeds) {
     return policy.generate(List.of(Fixtures.request("Größe?", seeds)), sampling).get(0).join();
   }
 
@@ -147,7 +148,7 @@ class CompletionsTest {
     draw(PLAIN, 0);
     draw(PLAIN, 0);
     assertThat(server.requests).hasSize(4).last().matches(request -> request.has("samplers"));
-    assertThatThrownBy(() -> draw(new Sampling(50, 1, 1, 20, List.of()), 0))
+    assertThatThrownBy(() -> draw(new SamplingParams(50, 1, 1, 20, List.of()), 0))
         .hasMessageContaining("answered 400 (Unknown parameter: top_k)");
   }
 

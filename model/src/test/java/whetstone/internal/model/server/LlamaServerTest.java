@@ -23,10 +23,10 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfEnvironmentVariable;
 import org.junit.jupiter.api.io.TempDir;
 import whetstone.internal.model.Fixtures;
+import whetstone.internal.model.GenerationRequest;
 import whetstone.internal.model.Hardware;
-import whetstone.internal.model.Request;
 import whetstone.internal.model.Rollout;
-import whetstone.internal.model.Sampling;
+import whetstone.internal.model.SamplingParams;
 import whetstone.internal.model.ServerLimits;
 import whetstone.internal.model.files.ModelFiles;
 import whetstone.internal.model.files.ScratchModel;
@@ -97,11 +97,11 @@ class LlamaServerTest {
   }
 
   private static List<CompletableFuture<List<Rollout>>> ask(
-      List<Request> requests, Sampling sampling) {
+      List<GenerationRequest> requests, SamplingParams sampling) {
     return new Servers(KEY).policy(model(), PATIENT).generate(requests, sampling);
   }
 
-  private static List<Rollout> draw(String question, Sampling sampling, long... seeds) {
+  private static List<Rollout> draw(String question, SamplingParams sampling, long... seeds) {
     return ask(List.of(Fixtures.request(question, seeds)), sampling).get(0).join();
   }
 
@@ -111,11 +111,11 @@ class LlamaServerTest {
 
   @Test
   void aKillAndARestartInMidRunChangeNoRollout() throws IOException, InterruptedException {
-    List<Request> requests =
+    List<GenerationRequest> requests =
         IntStream.range(0, 12)
             .mapToObj(number -> Fixtures.request("Q" + number % 2, 2L * number, 2L * number + 1))
             .toList();
-    Sampling sampling = new Sampling(40, 1, 1, 10, List.of());
+    SamplingParams sampling = new SamplingParams(40, 1, 1, 10, List.of());
     List<String> undisturbed = texts(ask(requests, sampling));
     assertThat(undisturbed).hasSize(24).doesNotHaveDuplicates();
 
@@ -129,7 +129,7 @@ class LlamaServerTest {
 
   @Test
   void greedyTextIsTheLocalEnginesAndKeepsItsStopText() {
-    Sampling greedy = new Sampling(12, 0, 1);
+    SamplingParams greedy = new SamplingParams(12, 0, 1);
     Rollout local =
         Engine.policy(
                 () -> ModelFiles.open(folder.toString()),
@@ -144,7 +144,7 @@ class LlamaServerTest {
         .containsExactly(local.text(), Rollout.Finish.LENGTH, 12);
 
     String stop = local.text().substring(4, 7);
-    assertThat(draw("2+2", new Sampling(12, 0, 1, 0, List.of(stop)), 0).get(0))
+    assertThat(draw("2+2", new SamplingParams(12, 0, 1, 0, List.of(stop)), 0).get(0))
         .extracting(Rollout::text, Rollout::finish)
         .containsExactly(
             local.text().substring(0, local.text().indexOf(stop) + 3), Rollout.Finish.STOP);
@@ -153,7 +153,7 @@ class LlamaServerTest {
   @Test
   void theServersOwnTopKOf40IsOff() {
     assertThat(
-            draw("2+2", new Sampling(1, 2, 1), LongStream.range(0, 160).toArray()).stream()
+            draw("2+2", new SamplingParams(1, 2, 1), LongStream.range(0, 160).toArray()).stream()
                 .map(Rollout::text)
                 .distinct())
         .hasSizeGreaterThan(45);
@@ -161,7 +161,7 @@ class LlamaServerTest {
 
   @Test
   void theContextTruncatesAndAWrongKeyIsRefused() {
-    Sampling greedy = new Sampling(1000, 0, 1);
+    SamplingParams greedy = new SamplingParams(1000, 0, 1);
     Rollout cut = draw("x".repeat(CONTEXT - 20), greedy, 0).get(0);
     assertThat(cut.truncated()).isTrue();
     assertThat(cut.length()).isBetween(15, 20);

@@ -33,7 +33,7 @@ import whetstone.internal.model.Fixtures;
 import whetstone.internal.model.ModelException;
 import whetstone.internal.model.Policy;
 import whetstone.internal.model.Rollout;
-import whetstone.internal.model.Sampling;
+import whetstone.internal.model.SamplingParams;
 import whetstone.internal.model.ServerLimits;
 
 /** Reaching servers, and outlasting their failures. */
@@ -65,7 +65,7 @@ class ServersTest {
         .policy("m@" + urls, limits)
         .generate(
             List.of(Fixtures.request("Q", LongStream.range(0, rollouts).toArray())),
-            new Sampling(9, 1, 1))
+            new SamplingParams(9, 1, 1))
         .get(0);
   }
 

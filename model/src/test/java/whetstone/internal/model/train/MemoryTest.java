@@ -23,7 +23,7 @@ import whetstone.internal.model.Fixtures;
 import whetstone.internal.model.Hardware;
 import whetstone.internal.model.ModelException;
 import whetstone.internal.model.Rollout;
-import whetstone.internal.model.Sampling;
+import whetstone.internal.model.SamplingParams;
 import whetstone.internal.model.files.DType;
 import whetstone.internal.model.files.ModelFiles;
 import whetstone.internal.model.files.ScratchModel;
@@ -38,17 +38,22 @@ class MemoryTest {
 
   @TempDir Path folder;
 
-  private static Example example(int seed, int promptTokens, int... responseTokens) {
+  private static TrainingExample example(int seed, int promptTokens, int... responseTokens) {
     Random random = new Random(seed);
-    return new Example(
+    return new TrainingExample(
         random.ints(promptTokens, 3, 250).toArray(),
         IntStream.of(responseTokens)
-            .mapToObj(count -> new Example.Response(random.ints(count, 3, 250).toArray(), 1))
+            .mapToObj(
+                count -> new TrainingExample.Response(random.ints(count, 3, 250).toArray(), 1))
             .toList());
   }
 
   private static float[] gradients(
-      ModelFiles files, Placement placement, int microBatch, int rank, List<Example> examples) {
+      ModelFiles files,
+      Placement placement,
+      int microBatch,
+      int rank,
+      List<TrainingExample> examples) {
     try (TrainableModel model = new TrainableModel(files, placement);
         TrainingEngine engine =
             new TrainingEngine(
@@ -64,7 +69,7 @@ class MemoryTest {
   @CsvSource({"FLOAT32, 0", "BFLOAT16, 0", "FLOAT32, 2", "BFLOAT16, 2"})
   void recomputedLayersGiveTheSameBits(Hardware.Precision precision, int rank) {
     ModelFiles files = Fixtures.files("qwen2-yarn");
-    List<Example> examples = List.of(example(1, 30, 40, 5), example(2, 3, 1, 60));
+    List<TrainingExample> examples = List.of(example(1, 30, 40, 5), example(2, 3, 1, 60));
     List<float[]> results = new ArrayList<>();
     for (int kept : new int[] {0, 2}) {
       Placement placement =
@@ -88,8 +93,9 @@ class MemoryTest {
   @ValueSource(strings = {"qwen3", "mistral", "qwen2-yarn"})
   void longSequencesNeedNoMaskAndNoWholeMlp(String family) {
     ModelFiles files = Fixtures.files(family);
-    Example longest = example(1, 1099, 1);
-    List<Example> examples = List.of(longest, example(2, 50, 7, 300, 1), example(3, 400, 700));
+    TrainingExample longest = example(1, 1099, 1);
+    List<TrainingExample> examples =
+        List.of(longest, example(2, 50, 7, 300, 1), example(3, 400, 700));
     Placement placement = Placement.of(Hardware.CPU, files.architecture());
     assertThat(MicroBatch.of(examples, 4096, true))
         .singleElement()
@@ -114,8 +120,8 @@ class MemoryTest {
 
   @Test
   void anUpdateThatRunsOutOfMemoryStartsOverWithLess() {
-    List<Example> first = List.of(example(1, 20, 30, 30));
-    List<Example> second =
+    List<TrainingExample> first = List.of(example(1, 20, 30, 30));
+    List<TrainingExample> second =
         IntStream.range(2, 8).mapToObj(seed -> example(seed, 20, 30, 30)).toList();
     List<String> notes = new ArrayList<>();
     List<float[]> results = new ArrayList<>();
@@ -188,14 +194,17 @@ class MemoryTest {
               List.of(
                   Fixtures.request("a", LongStream.range(0, 20).toArray()),
                   Fixtures.request("b", 1)),
-              new Sampling(12, 1, 1));
+              new SamplingParams(12, 1, 1));
       assertThat(calls.copiesToHost).as("one for each token's place").isEqualTo(12);
 
       calls.copiesToHost = 0;
       engine.accumulate(
           groups.stream()
               .flatMap(List::stream)
-              .map(one -> new Example(one.prompt(), List.of(new Example.Response(one.tokens(), 1))))
+              .map(
+                  one ->
+                      new TrainingExample(
+                          one.prompt(), List.of(new TrainingExample.Response(one.tokens(), 1))))
               .toList(),
           1);
       engine.update(1e-3);
@@ -212,7 +221,7 @@ class MemoryTest {
   void aGpuThatFillsUpStillTrainsAndGenerates() throws IOException {
     assumeTrue(Libtorch.gpus() > 0, "needs a GPU");
     new ScratchModel(8, 512, 4096, 8, 4096).write(folder, 1);
-    List<Example> examples =
+    List<TrainingExample> examples =
         IntStream.range(0, 8).mapToObj(seed -> example(seed, 100, 1000, 1000)).toList();
     List<String> notes = new ArrayList<>();
     try (TrainableModel model =
@@ -237,7 +246,7 @@ class MemoryTest {
                 model
                     .generate(
                         List.of(Fixtures.request("a", LongStream.range(0, 400).toArray())),
-                        new Sampling(40, 1, 1))
+                        new SamplingParams(40, 1, 1))
                     .get(0))
             .hasSize(400);
       }

@@ -48,19 +48,19 @@ class ParityTest {
     JsonNode expected = expected(family);
     try (TrainableModel decoder = Fixtures.decoder(family);
         TrainingEngine learner = new TrainingEngine(decoder, microBatchTokens)) {
-      List<Example.Response> responses =
+      List<TrainingExample.Response> responses =
           expected
               .get("responses")
               .valueStream()
               .map(
                   pair ->
-                      new Example.Response(
+                      new TrainingExample.Response(
                           decoder.tokenizer().response(pair.get(0).asText()),
                           pair.get(1).asDouble()))
               .toList();
-      List<Example> examples =
+      List<TrainingExample> examples =
           prompts(decoder, expected).stream()
-              .map(prompt -> new Example(prompt, responses))
+              .map(prompt -> new TrainingExample(prompt, responses))
               .toList();
       for (JsonNode step : expected.get("steps")) {
         assertThat(learner.accumulate(examples, expected.get("temperature").asDouble()))
@@ -104,7 +104,8 @@ class ParityTest {
           TrainingEngine learner = new TrainingEngine(decoder, 64)) {
         learner.accumulate(
             List.of(
-                new Example(new int[] {5, 6}, List.of(new Example.Response(new int[] {7, 8}, 1)))),
+                new TrainingExample(
+                    new int[] {5, 6}, List.of(new TrainingExample.Response(new int[] {7, 8}, 1)))),
             1);
         learner.update(0.01);
         decoder.save(checkpoint);
@@ -131,7 +132,8 @@ class ParityTest {
                   model, new TrainingEngine.Options(0, 0, 1, rank, 5, false, rank), note -> {})) {
         engine.accumulate(
             List.of(
-                new Example(new int[] {5, 6}, List.of(new Example.Response(new int[] {7, 8}, 1)))),
+                new TrainingExample(
+                    new int[] {5, 6}, List.of(new TrainingExample.Response(new int[] {7, 8}, 1)))),
             1);
         engine.update(0.05);
         model.save(adapter, SaveFormat.ADAPTER, base);

@@ -19,7 +19,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 import whetstone.internal.model.Fixtures;
 import whetstone.internal.model.Hardware;
 import whetstone.internal.model.Rollout;
-import whetstone.internal.model.Sampling;
+import whetstone.internal.model.SamplingParams;
 import whetstone.internal.model.files.DType;
 import whetstone.internal.model.files.ModelFiles;
 import whetstone.internal.model.generate.Logits;
@@ -29,8 +29,10 @@ class PrecisionTest {
   private static final String HARDWARE = "whetstone.internal.model.Fixtures#hardware";
   private static final Hardware BFLOAT16 = new Hardware(-1, Hardware.Precision.BFLOAT16, 0);
   private static final int[] PROMPT = {5, 6, 7};
-  private static final List<Example> EXAMPLES =
-      List.of(new Example(PROMPT, List.of(new Example.Response(new int[] {8, 9, 10}, 1))));
+  private static final List<TrainingExample> EXAMPLES =
+      List.of(
+          new TrainingExample(
+              PROMPT, List.of(new TrainingExample.Response(new int[] {8, 9, 10}, 1))));
 
   @TempDir Path folder;
 
@@ -186,13 +188,13 @@ class PrecisionTest {
           model
               .generate(
                   List.of(Fixtures.request("hi", LongStream.range(0, 4).toArray())),
-                  new Sampling(50, 0.7, 1))
+                  new SamplingParams(50, 0.7, 1))
               .get(0);
-      Example example =
-          new Example(
+      TrainingExample example =
+          new TrainingExample(
               group.get(0).prompt(),
               group.stream()
-                  .map(one -> new Example.Response(one.tokens(), 1, 0, 1, one.logProbs()))
+                  .map(one -> new TrainingExample.Response(one.tokens(), 1, 0, 1, one.logProbs()))
                   .toList());
       MiniBatch.Sums sums = engine.batch(List.of(example), new Loss(0.7, 1, 1, 0, 0, 2)).measure();
       int tokens = example.responseTokens();
@@ -219,14 +221,16 @@ class PrecisionTest {
       int[] token = {8};
       double logProb =
           -engine.accumulate(
-              List.of(new Example(PROMPT, List.of(new Example.Response(token, 1)))), 1);
+              List.of(new TrainingExample(PROMPT, List.of(new TrainingExample.Response(token, 1)))),
+              1);
       double plain = engine.update(0);
       float[] sampled = {(float) (logProb - Math.log(ratio))};
       MiniBatch.Sums sums =
           engine
               .batch(
                   List.of(
-                      new Example(PROMPT, List.of(new Example.Response(token, 1, 0, 1, sampled)))),
+                      new TrainingExample(
+                          PROMPT, List.of(new TrainingExample.Response(token, 1, 0, 1, sampled)))),
                   new Loss(1, 1, 1, 0, 0, cap))
               .accumulate();
       assertThat(engine.update(0) / plain).isCloseTo(factor, within(0.02 * factor));

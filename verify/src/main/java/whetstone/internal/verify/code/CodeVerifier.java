@@ -1,66 +1,86 @@
 package whetstone.internal.verify.code;
 
-import java.util.Map;
 import java.util.Optional;
-import whetstone.internal.curation.InputException;
-import whetstone.internal.curation.Settings;
-import whetstone.internal.verify.Configurable;
-import whetstone.internal.verify.Payment;
-import whetstone.internal.verify.Prerequisites;
+import whetstone.internal.core.InputException;
+import whetstone.internal.core.Key;
+import whetstone.internal.core.Settings;
+import whetstone.internal.verify.ConfigurableVerifier;
+import whetstone.internal.verify.MachineRequirements;
+import whetstone.internal.verify.RewardMode;
 import whetstone.verify.Verdict;
 import whetstone.verify.Verifier;
 
 /** The answer is a set of tests, and the response a program that must pass them all. */
-public final class CodeVerifier implements Verifier, Configurable, Prerequisites {
-  private final boolean fraction;
-  private final double tolerance;
-  private final double seconds;
-  private final double memoryMegabytes;
-  private final double outputMegabytes;
-  private final int processes;
-  private final String python;
-  private final String cppCompiler;
-  private final Optional<String> bubblewrap;
+public final class CodeVerifier implements Verifier, ConfigurableVerifier, MachineRequirements {
 
-  private enum Confinement {
+  private final Options options;
+
+  record Options(
+      @Key(
+              name = "reward",
+              help = "Whether a program must pass every test, or earns the share that it passes.",
+              fallback = "all")
+          RewardMode reward,
+      @Key(
+              name = "tolerance",
+              help = "How far a printed number may be from the expected one.",
+              fallback = "0",
+              max = 1)
+          double tolerance,
+      @Key(
+              name = "time-limit",
+              help = "CPU seconds for each test.",
+              fallback = "10",
+              max = SandboxLimits.MOST_SECONDS,
+              positive = true)
+          double seconds,
+      @Key(
+              name = "memory-limit",
+              help = "MiB of memory for a program.",
+              fallback = "1024",
+              min = 1,
+              max = SandboxLimits.MOST_MEGABYTES)
+          double memoryMb,
+      @Key(
+              name = "output-limit",
+              help = "MiB of output for each test.",
+              fallback = "16",
+              max = 512,
+              positive = true)
+          double outputMb,
+      @Key(
+              name = "process-limit",
+              help = "Processes and threads at once. A JVM starts with about twenty.",
+              fallback = "64",
+              min = 32)
+          int processes,
+      @Key(name = "python", help = "The Python interpreter.", fallback = "python3") String python,
+      @Key(name = "cpp-compiler", help = "The C++ compiler.", fallback = "g++") String cppCompiler,
+      @Key(name = "bwrap", help = "The bubblewrap program.", fallback = "bwrap") String bwrap,
+      @Key(name = "sandbox", help = "What confines programs.", fallback = "bubblewrap")
+          Confinement sandbox) {}
+
+  enum Confinement {
     BUBBLEWRAP,
     NONE
   }
 
   public CodeVerifier() {
-    this(Settings.flags(Map.of()));
+    this(Settings.NONE);
   }
 
-  private CodeVerifier(Settings options) {
-    options.allow(
-        "reward",
-        "tolerance",
-        "time-limit",
-        "memory-limit",
-        "output-limit",
-        "process-limit",
-        "python",
-        "cpp-compiler",
-        "bwrap",
-        "sandbox");
-    fraction = options.choice("reward", Payment.ALL) == Payment.FRACTION;
-    tolerance = options.number("tolerance", 0, 1, 0);
-    seconds = options.positive("time-limit", Limits.MOST_SECONDS, 10);
-    memoryMegabytes = options.number("memory-limit", 1, Limits.MOST_MEGABYTES, 1024);
-    outputMegabytes = options.positive("output-limit", 512, 16);
-    // A JVM starts with some twenty threads.
-    processes = options.count("process-limit", 32, 64);
-    python = options.text("python", "python3");
-    cppCompiler = options.text("cpp-compiler", "g++");
-    bubblewrap =
-        options.choice("sandbox", Confinement.BUBBLEWRAP) == Confinement.NONE
-            ? Optional.empty()
-            : Optional.of(options.text("bwrap", "bwrap"));
+  private CodeVerifier(Settings settings) {
+    options = settings.read(Options.class);
   }
 
   @Override
-  public Verifier with(Settings options) {
-    return new CodeVerifier(options);
+  public Class<?> options() {
+    return Options.class;
+  }
+
+  @Override
+  public Verifier with(Settings settings) {
+    return new CodeVerifier(settings);
   }
 
   @Override
@@ -76,48 +96,53 @@ public final class CodeVerifier implements Verifier, Configurable, Prerequisites
   @Override
   public void check() {
     try {
-      toolchain(Language.PYTHON);
-    } catch (Undecidable e) {
+      toolchain(ProgrammingLanguage.PYTHON);
+    } catch (UndecidableException e) {
       throw new InputException(e.reason, e);
     }
   }
 
   @Override
   public Verdict verify(String answer, String response) {
-    Reference reference = Reference.parse(answer).orElse(null);
+    TestSuite reference = TestSuite.parse(answer).orElse(null);
     if (reference == null) {
       return Verdict.undecided("bad_reference");
     }
-    Program program = Program.of(response, reference).orElse(null);
+    ExtractedProgram program = ExtractedProgram.of(response, reference).orElse(null);
     if (program == null) {
       return Verdict.noAnswer();
     }
     try {
       int passed =
-          new Trial(
+          new TestRun(
                   toolchain(program.language()),
                   reference,
                   limits(reference),
-                  reference.number("tolerance", tolerance),
-                  !fraction)
+                  reference.number("tolerance", options.tolerance),
+                  options.reward == RewardMode.ALL)
               .run(program.source());
       Verdict verdict = Verdict.of(passed == reference.size(), program.source());
-      return fraction ? verdict.withReward((double) passed / reference.size()) : verdict;
-    } catch (Undecidable e) {
+      return options.reward == RewardMode.FRACTION
+          ? verdict.withReward((double) passed / reference.size())
+          : verdict;
+    } catch (UndecidableException e) {
       return Verdict.undecided(e.status);
     }
   }
 
-  private Toolchain toolchain(Language language) throws Undecidable {
-    return Toolchain.proven(Host.find(python, bubblewrap), language, cppCompiler);
+  private Toolchain toolchain(ProgrammingLanguage language) throws UndecidableException {
+    Optional<String> bubblewrap =
+        options.sandbox == Confinement.NONE ? Optional.empty() : Optional.of(options.bwrap);
+    return Toolchain.proven(
+        HostToolchains.find(options.python, bubblewrap), language, options.cppCompiler);
   }
 
-  private Limits limits(Reference reference) {
-    return new Limits(
-        reference.number("time_limit", seconds),
-        (long) (reference.number("memory_limit", memoryMegabytes) * Limits.MEGABYTE),
+  private SandboxLimits limits(TestSuite reference) {
+    return new SandboxLimits(
+        reference.number("time_limit", options.seconds),
+        (long) (reference.number("memory_limit", options.memoryMb) * SandboxLimits.MEGABYTE),
         // However large the tests, there is room for them: a character may take three bytes.
-        (int) (outputMegabytes * Limits.MEGABYTE) + 3 * reference.text().length(),
-        processes);
+        (int) (options.outputMb * SandboxLimits.MEGABYTE) + 3 * reference.text().length(),
+        options.processes);
   }
 }

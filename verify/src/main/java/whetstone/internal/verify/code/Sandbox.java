@@ -22,12 +22,12 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
-import whetstone.internal.curation.Json;
+import whetstone.internal.core.Json;
 
 /** One of our scripts, running confined, and the frames that pass to and from it. */
 final class Sandbox implements AutoCloseable {
   // Threads' stacks and the JVM's reservations take addresses without taking memory.
-  private static final long SPARE_ADDRESSES = 4096L * Limits.MEGABYTE;
+  private static final long SPARE_ADDRESSES = 4096L * SandboxLimits.MEGABYTE;
 
   // The kernel ends a sandbox with the thread that started it, so that thread must never end.
   private static final ExecutorService STARTER =
@@ -52,20 +52,20 @@ final class Sandbox implements AutoCloseable {
   private final @Nullable Path folder;
   private final DataInputStream from;
   private final DataOutputStream to;
-  private Watchdog watchdog;
+  private SandboxWatchdog watchdog;
 
-  private Sandbox(Process process, Limits limits, @Nullable Path folder) {
+  private Sandbox(Process process, SandboxLimits limits, @Nullable Path folder) {
     this.process = process;
     this.longestFrame = limits.output();
     this.folder = folder;
     from = new DataInputStream(process.getInputStream());
     to = new DataOutputStream(process.getOutputStream());
-    watchdog = new Watchdog(process.toHandle(), Limits.GENEROUS, this::end);
+    watchdog = new SandboxWatchdog(process.toHandle(), SandboxLimits.GENEROUS, this::end);
   }
 
   /** Starts {@code script}, with {@code tools} in its view, and waits until it is confined. */
-  static Sandbox start(Host host, String script, List<Path> tools, Limits limits)
-      throws Undecidable {
+  static Sandbox start(HostToolchains host, String script, List<Path> tools, SandboxLimits limits)
+      throws UndecidableException {
     Sandbox sandbox = launch(host, script, tools, limits);
     ObjectNode settings =
         Json.object()
@@ -85,11 +85,13 @@ final class Sandbox implements AutoCloseable {
     return sandbox;
   }
 
-  private static Sandbox launch(Host host, String script, List<Path> tools, Limits limits)
-      throws Undecidable {
+  private static Sandbox launch(
+      HostToolchains host, String script, List<Path> tools, SandboxLimits limits)
+      throws UndecidableException {
     List<String> command = new ArrayList<>();
     host.bubblewrap()
-        .ifPresent(program -> command.addAll(Bubblewrap.prefix(program, host, tools, limits)));
+        .ifPresent(
+            program -> command.addAll(BubblewrapCommand.prefix(program, host, tools, limits)));
     // -S, since the .pth files of installed packages can take longer than all the rest.
     String main = "import %s; %s.main()".formatted(script, script);
     Collections.addAll(command, host.python().toString(), "-S", "-B", "-c", main);
@@ -108,17 +110,17 @@ final class Sandbox implements AutoCloseable {
     }
   }
 
-  static Undecidable failed(String complaint) {
-    return new Undecidable(
+  static UndecidableException failed(String complaint) {
+    return new UndecidableException(
         "sandbox_failed",
         "The code verifier's sandbox does not work here (%s). %s"
-            .formatted(complaint, Host.INSTALL));
+            .formatted(complaint, HostToolchains.INSTALL));
   }
 
   /** Holds it to {@code limits} from now on. */
-  void watch(Limits limits) {
+  void watch(SandboxLimits limits) {
     watchdog.close();
-    watchdog = new Watchdog(process.toHandle(), limits, this::end);
+    watchdog = new SandboxWatchdog(process.toHandle(), limits, this::end);
   }
 
   /** Stops watching a sandbox that waits for its next job. */

@@ -15,7 +15,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import whetstone.internal.curation.Json;
+import whetstone.internal.core.Json;
 
 /**
  * How one language's programs are built and run.
@@ -23,7 +23,8 @@ import whetstone.internal.curation.Json;
  * @param compiler g++ or javac; for Python, the interpreter
  * @param visible what they need to see, beyond the system's libraries
  */
-record Toolchain(Host host, Language language, Path compiler, List<Path> visible) {
+record Toolchain(
+    HostToolchains host, ProgrammingLanguage language, Path compiler, List<Path> visible) {
   private static final Map<List<Object>, Toolchain> PROVEN = new ConcurrentHashMap<>();
   private static final Pattern PUBLIC_CLASS =
       Pattern.compile("(?m)(?:^|;)([ \\t]*+)public\\s++(?:final\\s++)?class\\s++(\\w++)");
@@ -41,7 +42,8 @@ record Toolchain(Host host, Language language, Path compiler, List<Path> visible
    * A toolchain that has built and run a program of ours. Without that, a compiler that is broken
    * or cannot see its headers would make every response wrong.
    */
-  static Toolchain proven(Host host, Language language, String cppCompiler) throws Undecidable {
+  static Toolchain proven(HostToolchains host, ProgrammingLanguage language, String cppCompiler)
+      throws UndecidableException {
     List<Object> key = List.of(host, language, cppCompiler);
     Toolchain toolchain = PROVEN.get(key);
     if (toolchain == null) {
@@ -49,22 +51,24 @@ record Toolchain(Host host, Language language, Path compiler, List<Path> visible
         toolchain = find(host, language, cppCompiler);
         toolchain.prove();
       } catch (IOException e) {
-        throw language == Language.PYTHON
+        throw language == ProgrammingLanguage.PYTHON
             ? Sandbox.failed("Python does not run in it")
-            : new Undecidable("no_compiler", "There is no working compiler for " + language);
+            : new UndecidableException(
+                "no_compiler", "There is no working compiler for " + language);
       }
       PROVEN.put(key, toolchain);
     }
     return toolchain;
   }
 
-  private static Toolchain find(Host host, Language language, String cppCompiler)
-      throws IOException {
-    if (language == Language.PYTHON) {
+  private static Toolchain find(
+      HostToolchains host, ProgrammingLanguage language, String cppCompiler) throws IOException {
+    if (language == ProgrammingLanguage.PYTHON) {
       return new Toolchain(host, language, host.python(), List.of());
     }
-    if (language == Language.CPP) {
-      Path compiler = Host.program(cppCompiler).orElseThrow(IOException::new).toRealPath();
+    if (language == ProgrammingLanguage.CPP) {
+      Path compiler =
+          HostToolchains.program(cppCompiler).orElseThrow(IOException::new).toRealPath();
       Stream<Path> own =
           Stream.of("bin", "lib", "lib64", "libexec", "include")
               .map(name -> compiler.resolve("../../" + name).normalize());
@@ -84,7 +88,7 @@ record Toolchain(Host host, Language language, Path compiler, List<Path> visible
     return new Toolchain(host, language, home.resolve("bin/javac"), visible);
   }
 
-  private void prove() throws IOException, Undecidable {
+  private void prove() throws IOException, UndecidableException {
     String source =
         switch (language) {
           case PYTHON -> "import threading\nthreading.Thread(target=print, args=[1]).start()";
@@ -93,7 +97,7 @@ record Toolchain(Host host, Language language, Path compiler, List<Path> visible
               "class Main { public static void main(String[] a) { System.out.println(1); } }";
         };
     byte[] built = build(source).orElseThrow(IOException::new);
-    try (Sandbox sandbox = onStreams(built, Limits.GENEROUS)) {
+    try (Sandbox sandbox = onStreams(built, SandboxLimits.GENEROUS)) {
       if (!new String(sandbox.exchange(new byte[0]), UTF_8).equals("+1\n")) {
         throw new IOException("The output is wrong");
       }
@@ -101,20 +105,20 @@ record Toolchain(Host host, Language language, Path compiler, List<Path> visible
   }
 
   /** The program in the form that the runner takes; empty if it does not compile. */
-  Optional<byte[]> build(String source) throws Undecidable {
-    if (language == Language.PYTHON) {
+  Optional<byte[]> build(String source) throws UndecidableException {
+    if (language == ProgrammingLanguage.PYTHON) {
       return Optional.of(source.getBytes(UTF_8));
     }
-    String file = language == Language.CPP ? "main.cpp" : publicClass(source) + ".java";
+    String file = language == ProgrammingLanguage.CPP ? "main.cpp" : publicClass(source) + ".java";
     List<String> command = new ArrayList<>(List.of(compiler.toString(), file));
-    if (language == Language.CPP) {
+    if (language == ProgrammingLanguage.CPP) {
       command.addAll(
           List.of("-std=gnu++20", "-O2", "-pthread", "-DONLINE_JUDGE", "-o", "built/main"));
     } else {
       SMALL_JVM.forEach(option -> command.add("-J" + option));
       command.addAll(List.of("-J-Xmx1g", "-J-XX:TieredStopAtLevel=1", "-proc:none", "-d", "built"));
     }
-    try (Sandbox sandbox = Sandbox.start(host, "runner", visible, Limits.GENEROUS)) {
+    try (Sandbox sandbox = Sandbox.start(host, "runner", visible, SandboxLimits.GENEROUS)) {
       byte[] task = bytes(task("build", command).put("file", file));
       return Optional.of(sandbox.exchange(task, source.getBytes(UTF_8)))
           .filter(built -> built.length > 0);
@@ -134,24 +138,24 @@ record Toolchain(Host host, Language language, Path compiler, List<Path> visible
   }
 
   /** A sandbox that answers each frame by running the program with it on stdin. */
-  Sandbox onStreams(byte[] built, Limits limits) throws IOException, Undecidable {
+  Sandbox onStreams(byte[] built, SandboxLimits limits) throws IOException, UndecidableException {
     List<String> command = new ArrayList<>();
-    if (language == Language.CPP) {
+    if (language == ProgrammingLanguage.CPP) {
       command.add("built/main");
-    } else if (language == Language.JAVA) {
+    } else if (language == ProgrammingLanguage.JAVA) {
       command.add(compiler.resolveSibling("java").toString());
       command.addAll(SMALL_JVM);
       command.addAll(List.of("-Xmx" + limits.memory() / 1024 + "k", "-cp", "built"));
     }
     // The limit is the heap's, and the JVM has memory of its own.
-    long extra = language == Language.JAVA ? 256L * Limits.MEGABYTE : 0;
+    long extra = language == ProgrammingLanguage.JAVA ? 256L * SandboxLimits.MEGABYTE : 0;
     // An array with initial values can make an executable larger than the limit on files.
     return load(task("streams", command), built, limits.plus(extra + built.length, built.length));
   }
 
   /** A sandbox that has run a Python program, and serves calls to it. */
-  Sandbox onCalls(byte[] built, Reference reference, Limits limits)
-      throws IOException, Undecidable {
+  Sandbox onCalls(byte[] built, TestSuite reference, SandboxLimits limits)
+      throws IOException, UndecidableException {
     ObjectNode task =
         task("calls", List.of())
             .put("starter", reference.string("starter"))
@@ -159,8 +163,8 @@ record Toolchain(Host host, Language language, Path compiler, List<Path> visible
     return load(task, built, limits);
   }
 
-  private Sandbox load(ObjectNode task, byte[] built, Limits limits)
-      throws IOException, Undecidable {
+  private Sandbox load(ObjectNode task, byte[] built, SandboxLimits limits)
+      throws IOException, UndecidableException {
     Sandbox sandbox = Sandbox.start(host, "runner", visible, limits);
     try {
       sandbox.exchange(bytes(task), built);

@@ -2,26 +2,39 @@ package whetstone.internal.verify.constraints;
 
 import java.util.List;
 import java.util.regex.Pattern;
-import whetstone.internal.curation.Settings;
-import whetstone.internal.verify.Conclusion;
-import whetstone.internal.verify.Configurable;
-import whetstone.internal.verify.Payment;
+import whetstone.internal.core.Key;
+import whetstone.internal.core.Settings;
+import whetstone.internal.verify.ConfigurableVerifier;
+import whetstone.internal.verify.ReasoningParser;
+import whetstone.internal.verify.RewardMode;
 import whetstone.verify.Verdict;
 import whetstone.verify.Verifier;
 
 /** A response is correct if it follows every instruction of the reference. */
-public final class ConstraintsVerifier implements Verifier, Configurable {
-
+public final class ConstraintsVerifier implements Verifier, ConfigurableVerifier {
   private static final Pattern CONTENT = Pattern.compile("[\\p{L}\\p{N}\\p{So}]");
 
-  private final boolean fraction;
+  private final Options options;
+
+  record Options(
+      @Key(
+              name = "reward",
+              help =
+                  "Whether a response must follow every instruction, or earns the share that it follows.",
+              fallback = "all")
+          RewardMode reward) {}
 
   public ConstraintsVerifier() {
-    this(false);
+    this(Settings.NONE);
   }
 
-  private ConstraintsVerifier(boolean fraction) {
-    this.fraction = fraction;
+  private ConstraintsVerifier(Settings settings) {
+    options = settings.read(Options.class);
+  }
+
+  @Override
+  public Class<?> options() {
+    return Options.class;
   }
 
   @Override
@@ -36,18 +49,17 @@ public final class ConstraintsVerifier implements Verifier, Configurable {
   }
 
   @Override
-  public Verifier with(Settings options) {
-    return new ConstraintsVerifier(
-        options.allow("reward").choice("reward", Payment.ALL) == Payment.FRACTION);
+  public Verifier with(Settings settings) {
+    return new ConstraintsVerifier(settings);
   }
 
   @Override
   public Verdict verify(String answer, String response) {
-    List<Reference.Instruction> instructions = Reference.read(answer);
+    List<InstructionParser.Instruction> instructions = InstructionParser.read(answer);
     if (instructions.isEmpty()) {
       return Verdict.undecided("bad_reference");
     }
-    String text = Conclusion.of(response).orElse("").replace("\r\n", "\n").strip();
+    String text = ReasoningParser.of(response).orElse("").replace("\r\n", "\n").strip();
     // Saying nothing would obey every prohibition.
     if (!CONTENT.matcher(text).find()) {
       return Verdict.noAnswer();
@@ -55,7 +67,7 @@ public final class ConstraintsVerifier implements Verifier, Configurable {
     List<String> broken =
         instructions.stream()
             .filter(instruction -> !instruction.check().test(text))
-            .map(Reference.Instruction::kind)
+            .map(InstructionParser.Instruction::kind)
             .toList();
     int followed = instructions.size() - broken.size();
     Verdict verdict =
@@ -63,6 +75,8 @@ public final class ConstraintsVerifier implements Verifier, Configurable {
             broken.isEmpty(),
             "followed %d of %d".formatted(followed, instructions.size())
                 + (broken.isEmpty() ? "" : "; broke " + String.join(", ", broken)));
-    return fraction ? verdict.withReward((double) followed / instructions.size()) : verdict;
+    return options.reward == RewardMode.FRACTION
+        ? verdict.withReward((double) followed / instructions.size())
+        : verdict;
   }
 }

@@ -7,40 +7,40 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import whetstone.internal.verify.math.Node.Kind;
-import whetstone.internal.verify.math.Token.Category;
+import whetstone.internal.verify.math.MathNode.Kind;
+import whetstone.internal.verify.math.MathToken.Category;
 
 /** Parses what is built from expressions: quantities, relations, lists, intervals and matrices. */
 final class AnswerParser extends ExpressionParser {
   private static final int MOST_FREE_SIGNS = 3;
-  private static final Set<String> ADVERBS = Vocabulary.set("approximately about exactly ≈ =");
+  private static final Set<String> ADVERBS = LatexVocabulary.set("approximately about exactly ≈ =");
   private static final Set<String> MATRICES =
-      Vocabulary.set("pmatrix bmatrix matrix smallmatrix array");
+      LatexVocabulary.set("pmatrix bmatrix matrix smallmatrix array");
   private static final Map<String, Integer> MAGNITUDES =
       Map.of(
           "hundred", 2, "thousand", 3, "million", 6, "billion", 9, "trillion", 12, "万", 4, "亿", 8);
 
-  private AnswerParser(List<Token> tokens) {
+  private AnswerParser(List<MathToken> tokens) {
     super(tokens);
   }
 
   /** Empty if the tokens are not mathematics that we can read. */
-  static Optional<Node> parse(List<Token> tokens) {
+  static Optional<MathNode> parse(List<MathToken> tokens) {
     AnswerParser parser = new AnswerParser(tokens);
     try {
       if (ADVERBS.contains(parser.tokens.peek(0).text())) {
         parser.tokens.next();
       }
-      Node answer = parser.list();
+      MathNode answer = parser.list();
       return parser.tokens.at("") ? Optional.of(answer) : Optional.empty();
-    } catch (NoValue e) {
+    } catch (NoValueException e) {
       return Optional.empty();
     }
   }
 
   /** One item alone, or a list of several. */
-  private Node list() {
-    List<Node> items = new ArrayList<>();
+  private MathNode list() {
+    List<MathNode> items = new ArrayList<>();
     boolean or = false;
     boolean more = true;
     while (more) {
@@ -51,67 +51,69 @@ final class AnswerParser extends ExpressionParser {
         more = true;
       }
     }
-    return items.size() == 1 ? items.get(0) : Node.of(Kind.LIST, or ? "or" : "", items);
+    return items.size() == 1 ? items.get(0) : MathNode.of(Kind.LIST, or ? "or" : "", items);
   }
 
   /** The signs of ±1 ± i are free, but a ∓ ties them all together. */
-  private static List<Node> withEachSign(Node item) {
+  private static List<MathNode> withEachSign(MathNode item) {
     int signs = countSigns(item);
     if (signs == 0) {
       return List.of(item);
     }
-    NoValue.unless(signs <= MOST_FREE_SIGNS);
+    NoValueException.unless(signs <= MOST_FREE_SIGNS);
     int all = (1 << signs) - 1;
     int step = item.has(node -> node.is(Kind.EITHER_SIGN, "∓")) ? all : 1;
-    List<Node> items = new ArrayList<>();
+    List<MathNode> items = new ArrayList<>();
     for (int choice = 0; choice <= all; choice += step) {
       items.add(withSigns(item, choice));
     }
     return items;
   }
 
-  private static int countSigns(Node node) {
+  private static int countSigns(MathNode node) {
     int signs = node.is(Kind.EITHER_SIGN) ? 1 : 0;
-    for (Node part : node.parts()) {
+    for (MathNode part : node.parts()) {
       signs += countSigns(part);
     }
     return signs;
   }
 
   /** Each sign in turn takes the next bit of {@code choice}. */
-  private static Node withSigns(Node node, int choice) {
+  private static MathNode withSigns(MathNode node, int choice) {
     if (node.is(Kind.EITHER_SIGN)) {
-      Node value = withSigns(node.first(), choice >> 1);
+      MathNode value = withSigns(node.first(), choice >> 1);
       boolean negative = (choice % 2 == 1) == node.text().equals("±");
-      return Node.of(Kind.SUM, negative ? Node.of(Kind.NEGATIVE, value) : value);
+      return MathNode.of(Kind.SUM, negative ? MathNode.of(Kind.NEGATIVE, value) : value);
     }
-    List<Node> parts = new ArrayList<>();
-    for (Node part : node.parts()) {
+    List<MathNode> parts = new ArrayList<>();
+    for (MathNode part : node.parts()) {
       int signs = countSigns(part);
       parts.add(signs == 0 ? part : withSigns(part, choice));
       choice >>= signs;
     }
-    return Node.of(node.kind(), node.text(), parts);
+    return MathNode.of(node.kind(), node.text(), parts);
   }
 
-  private Node relation() {
-    List<Node> sides = new ArrayList<>(List.of(caption().orElseGet(this::union)));
+  private MathNode relation() {
+    List<MathNode> sides = new ArrayList<>(List.of(caption().orElseGet(this::union)));
     StringBuilder relations = new StringBuilder();
     while (tokens.atAny("=≠<>≤≥∈≈")) {
       String relation = tokens.next().text();
       int last = sides.size() - 1;
       if (relation.equals("≈") && sides.get(last).isConstant()) {
-        sides.set(last, Node.of(Kind.ROUNDED, sides.get(last), union()));
+        sides.set(last, MathNode.of(Kind.ROUNDED, sides.get(last), union()));
       } else {
         relations.append(relation.equals("∈") || relation.equals("≈") ? "=" : relation);
         sides.add(union());
       }
     }
-    return sides.size() == 1 ? sides.get(0) : Node.of(Kind.RELATION, relations.toString(), sides);
+    return sides.size() == 1
+        ? sides.get(0)
+        : MathNode.of(Kind.RELATION, relations.toString(), sides);
   }
 
   /** The words of "Total area = 5", as the name of a variable. */
-  private Optional<Node> caption() {
+  private Optional<MathNode> caption() {
     List<String> words = new ArrayList<>();
     while (tokens.peek(words.size()).is(Category.WORD)) {
       words.add(tokens.peek(words.size()).text().toLowerCase(Locale.ROOT));
@@ -119,45 +121,47 @@ final class AnswerParser extends ExpressionParser {
     if (words.isEmpty() || !tokens.peek(words.size()).text().equals("=")) {
       return Optional.empty();
     }
-    NoValue.unless(Units.areHarmless(words));
+    NoValueException.unless(Units.areHarmless(words));
     words.forEach(word -> tokens.next());
-    return Optional.of(Node.of(Kind.VARIABLE, String.join(" ", words)));
+    return Optional.of(MathNode.of(Kind.VARIABLE, String.join(" ", words)));
   }
 
-  private Node union() {
-    List<Node> parts = new ArrayList<>(List.of(quantity()));
+  private MathNode union() {
+    List<MathNode> parts = new ArrayList<>(List.of(quantity()));
     while (tokens.take("∪")) {
       parts.add(quantity());
     }
-    Node union = parts.size() == 1 ? parts.get(0) : Node.of(Kind.UNION, "", parts);
-    return tokens.take("∖") ? Node.of(Kind.DIFFERENCE, union, quantity()) : union;
+    MathNode union = parts.size() == 1 ? parts.get(0) : MathNode.of(Kind.UNION, "", parts);
+    return tokens.take("∖") ? MathNode.of(Kind.DIFFERENCE, union, quantity()) : union;
   }
 
-  private Node quantity() {
+  private MathNode quantity() {
     int outer = signs.size();
-    List<Node> parts = new ArrayList<>();
+    List<MathNode> parts = new ArrayList<>();
     do {
       parts.add(sum());
     } while (tokens.take(":"));
-    Node value = parts.size() == 1 ? parts.get(0) : Node.of(Kind.TUPLE, ":", parts);
+    MathNode value = parts.size() == 1 ? parts.get(0) : MathNode.of(Kind.TUPLE, ":", parts);
     Integer magnitude = MAGNITUDES.get(tokens.peek(0).text());
     if (magnitude != null && value.isPlain()) {
       tokens.next();
-      value = Node.of(Kind.QUOTIENT, value, Node.number(BigDecimal.ONE.movePointLeft(magnitude)));
+      value =
+          MathNode.of(
+              Kind.QUOTIENT, value, MathNode.number(BigDecimal.ONE.movePointLeft(magnitude)));
     }
     List<String> inner = signs.subList(outer, signs.size());
     List<String> words = new ArrayList<>(inner);
     inner.clear();
     unit(words);
-    NoValue.unless(Units.areHarmless(words));
-    return words.isEmpty() ? value : Node.of(Kind.QUANTITY, String.join(" ", words), value);
+    NoValueException.unless(Units.areHarmless(words));
+    return words.isEmpty() ? value : MathNode.of(Kind.QUANTITY, String.join(" ", words), value);
   }
 
   private void unit(List<String> words) {
     int signed = words.size();
     while (true) {
       boolean begun = words.size() > signed;
-      Token next = tokens.peek(0);
+      MathToken next = tokens.peek(0);
       if (next.is(Category.WORD) || tokens.atAny("%€£¥¢") || tokens.at("\\$")) {
         String word = tokens.next().text().toLowerCase(Locale.ROOT).replace("\\$", "dollar");
         int last = words.size() - 1;
@@ -168,7 +172,7 @@ final class AnswerParser extends ExpressionParser {
         }
       } else if (begun && tokens.take("^")) {
         String power = tokens.nextGroup();
-        NoValue.unless(power.equals("2") || power.equals("3"));
+        NoValueException.unless(power.equals("2") || power.equals("3"));
         words.add(words.size() - 1, power.equals("2") ? "square" : "cubic");
       } else if (begun
           && (tokens.atAny("/.-") || tokens.at("a"))
@@ -182,14 +186,15 @@ final class AnswerParser extends ExpressionParser {
   }
 
   @Override
-  Node structure() {
+  MathNode structure() {
     if (tokens.take("∅") || tokens.takeAll("\\{", "\\}")) {
-      return Node.of(Kind.LIST);
+      return MathNode.of(Kind.LIST);
     }
     if (tokens.take("ℝ")
         || tokens.takeAll("all", "real", "numbers")
         || tokens.takeAll("All", "real", "numbers")) {
-      return Node.of(Kind.TUPLE, "()", Region.BELOW_ALL, Region.ABOVE_ALL);
+      return MathNode.of(
+          Kind.TUPLE, "()", IntervalEquivalence.BELOW_ALL, IntervalEquivalence.ABOVE_ALL);
     }
     if (tokens.take("\\begin")) {
       return matrix();
@@ -200,16 +205,16 @@ final class AnswerParser extends ExpressionParser {
         tokens.next();
         tokens.next();
       }
-      Node set = list();
+      MathNode set = list();
       tokens.expect("\\}");
-      return builder || set.is(Kind.LIST) ? set : Node.of(Kind.LIST, set);
+      return builder || set.is(Kind.LIST) ? set : MathNode.of(Kind.LIST, set);
     }
     if (tokens.take("{")) {
-      Node group = list();
+      MathNode group = list();
       if (tokens.take("\\over")) {
-        group = Node.of(Kind.QUOTIENT, group, sum());
+        group = MathNode.of(Kind.QUOTIENT, group, sum());
       } else if (tokens.take("\\choose")) {
-        group = Node.of(Kind.FUNCTION, "binom", group, sum());
+        group = MathNode.of(Kind.FUNCTION, "binom", group, sum());
       }
       tokens.expect("}");
       return group;
@@ -217,40 +222,41 @@ final class AnswerParser extends ExpressionParser {
     return brackets();
   }
 
-  private Node brackets() {
-    NoValue.unless(tokens.atAny("([⟨"));
+  private MathNode brackets() {
+    NoValueException.unless(tokens.atAny("([⟨"));
     String brackets = tokens.next().text();
-    List<Node> items = new ArrayList<>();
+    List<MathNode> items = new ArrayList<>();
     do {
       items.add(relation());
     } while (tokens.take(",") || tokens.take(";"));
-    NoValue.unless(tokens.atAny(")]⟩"));
+    NoValueException.unless(tokens.atAny(")]⟩"));
     brackets += tokens.next().text();
     boolean paired = List.of("()", "[]", "⟨⟩").contains(brackets);
-    NoValue.unless(paired || items.size() == 2);
+    NoValueException.unless(paired || items.size() == 2);
     if (items.size() == 1) {
       return items.get(0);
     }
     // Only with two ends can the brackets tell one interval from another.
-    return Node.of(Kind.TUPLE, items.size() > 2 || brackets.equals("⟨⟩") ? "()" : brackets, items);
+    return MathNode.of(
+        Kind.TUPLE, items.size() > 2 || brackets.equals("⟨⟩") ? "()" : brackets, items);
   }
 
-  private Node matrix() {
+  private MathNode matrix() {
     String environment = tokens.nextGroup();
-    NoValue.unless(MATRICES.contains(environment));
+    NoValueException.unless(MATRICES.contains(environment));
     if (environment.equals("array")) {
       tokens.nextGroup();
     }
-    List<Node> rows = new ArrayList<>();
+    List<MathNode> rows = new ArrayList<>();
     do {
-      List<Node> row = new ArrayList<>();
+      List<MathNode> row = new ArrayList<>();
       do {
         row.add(quantity());
       } while (tokens.take("&"));
-      rows.add(Node.of(Kind.TUPLE, "()", row));
+      rows.add(MathNode.of(Kind.TUPLE, "()", row));
     } while (tokens.take("\\\\") && !tokens.at("\\end"));
     tokens.expect("\\end");
-    NoValue.unless(tokens.nextGroup().equals(environment));
-    return Node.of(Kind.MATRIX, "", rows);
+    NoValueException.unless(tokens.nextGroup().equals(environment));
+    return MathNode.of(Kind.MATRIX, "", rows);
   }
 }

@@ -11,28 +11,28 @@ final class Arithmetic {
   private static final int INEXACT_STEPS = 5;
   private static final int SERIES_STEPS = 100;
 
-  private final Budget budget;
+  private final WorkBudget budget;
 
-  Arithmetic(Budget budget) {
+  Arithmetic(WorkBudget budget) {
     this.budget = budget;
   }
 
-  Value plus(Value left, Value right) {
+  NumericValue plus(NumericValue left, NumericValue right) {
     if (left instanceof Rational first && right instanceof Rational second) {
       payToCross(first, second);
       return limited(first.plus(second));
     }
-    Ball first = ball(left);
-    Ball second = ball(right);
-    NoValue.unless(!first.swallows(second) && !second.swallows(first));
+    ComplexBall first = ball(left);
+    ComplexBall second = ball(right);
+    NoValueException.unless(!first.swallows(second) && !second.swallows(first));
     return first.plus(second);
   }
 
-  Value minus(Value left, Value right) {
+  NumericValue minus(NumericValue left, NumericValue right) {
     return plus(left, right.negate());
   }
 
-  Value times(Value left, Value right) {
+  NumericValue times(NumericValue left, NumericValue right) {
     if (left instanceof Rational first && right instanceof Rational second) {
       budget.spend(steps(first.top(), second.top()) + steps(first.bottom(), second.bottom()) - 1);
       return limited(first.times(second));
@@ -40,11 +40,11 @@ final class Arithmetic {
     return ball(left).times(ball(right));
   }
 
-  Value over(Value left, Value right) {
+  NumericValue over(NumericValue left, NumericValue right) {
     return times(left, right instanceof Rational exact ? exact.inverse() : ball(right).inverse());
   }
 
-  boolean same(Value left, Value right) {
+  boolean same(NumericValue left, NumericValue right) {
     if (left instanceof Rational first && right instanceof Rational second) {
       payToCross(first, second);
       return first.plus(second.negate()).sign() == 0;
@@ -53,9 +53,10 @@ final class Arithmetic {
   }
 
   /** An odd root of a negative number is real; any other power is the principal one. */
-  Value power(Value base, Value exponent) {
+  NumericValue power(NumericValue base, NumericValue exponent) {
     if (same(base, Rational.ZERO)) {
-      NoValue.unless(exponent.sign() > 0 && (base instanceof Rational || isHalfOrMore(exponent)));
+      NoValueException.unless(
+          exponent.sign() > 0 && (base instanceof Rational || isHalfOrMore(exponent)));
       return Rational.ZERO;
     }
     if (exponent instanceof Rational given && given.bits() < 256) {
@@ -65,12 +66,12 @@ final class Arithmetic {
         return wholePower(base, exact.top());
       }
       if (exact.bottom().equals(BigInteger.TWO)) {
-        Ball square = ball(base);
+        ComplexBall square = ball(base);
         budget.spend(square.isReal() ? 3 * INEXACT_STEPS : 2 * SERIES_STEPS);
         return wholePower(square.sqrt(), exact.top());
       }
       if (exact.bottom().testBit(0) && isNegative(base)) {
-        Ball positive = exp(times(exponent, log(base.negate())));
+        ComplexBall positive = exp(times(exponent, log(base.negate())));
         return exact.top().testBit(0) ? positive.negate() : positive;
       }
     }
@@ -78,14 +79,14 @@ final class Arithmetic {
   }
 
   /** A smaller power would blow up what little may lie between a ball and zero. */
-  private boolean isHalfOrMore(Value exponent) {
+  private boolean isHalfOrMore(NumericValue exponent) {
     return minus(exponent, Rational.of(1, 2)).sign() >= 0;
   }
 
-  private Value wholePower(Value base, BigInteger exponent) {
-    Value factor = exponent.signum() < 0 ? over(Rational.ONE, base) : base;
+  private NumericValue wholePower(NumericValue base, BigInteger exponent) {
+    NumericValue factor = exponent.signum() < 0 ? over(Rational.ONE, base) : base;
     BigInteger count = exponent.abs();
-    Value result = Rational.ONE;
+    NumericValue result = Rational.ONE;
     for (int bit = count.bitLength() - 1; bit >= 0; bit--) {
       result = times(result, result);
       result = count.testBit(bit) ? times(result, factor) : result;
@@ -93,28 +94,28 @@ final class Arithmetic {
     return result;
   }
 
-  Ball exp(Value value) {
-    Ball exponent = ball(value);
-    NoValue.unless(!Ball.ONE.swallows(exponent) && exponent.halvings() < 24);
+  ComplexBall exp(NumericValue value) {
+    ComplexBall exponent = ball(value);
+    NoValueException.unless(!ComplexBall.ONE.swallows(exponent) && exponent.halvings() < 24);
     budget.spend(SERIES_STEPS + exponent.halvings() * INEXACT_STEPS);
     return exponent.exp();
   }
 
-  Ball log(Value value) {
+  ComplexBall log(NumericValue value) {
     budget.spend(2 * SERIES_STEPS);
-    Ball log = ball(value).log();
-    NoValue.unless(!log.isZero() || same(value, Rational.ONE));
+    ComplexBall log = ball(value).log();
+    NoValueException.unless(!log.isZero() || same(value, Rational.ONE));
     return log;
   }
 
-  Value abs(Value value) {
-    if (value instanceof Ball complex && !complex.isReal()) {
+  NumericValue abs(NumericValue value) {
+    if (value instanceof ComplexBall complex && !complex.isReal()) {
       return power(times(complex, complex.conjugate()), Rational.of(1, 2));
     }
     return value.sign() < 0 ? value.negate() : value;
   }
 
-  Rational floor(Value value) {
+  Rational floor(NumericValue value) {
     if (value instanceof Rational exact) {
       budget.spend(4 * steps(exact.top(), exact.bottom()));
       return exact.floor();
@@ -122,14 +123,14 @@ final class Arithmetic {
     return ball(value).floor();
   }
 
-  Rational factorial(Value value) {
+  Rational factorial(NumericValue value) {
     int count = natural(value);
-    NoValue.unless(count <= 5_000);
+    NoValueException.unless(count <= 5_000);
     budget.spend(count / 8 + count * count / 10_000);
     return Rational.of(BigIntegerMath.factorial(count));
   }
 
-  Value binomial(Value from, Value chosen) {
+  NumericValue binomial(NumericValue from, NumericValue chosen) {
     int all = natural(from);
     int some = natural(chosen);
     if (some > all) {
@@ -140,17 +141,17 @@ final class Arithmetic {
     return Rational.of(BigIntegerMath.binomial(all, some));
   }
 
-  private int natural(Value value) {
+  private int natural(NumericValue value) {
     Rational whole = floor(value);
-    NoValue.unless(same(whole, value) && whole.sign() >= 0 && whole.bits() < 31);
+    NoValueException.unless(same(whole, value) && whole.sign() >= 0 && whole.bits() < 31);
     return whole.top().intValue();
   }
 
-  static boolean isNegative(Value value) {
-    return !(value instanceof Ball ball && !ball.isReal()) && value.sign() < 0;
+  static boolean isNegative(NumericValue value) {
+    return !(value instanceof ComplexBall ball && !ball.isReal()) && value.sign() < 0;
   }
 
-  private Ball ball(Value value) {
+  private ComplexBall ball(NumericValue value) {
     budget.spend(
         INEXACT_STEPS
             + (value instanceof Rational exact
@@ -168,7 +169,7 @@ final class Arithmetic {
   }
 
   private static Rational limited(Rational value) {
-    NoValue.unless(value.bits() <= MOST_BITS);
+    NoValueException.unless(value.bits() <= MOST_BITS);
     return value;
   }
 

@@ -5,16 +5,17 @@ import java.math.BigInteger;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
-import whetstone.internal.verify.math.Node.Kind;
-import whetstone.internal.verify.math.Token.Category;
+import whetstone.internal.verify.math.MathNode.Kind;
+import whetstone.internal.verify.math.MathToken.Category;
 
 /** Parses arithmetic by recursive descent. It never backtracks, so its work is linear. */
 abstract class ExpressionParser {
   private static final int DEEPEST = 40;
-  private static final Set<String> OPENERS = Vocabulary.set("( [ { ⌊ ⌈ √ \\frac \\binom \\begin ∞");
-  private static final Set<String> CURRENCIES = Vocabulary.set("\\$ € £ ¥ ₹");
+  private static final Set<String> OPENERS =
+      LatexVocabulary.set("( [ { ⌊ ⌈ √ \\frac \\binom \\begin ∞");
+  private static final Set<String> CURRENCIES = LatexVocabulary.set("\\$ € £ ¥ ₹");
 
-  final Tokens tokens;
+  final TokenStream tokens;
 
   /** The signs of units that were met inside the present value, as in -$5 or 180°/7. */
   final List<String> signs = new ArrayList<>();
@@ -23,39 +24,42 @@ abstract class ExpressionParser {
   private int angles;
   private int bars;
 
-  ExpressionParser(List<Token> tokens) {
-    this.tokens = new Tokens(tokens);
+  ExpressionParser(List<MathToken> tokens) {
+    this.tokens = new TokenStream(tokens);
   }
 
   /** Whatever starts with a bracket, or is otherwise more than a number. */
-  abstract Node structure();
+  abstract MathNode structure();
 
-  Node sum() {
-    List<Node> terms = new ArrayList<>();
+  MathNode sum() {
+    List<MathNode> terms = new ArrayList<>();
     do {
       terms.add(signed(true));
     } while (tokens.atAny("+-±∓"));
-    return terms.size() == 1 ? terms.get(0) : Node.of(Kind.SUM, "", terms);
+    return terms.size() == 1 ? terms.get(0) : MathNode.of(Kind.SUM, "", terms);
   }
 
   /** Any signs, and then a whole term or a single factor. */
-  private Node signed(boolean term) {
+  private MathNode signed(boolean term) {
     boolean negative = false;
     while (tokens.atAny("+-")) {
       negative ^= tokens.next().text().equals("-");
     }
     String either = tokens.atAny("±∓") ? tokens.next().text() : "";
-    Node value = term ? term() : power();
-    value = either.isEmpty() ? value : Node.of(Kind.EITHER_SIGN, either, value);
-    return negative ? distribute(Node.number(-1), value, Node.of(Kind.NEGATIVE, value)) : value;
+    MathNode value = term ? term() : power();
+    value = either.isEmpty() ? value : MathNode.of(Kind.EITHER_SIGN, either, value);
+    return negative
+        ? distribute(MathNode.number(-1), value, MathNode.of(Kind.NEGATIVE, value))
+        : value;
   }
 
   /** From left to right, so 1/2x is x/2. */
-  private Node term() {
-    List<Node> factors = new ArrayList<>(List.of(power()));
+  private MathNode term() {
+    List<MathNode> factors = new ArrayList<>(List.of(power()));
     while (true) {
       if (tokens.take("/")) {
-        factors = new ArrayList<>(List.of(Node.of(Kind.QUOTIENT, product(factors), signed(false))));
+        factors =
+            new ArrayList<>(List.of(MathNode.of(Kind.QUOTIENT, product(factors), signed(false))));
       } else if (tokens.take("*")) {
         factors.add(signed(false));
       } else if (atFactor()) {
@@ -66,33 +70,33 @@ abstract class ExpressionParser {
     }
   }
 
-  private static Node product(List<Node> factors) {
+  private static MathNode product(List<MathNode> factors) {
     if (factors.size() == 1) {
       return factors.get(0);
     }
-    Node product = Node.of(Kind.PRODUCT, "", factors);
+    MathNode product = MathNode.of(Kind.PRODUCT, "", factors);
     return factors.size() == 2 ? distribute(factors.get(0), factors.get(1), product) : product;
   }
 
   /** Multiplies each entry if {@code matrix} is one. */
-  private static Node distribute(Node factor, Node matrix, Node otherwise) {
+  private static MathNode distribute(MathNode factor, MathNode matrix, MathNode otherwise) {
     if (!matrix.is(Kind.MATRIX)) {
       return otherwise;
     }
-    List<Node> rows = new ArrayList<>();
-    for (Node row : matrix.parts()) {
+    List<MathNode> rows = new ArrayList<>();
+    for (MathNode row : matrix.parts()) {
       // The sum marks the product as ours, and not as arithmetic that the writer left undone.
-      List<Node> entries =
+      List<MathNode> entries =
           row.parts().stream()
-              .map(entry -> Node.of(Kind.PRODUCT, Node.of(Kind.SUM, factor), entry))
+              .map(entry -> MathNode.of(Kind.PRODUCT, MathNode.of(Kind.SUM, factor), entry))
               .toList();
-      rows.add(Node.of(Kind.TUPLE, row.text(), entries));
+      rows.add(MathNode.of(Kind.TUPLE, row.text(), entries));
     }
-    return Node.of(Kind.MATRIX, "", rows);
+    return MathNode.of(Kind.MATRIX, "", rows);
   }
 
   private boolean atFactor() {
-    Token next = tokens.peek(0);
+    MathToken next = tokens.peek(0);
     return switch (next.category()) {
       // "1 2" and "x2" are no products.
       case NUMBER -> tokens.peek(-1).is(Category.SYMBOL) && !tokens.peek(-1).text().equals("°");
@@ -102,19 +106,20 @@ abstract class ExpressionParser {
     };
   }
 
-  private Node power() {
-    NoValue.unless(++depth <= DEEPEST);
-    Node value = primary();
+  private MathNode power() {
+    NoValueException.unless(++depth <= DEEPEST);
+    MathNode value = primary();
     if (tokens.take("!")) {
-      value = Node.of(Kind.FUNCTION, "!", value);
+      value = MathNode.of(Kind.FUNCTION, "!", value);
     }
     if (tokens.take("^")) {
-      value = Node.of(Kind.POWER, value, exponent());
+      value = MathNode.of(Kind.POWER, value, exponent());
     }
     if (tokens.take("°")) {
       if (angles > 0) {
-        Node degree = Node.of(Kind.QUOTIENT, Node.of(Kind.CONSTANT, "pi"), Node.number(180));
-        value = Node.of(Kind.PRODUCT, value, degree);
+        MathNode degree =
+            MathNode.of(Kind.QUOTIENT, MathNode.of(Kind.CONSTANT, "pi"), MathNode.number(180));
+        value = MathNode.of(Kind.PRODUCT, value, degree);
       } else {
         signs.add("°");
       }
@@ -123,17 +128,17 @@ abstract class ExpressionParser {
     return value;
   }
 
-  private Node exponent() {
+  private MathNode exponent() {
     if (tokens.at("{")) {
       return argument();
     }
     // Not primary(), which would read x^2\frac{1}{2} as a mixed number.
     return tokens.peek(0).is(Category.NUMBER) && !tokens.peek(1).text().equals("^")
-        ? Node.number(tokens.next().text())
+        ? MathNode.number(tokens.next().text())
         : signed(false);
   }
 
-  private Node primary() {
+  private MathNode primary() {
     if (CURRENCIES.contains(tokens.peek(0).text())) {
       signs.add(tokens.next().text().replace("\\$", "dollar"));
       return signed(false);
@@ -148,95 +153,96 @@ abstract class ExpressionParser {
       return function(tokens.next().text());
     }
     if (tokens.take("\\frac")) {
-      return Node.of(Kind.QUOTIENT, argument(), argument());
+      return MathNode.of(Kind.QUOTIENT, argument(), argument());
     }
     if (tokens.take("\\binom")) {
-      return Node.of(Kind.FUNCTION, "binom", argument(), argument());
+      return MathNode.of(Kind.FUNCTION, "binom", argument(), argument());
     }
     if (tokens.take("√")) {
-      Node index = tokens.take("[") ? until("]") : Node.number(2);
-      Node radicand =
-          tokens.peek(0).is(Category.NUMBER) ? Node.number(tokens.next().text()) : inner();
-      return Node.of(Kind.POWER, radicand, Node.of(Kind.QUOTIENT, Node.number(1), index));
+      MathNode index = tokens.take("[") ? until("]") : MathNode.number(2);
+      MathNode radicand =
+          tokens.peek(0).is(Category.NUMBER) ? MathNode.number(tokens.next().text()) : inner();
+      return MathNode.of(
+          Kind.POWER, radicand, MathNode.of(Kind.QUOTIENT, MathNode.number(1), index));
     }
     if (tokens.take("|")) {
       bars++;
-      Node inside = until("|");
+      MathNode inside = until("|");
       bars--;
-      return Node.of(Kind.FUNCTION, "abs", inside);
+      return MathNode.of(Kind.FUNCTION, "abs", inside);
     }
     if (tokens.take("⌊")) {
-      return Node.of(Kind.FUNCTION, "floor", until("⌋"));
+      return MathNode.of(Kind.FUNCTION, "floor", until("⌋"));
     }
     if (tokens.take("⌈")) {
-      return Node.of(Kind.FUNCTION, "ceil", until("⌉"));
+      return MathNode.of(Kind.FUNCTION, "ceil", until("⌉"));
     }
     if (tokens.take("∞")) {
-      return Node.of(Kind.CONSTANT, "∞");
+      return MathNode.of(Kind.CONSTANT, "∞");
     }
     int outerBars = bars;
     bars = 0;
-    Node structure = structure();
+    MathNode structure = structure();
     bars = outerBars;
     return structure;
   }
 
-  private Node inner() {
-    NoValue.unless(++depth <= DEEPEST);
-    Node inner = tokens.take("{") ? until("}") : primary();
+  private MathNode inner() {
+    NoValueException.unless(++depth <= DEEPEST);
+    MathNode inner = tokens.take("{") ? until("}") : primary();
     depth--;
     return inner;
   }
 
-  private Node until(String closing) {
-    Node inside = sum();
+  private MathNode until(String closing) {
+    MathNode inside = sum();
     tokens.expect(closing);
     return inside;
   }
 
   /** A command's argument, which without braces is one digit, as in \frac12. */
-  private Node argument() {
-    return tokens.peek(0).is(Category.NUMBER) ? Node.number(tokens.nextDigit()) : inner();
+  private MathNode argument() {
+    return tokens.peek(0).is(Category.NUMBER) ? MathNode.number(tokens.nextDigit()) : inner();
   }
 
-  private Node number() {
-    Token number = tokens.next();
+  private MathNode number() {
+    MathToken number = tokens.next();
     if (tokens.at("\\overline") || (tokens.at(".") && tokens.peek(1).text().equals("\\overline"))) {
-      NoValue.unless(tokens.take(".") == number.isWhole());
+      NoValueException.unless(tokens.take(".") == number.isWhole());
       tokens.expect("\\overline");
       return repeating(new BigDecimal(number.text()), whole(argument()));
     }
     if (tokens.take("_")) {
-      signs.add("_" + whole(tokens.at("{") ? argument() : Node.number(tokens.next().text())));
+      signs.add("_" + whole(tokens.at("{") ? argument() : MathNode.number(tokens.next().text())));
     } else if (number.isWhole() && tokens.atWholeFraction()) {
       boolean command = tokens.take("\\frac");
-      String top = whole(command ? argument() : Node.number(tokens.next().text()));
-      NoValue.unless(command || tokens.take("/"));
+      String top = whole(command ? argument() : MathNode.number(tokens.next().text()));
+      NoValueException.unless(command || tokens.take("/"));
       BigInteger bottom =
-          new BigInteger(whole(command ? argument() : Node.number(tokens.next().text())));
-      return Node.of(
+          new BigInteger(whole(command ? argument() : MathNode.number(tokens.next().text())));
+      return MathNode.of(
           Kind.QUOTIENT,
-          Node.number(new BigInteger(number.text()).multiply(bottom).add(new BigInteger(top))),
-          Node.number(bottom));
+          MathNode.number(new BigInteger(number.text()).multiply(bottom).add(new BigInteger(top))),
+          MathNode.number(bottom));
     }
-    return Node.number(number.text());
+    return MathNode.number(number.text());
   }
 
-  private static Node repeating(BigDecimal head, String period) {
+  private static MathNode repeating(BigDecimal head, String period) {
     BigDecimal nines = new BigDecimal("9".repeat(period.length()));
     BigDecimal top = head.multiply(nines).add(new BigDecimal(period).movePointLeft(head.scale()));
-    return Node.of(Kind.QUOTIENT, Node.number(top), Node.number(nines));
+    return MathNode.of(Kind.QUOTIENT, MathNode.number(top), MathNode.number(nines));
   }
 
-  private static String whole(Node node) {
-    NoValue.unless(
+  private static String whole(MathNode node) {
+    NoValueException.unless(
         node.is(Kind.NUMBER)
             && !node.text().isEmpty()
-            && new Token(Category.NUMBER, node.text()).isWhole());
+            && new MathToken(Category.NUMBER, node.text()).isWhole());
     return node.text();
   }
 
-  private Node letter() {
+  private MathNode letter() {
     String name = tokens.next().text();
     if (tokens.take("_")) {
       name += "_" + tokens.nextGroup();
@@ -250,23 +256,23 @@ abstract class ExpressionParser {
     }
     boolean defined = tokens.peek(2).text().equals(")") && tokens.peek(3).text().equals("=");
     if ((usual || defined) && tokens.at("(")) {
-      return Node.of(Kind.CALL, name, inner());
+      return MathNode.of(Kind.CALL, name, inner());
     }
     boolean constant = name.equals("pi") || name.equals("e") || name.equals("i");
-    return Node.of(constant ? Kind.CONSTANT : Kind.VARIABLE, name);
+    return MathNode.of(constant ? Kind.CONSTANT : Kind.VARIABLE, name);
   }
 
-  private Node function(String name) {
-    boolean circular = Evaluator.OF_ANGLES.contains(name);
-    Node base = Node.number(10);
+  private MathNode function(String name) {
+    boolean circular = ExpressionEvaluator.OF_ANGLES.contains(name);
+    MathNode base = MathNode.number(10);
     if (name.equals("log") && tokens.take("_")) {
-      base = tokens.take("10") ? Node.number(10) : argument();
+      base = tokens.take("10") ? MathNode.number(10) : argument();
     }
     boolean inverse = circular && tokens.takeAll("^", "{", "-", "1", "}");
-    Node exponent = tokens.take("^") ? exponent() : null;
+    MathNode exponent = tokens.take("^") ? exponent() : null;
     int angle = circular && !inverse ? 1 : 0;
     angles += angle;
-    List<Node> factors = new ArrayList<>();
+    List<MathNode> factors = new ArrayList<>();
     if (tokens.at("(") || tokens.at("{")) {
       factors.add(inner());
     } else {
@@ -275,13 +281,13 @@ abstract class ExpressionParser {
       } while (atFactor() && !tokens.peek(0).is(Category.FUNCTION));
     }
     angles -= angle;
-    Node value =
+    MathNode value =
         name.equals("log") || name.equals("lg")
-            ? Node.of(
+            ? MathNode.of(
                 Kind.QUOTIENT,
-                Node.of(Kind.FUNCTION, "ln", product(factors)),
-                Node.of(Kind.FUNCTION, "ln", base))
-            : Node.of(Kind.FUNCTION, inverse ? "arc" + name : name, product(factors));
-    return exponent == null ? value : Node.of(Kind.POWER, value, exponent);
+                MathNode.of(Kind.FUNCTION, "ln", product(factors)),
+                MathNode.of(Kind.FUNCTION, "ln", base))
+            : MathNode.of(Kind.FUNCTION, inverse ? "arc" + name : name, product(factors));
+    return exponent == null ? value : MathNode.of(Kind.POWER, value, exponent);
   }
 }

@@ -7,8 +7,8 @@ import java.util.Locale;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import whetstone.internal.verify.math.Node.Kind;
-import whetstone.internal.verify.math.Token.Category;
+import whetstone.internal.verify.math.MathNode.Kind;
+import whetstone.internal.verify.math.MathToken.Category;
 
 /** A written answer. The caller limits its length. */
 public final class MathAnswer {
@@ -23,24 +23,24 @@ public final class MathAnswer {
       Pattern.compile("\\p{L}{2}[\\p{L}\\d ,.'-]*+|[\\d :]++[AaPp][Mm]");
 
   private final String source;
-  private final List<Token> tokens;
+  private final List<MathToken> tokens;
   private final String normal;
 
-  private MathAnswer(String source, List<Token> tokens) {
+  private MathAnswer(String source, List<MathToken> tokens) {
     this.source = source;
     this.tokens = tokens;
     this.normal = tokens.size() == 1 ? tokens.get(0).text() : normalText(tokens);
   }
 
   public static MathAnswer of(String text) {
-    return new MathAnswer(text, Lexer.tokens(text, true));
+    return new MathAnswer(text, MathLexer.tokens(text, true));
   }
 
   /** False if it is only layout, or was cut off inside braces, so that no box could hold it. */
   public boolean isUsable() {
     int depth = 0;
     boolean content = false;
-    for (Token token : tokens) {
+    for (MathToken token : tokens) {
       switch (token.text()) {
         case "{" -> depth++;
         case "}" -> depth--;
@@ -54,7 +54,7 @@ public final class MathAnswer {
   public boolean isNumber() {
     return parsed()
         .map(node -> node.is(Kind.QUANTITY) && Units.isKnown(node.text()) ? node.first() : node)
-        .filter(Node::isPlain)
+        .filter(MathNode::isPlain)
         .isPresent();
   }
 
@@ -70,7 +70,7 @@ public final class MathAnswer {
         && isDecimal(given.get(0))) {
       return new BigDecimal(normal).compareTo(new BigDecimal(given.get(0))) == 0;
     }
-    Equivalence equivalence = new Equivalence();
+    AnswerEquivalence equivalence = new AnswerEquivalence();
     for (String one : given) {
       if (!accepts(of(one), equivalence)) {
         return given.size() > 1 && accepts(of(String.join(", ", given)), equivalence);
@@ -79,7 +79,7 @@ public final class MathAnswer {
     return true;
   }
 
-  private boolean accepts(MathAnswer given, Equivalence equivalence) {
+  private boolean accepts(MathAnswer given, AnswerEquivalence equivalence) {
     if (normal.equals(given.normal)) {
       return true;
     }
@@ -100,8 +100,8 @@ public final class MathAnswer {
   }
 
   private static boolean isDecimal(String text) {
-    String marks = Token.DIGIT.removeFrom(text.startsWith("-") ? text.substring(1) : text);
-    return (marks.isEmpty() || marks.equals(".")) && Token.DIGIT.matchesAnyOf(text);
+    String marks = MathToken.DIGIT.removeFrom(text.startsWith("-") ? text.substring(1) : text);
+    return (marks.isEmpty() || marks.equals(".")) && MathToken.DIGIT.matchesAnyOf(text);
   }
 
   private boolean isChoice(Matcher choice) {
@@ -129,7 +129,7 @@ public final class MathAnswer {
     return new MathAnswer("", tokens.subList(Math.min(mark + 1, tokens.size()), tokens.size()));
   }
 
-  private boolean sameAs(MathAnswer given, Equivalence equivalence) {
+  private boolean sameAs(MathAnswer given, AnswerEquivalence equivalence) {
     if (tokens.isEmpty() || given.tokens.isEmpty()) {
       return false;
     }
@@ -137,15 +137,15 @@ public final class MathAnswer {
         || (normal.equalsIgnoreCase(given.normal) && WORDS.matcher(normal).matches())) {
       return true;
     }
-    Optional<Node> wanted = parsed();
-    Optional<Node> offered = given.parsed();
+    Optional<MathNode> wanted = parsed();
+    Optional<MathNode> offered = given.parsed();
     if (wanted.isEmpty() || offered.isEmpty()) {
       return false;
     }
     // "45,135" is one number, unless the other answer shows that a list is meant.
     if (wanted.get().is(Kind.LIST) != offered.get().is(Kind.LIST)) {
-      Optional<Node> wantedList = wanted.get().is(Kind.LIST) ? wanted : asList();
-      Optional<Node> offeredList = offered.get().is(Kind.LIST) ? offered : given.asList();
+      Optional<MathNode> wantedList = wanted.get().is(Kind.LIST) ? wanted : asList();
+      Optional<MathNode> offeredList = offered.get().is(Kind.LIST) ? offered : given.asList();
       if (wantedList.isPresent()
           && offeredList.isPresent()
           && equivalence.holds(wantedList.get(), offeredList.get())) {
@@ -166,30 +166,30 @@ public final class MathAnswer {
     if (!normal.contains("log")) {
       return this;
     }
-    List<Token> natural = new ArrayList<>(tokens);
+    List<MathToken> natural = new ArrayList<>(tokens);
     for (int at = 0; at + 1 < natural.size(); at++) {
       if (natural.get(at).text().equals("log") && !natural.get(at + 1).text().equals("_")) {
-        natural.set(at, new Token(Category.FUNCTION, "ln"));
+        natural.set(at, new MathToken(Category.FUNCTION, "ln"));
       }
     }
     return new MathAnswer("", natural);
   }
 
-  private Optional<Node> parsed() {
+  private Optional<MathNode> parsed() {
     return AnswerParser.parse(tokens);
   }
 
-  private Optional<Node> asList() {
+  private Optional<MathNode> asList() {
     return AMBIGUOUS_COMMA.matcher(source).find()
-        ? AnswerParser.parse(Lexer.tokens(source, false))
+        ? AnswerParser.parse(MathLexer.tokens(source, false))
         : Optional.empty();
   }
 
   /** The tokens without braces around single characters, and with a space only between numbers. */
-  private static String normalText(List<Token> tokens) {
+  private static String normalText(List<MathToken> tokens) {
     StringBuilder text = new StringBuilder();
     for (int at = 0; at < tokens.size(); at++) {
-      Token token = tokens.get(at);
+      MathToken token = tokens.get(at);
       boolean braced =
           token.text().equals("{")
               && at + 2 < tokens.size()

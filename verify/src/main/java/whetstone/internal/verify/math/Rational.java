@@ -4,7 +4,7 @@ import java.math.BigDecimal;
 import java.math.BigInteger;
 
 /** An exact fraction with a positive denominator. It is in lowest terms only after reduced(). */
-record Rational(BigInteger top, BigInteger bottom) implements Value {
+record Rational(BigInteger top, BigInteger bottom) implements NumericValue {
   static final Rational ZERO = of(0, 1);
   static final Rational ONE = of(1, 1);
 
@@ -36,7 +36,7 @@ record Rational(BigInteger top, BigInteger bottom) implements Value {
   }
 
   Rational inverse() {
-    NoValue.unless(sign() != 0);
+    NoValueException.unless(sign() != 0);
     return new Rational(sign() < 0 ? bottom.negate() : bottom, top.abs());
   }
 
@@ -64,7 +64,7 @@ record Rational(BigInteger top, BigInteger bottom) implements Value {
   }
 
   @Override
-  public Ball ball() {
-    return Ball.of(Ball.quotient(new BigDecimal(top), new BigDecimal(bottom)));
+  public ComplexBall ball() {
+    return ComplexBall.of(ComplexBall.quotient(new BigDecimal(top), new BigDecimal(bottom)));
   }
 }

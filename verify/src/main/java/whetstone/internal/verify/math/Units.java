@@ -1,8 +1,8 @@
 package whetstone.internal.verify.math;
 
-import static whetstone.internal.verify.math.Vocabulary.WORDS;
-import static whetstone.internal.verify.math.Vocabulary.set;
-import static whetstone.internal.verify.math.Vocabulary.spellings;
+import static whetstone.internal.verify.math.LatexVocabulary.WORDS;
+import static whetstone.internal.verify.math.LatexVocabulary.set;
+import static whetstone.internal.verify.math.LatexVocabulary.spellings;
 
 import java.util.ArrayList;
 import java.util.Collections;

@@ -216,7 +216,7 @@ class CodeVerifierTest {
 
   @Test
   void cppIsCompiled() {
-    need(Host.program("g++").isPresent(), "g++ is not installed");
+    need(HostToolchains.program("g++").isPresent(), "g++ is not installed");
     String program =
         """
         ```cpp

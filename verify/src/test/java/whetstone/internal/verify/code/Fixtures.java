@@ -6,9 +6,9 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.List;
 import java.util.Map;
-import whetstone.internal.curation.InputException;
-import whetstone.internal.curation.Json;
-import whetstone.internal.curation.Settings;
+import whetstone.internal.core.InputException;
+import whetstone.internal.core.Json;
+import whetstone.internal.core.Settings;
 import whetstone.verify.Verifier;
 
 /** References in each form, and what the tests need of the machine. */

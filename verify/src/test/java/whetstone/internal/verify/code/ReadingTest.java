@@ -14,8 +14,8 @@ import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import whetstone.internal.curation.InputException;
-import whetstone.internal.verify.Prerequisites;
+import whetstone.internal.core.InputException;
+import whetstone.internal.verify.MachineRequirements;
 import whetstone.internal.verify.Verifiers;
 import whetstone.verify.Verifier;
 
@@ -24,8 +24,9 @@ class ReadingTest {
   private static final Object SUITE = assertions("assert f(1) == 2");
   private static final Object STREAMS = streams("1", "2");
 
-  private static Program read(Object answer, String response) {
-    return Program.of(response, Reference.parse(answer.toString()).orElseThrow()).orElseThrow();
+  private static ExtractedProgram read(Object answer, String response) {
+    return ExtractedProgram.of(response, TestSuite.parse(answer.toString()).orElseThrow())
+        .orElseThrow();
   }
 
   @ParameterizedTest
@@ -108,10 +109,11 @@ class ReadingTest {
   @Test
   void theReferenceOrElseTheFenceGivesTheLanguage() {
     String both = "```java\nA\n```\n```c++\nB\n```\n```bash\nC\n```\n```\nD\n```";
-    assertThat(read(STREAMS, both)).isEqualTo(new Program("B\n", Language.CPP));
+    assertThat(read(STREAMS, both)).isEqualTo(new ExtractedProgram("B\n", ProgrammingLanguage.CPP));
     assertThat(read(streams("1", "2").put("language", "java"), both))
-        .isEqualTo(new Program("A\n", Language.JAVA));
-    assertThat(read(STREAMS, "E")).isEqualTo(new Program("E\n", Language.PYTHON));
+        .isEqualTo(new ExtractedProgram("A\n", ProgrammingLanguage.JAVA));
+    assertThat(read(STREAMS, "E"))
+        .isEqualTo(new ExtractedProgram("E\n", ProgrammingLanguage.PYTHON));
     assertThat(status(SUITE, "```java\nA\n```")).isEqualTo("no_answer");
   }
 
@@ -120,8 +122,8 @@ class ReadingTest {
   @ValueSource(strings = {"`", "\n", " ", "a", "```\n", "``` ", "main(", "def ", "~~~ a"})
   void repetitionIsReadWithoutHanging(String piece) {
     String response = "```\nx\n" + piece.repeat(900_000 / piece.length());
-    assertThat(read(SUITE, response).language()).isEqualTo(Language.PYTHON);
-    assertThat(read(STREAMS, response).language()).isEqualTo(Language.PYTHON);
+    assertThat(read(SUITE, response).language()).isEqualTo(ProgrammingLanguage.PYTHON);
+    assertThat(read(STREAMS, response).language()).isEqualTo(ProgrammingLanguage.PYTHON);
     assertThat(status(SUITE, response + response)).isEqualTo("no_answer");
   }
 
@@ -148,7 +150,9 @@ class ReadingTest {
     "3, 3.0000001, 1e-6, true"
   })
   void outputsAreComparedInFull(String expected, String printed, double tolerance, boolean same) {
-    assertThat(Outputs.match(expected.replace('|', '\n'), printed.replace("|", "\r\n"), tolerance))
+    assertThat(
+            OutputComparator.match(
+                expected.replace('|', '\n'), printed.replace("|", "\r\n"), tolerance))
         .isEqualTo(same);
   }
 
@@ -157,7 +161,7 @@ class ReadingTest {
     Verifier verifier = with(Map.of("bwrap", "/missing/bwrap"));
     assertThat(verifier.verify(SUITE.toString(), "f = 1").correct()).isNull();
     assertThat(verifier.verify(SUITE.toString(), "f = 1").status()).isEqualTo("no_sandbox");
-    assertThatThrownBy(((Prerequisites) verifier)::check)
+    assertThatThrownBy(((MachineRequirements) verifier)::check)
         .isInstanceOf(InputException.class)
         .hasMessageContainingAll("apt-get install bubblewrap", "sandbox = none");
   }

@@ -17,7 +17,7 @@ import java.util.List;
 import java.util.zip.GZIPInputStream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import whetstone.internal.curation.Json;
+import whetstone.internal.core.Json;
 
 /**
  * The reference solutions whose tests are more than a call and a literal. The benchmark runs all.

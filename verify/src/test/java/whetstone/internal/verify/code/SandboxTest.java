@@ -52,7 +52,7 @@ class SandboxTest {
 
   @Test
   void theCompilerIsConfinedToo(@TempDir Path folder) throws IOException {
-    need(Host.program("g++").isPresent(), "g++ is not installed");
+    need(HostToolchains.program("g++").isPresent(), "g++ is not installed");
     Path file = Files.writeString(folder.resolve("note"), "\"ok\"");
     stopped(
         "```cpp\n#include <cstdio>\nint main() { puts(\n#include \"%s\"\n); }\n```"

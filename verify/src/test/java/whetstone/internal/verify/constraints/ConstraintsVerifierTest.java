@@ -14,7 +14,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvFileSource;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import whetstone.internal.curation.Settings;
+import whetstone.internal.core.Settings;
 import whetstone.verify.Verdict;
 
 class ConstraintsVerifierTest {
@@ -65,7 +65,7 @@ class ConstraintsVerifierTest {
           3 | 你好。再见！走吧
           """)
   void countsSentences(int count, String text) {
-    assertThat(Prose.sentences(text.replace('¶', '\n'))).isEqualTo(count);
+    assertThat(TextCounts.sentences(text.replace('¶', '\n'))).isEqualTo(count);
   }
 
   @Test

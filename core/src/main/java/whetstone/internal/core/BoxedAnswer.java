@@ -1,0 +1,39 @@
+package whetstone.internal.core;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Finds what LaTeX's {@code \boxed{…}} holds. */
+public final class BoxedAnswer {
+  private static final Pattern OPENING = Pattern.compile("\\\\(?:boxed|fbox)\\s*+\\{");
+
+  private BoxedAnswer() {}
+
+  /** The content of one box, and the span of the whole command. */
+  public record Box(String content, int start, int end) {}
+
+  /** The outermost boxes in order; none if the last is never closed. Linear in the text. */
+  public static List<Box> all(String text) {
+    List<Box> boxes = new ArrayList<>();
+    Matcher opening = OPENING.matcher(text);
+    int at = 0;
+    while (opening.find(at)) {
+      int depth = 1;
+      for (at = opening.end(); at < text.length() && depth > 0; at++) {
+        switch (text.charAt(at)) {
+          case '\\' -> at++;
+          case '{' -> depth++;
+          case '}' -> depth--;
+          default -> {}
+        }
+      }
+      if (depth > 0) {
+        return List.of();
+      }
+      boxes.add(new Box(text.substring(opening.end(), at - 1).strip(), opening.start(), at));
+    }
+    return boxes;
+  }
+}

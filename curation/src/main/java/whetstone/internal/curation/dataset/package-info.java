@@ -1,5 +1,0 @@
-/**
- * The dataset format: {@code data/} and {@code dropped/} hold Parquet shards, and {@code
- * manifest.json}, written last, lists the ones that count. docs/datasets.md is the specification.
- */
-package whetstone.internal.curation.dataset;

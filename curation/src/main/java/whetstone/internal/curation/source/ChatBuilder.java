@@ -1,0 +1,116 @@
+package whetstone.internal.curation.source;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.google.common.collect.Lists;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import whetstone.internal.core.BoxedAnswer;
+import whetstone.internal.core.ChatMessage;
+import whetstone.internal.core.Fields;
+import whetstone.internal.core.Json;
+
+/** Gathers a prompt's parts into chat messages. */
+final class ChatBuilder {
+  private static final Pattern FINAL_LINE = Pattern.compile("(?:^|\\s)####[ \\t]*+([^\\n]++)\\z");
+  private static final Pattern QUESTION_AND_ANSWER =
+      Pattern.compile("(?s)Question: *+(.*?)\\nAnswer:(.++)");
+  private static final Map<String, String> ROLES = Map.of("human", "user", "gpt", "assistant");
+
+  private final List<ChatMessage> messages = new ArrayList<>();
+
+  List<ChatMessage> messages() {
+    return messages;
+  }
+
+  /** Whether a prompt's field goes on to a reply that ends in an answer. */
+  static boolean holdsItsAnswer(JsonNode part) {
+    ChatBuilder chat = new ChatBuilder();
+    chat.add(part);
+    return finalAnswer(chat.takeReply(true)).isPresent();
+  }
+
+  /** The answer that ends a worked solution: GSM8K's {@code ####} line, or MATH's last box. */
+  static Optional<String> finalAnswer(String solution) {
+    int marks = solution.lastIndexOf("####");
+    Matcher line = FINAL_LINE.matcher(solution);
+    if (marks >= 0 && line.find(Math.max(0, solution.lastIndexOf('\n', marks)))) {
+      return Optional.of(line.group(1).strip());
+    }
+    return solution.contains("box")
+        ? Lists.reverse(BoxedAnswer.all(solution)).stream()
+            .findFirst()
+            .map(BoxedAnswer.Box::content)
+        : Optional.empty();
+  }
+
+  /** Adds chat messages as they are, and text to the user's last message. */
+  void add(JsonNode part) {
+    // A table's cell holds its messages as JSON.
+    JsonNode turns =
+        part.isTextual() && part.asText().startsWith("[{") ? Fields.decoded(part) : part;
+    if (turns.isArray() && turns.valueStream().allMatch(turn -> !role(turn).isEmpty())) {
+      List<ChatMessage> added =
+          turns.valueStream().map(turn -> new ChatMessage(role(turn), content(turn))).toList();
+      // Some files give the question both as a context and in the chat.
+      messages.removeIf(
+          earlier -> added.stream().anyMatch(turn -> turn.content().contains(earlier.content())));
+      messages.addAll(added);
+    } else if (!part.isMissingNode()) {
+      add("\n\n", Json.text(part));
+    }
+  }
+
+  void add(String gap, String text) {
+    messages.add(
+        ChatMessage.user(
+            endsWith("user") ? messages.remove(messages.size() - 1).content() + gap + text : text));
+  }
+
+  /**
+   * Removes the assistant's last turn, which is a solution and must not be asked.
+   *
+   * @param inline whether a lone "Question: … Answer: …" counts as two turns
+   */
+  String takeReply(boolean inline) {
+    if (inline && messages.size() == 1) {
+      Matcher parts = QUESTION_AND_ANSWER.matcher(messages.get(0).content());
+      // Several questions are worked examples, which belong to the prompt.
+      if (parts.matches() && !parts.group(2).contains("Question:")) {
+        messages.set(0, ChatMessage.user(parts.group(1).strip()));
+        return parts.group(2).strip();
+      }
+    }
+    return endsWith("assistant") ? messages.remove(messages.size() - 1).content().strip() : "";
+  }
+
+  private boolean endsWith(String role) {
+    return !messages.isEmpty() && messages.get(messages.size() - 1).role().equals(role);
+  }
+
+  private static String role(JsonNode turn) {
+    String role = Json.text(Fields.first(turn, "role", "from")).toLowerCase(Locale.ROOT);
+    return ROLES.getOrDefault(role, role);
+  }
+
+  /** Content may be a list of parts. One that is not text leaves a mark where it was. */
+  private static String content(JsonNode turn) {
+    JsonNode content = Fields.first(turn, "content", "value");
+    if (!content.isArray() || !content.valueStream().allMatch(part -> part.has("type"))) {
+      return Json.text(content);
+    }
+    return content
+        .valueStream()
+        .map(
+            part ->
+                part.hasNonNull("text")
+                    ? Json.text(part.path("text"))
+                    : "<" + part.path("type").asText() + ">")
+        .collect(Collectors.joining("\n"));
+  }
+}

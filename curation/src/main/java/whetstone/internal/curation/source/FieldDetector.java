@@ -1,0 +1,71 @@
+package whetstone.internal.curation.source;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import whetstone.internal.core.Fields;
+import whetstone.internal.core.InputException;
+import whetstone.internal.core.Json;
+import whetstone.internal.storage.fs.Location;
+
+/** Looks for fields in a file's first records. */
+record FieldDetector(Location file, List<ObjectNode> sample) {
+  boolean holds(String field) {
+    return values(field).findAny().isPresent();
+  }
+
+  /** The field's values, where it has one. */
+  Stream<JsonNode> values(String field) {
+    return sample.stream()
+        .map(record -> Fields.get(record, field))
+        .filter(value -> !Fields.isEmpty(value));
+  }
+
+  /** A field that the user named, which must exist. */
+  List<String> named(String field) {
+    if (sample.stream().allMatch(record -> Fields.get(record, field).isMissingNode())) {
+      throw new InputException("%s has no field %s (found: %s).".formatted(file, field, found()));
+    }
+    return List.of(field);
+  }
+
+  /** Those of {@code names} that the file has, or else of {@code vagueNames}. They must agree. */
+  List<String> usual(String role, List<String> names, List<String> vagueNames) {
+    List<String> held =
+        (names.stream().anyMatch(this::holds) ? names : vagueNames)
+            .stream().filter(this::holds).toList();
+    for (ObjectNode record : sample) {
+      if (held.size() > 1
+          && held.stream()
+                  .map(field -> Fields.get(record, field))
+                  .filter(value -> !Fields.isEmpty(value))
+                  .map(value -> Json.text(value).strip())
+                  .distinct()
+                  .count()
+              > 1) {
+        throw new InputException(
+            "%s has several fields that could be the %s: %s (found: %s). Name one with --%s-field."
+                .formatted(file, role, String.join(", ", held), found(), role));
+      }
+    }
+    return held;
+  }
+
+  InputException missing(String role) {
+    return new InputException(
+        "%s has no %s field (found: %s). Name it with --%s-field."
+            .formatted(file, role, found(), role));
+  }
+
+  private String found() {
+    Set<String> names = new LinkedHashSet<>();
+    sample.forEach(record -> record.fieldNames().forEachRemaining(names::add));
+    return names.stream()
+        .map(name -> holds(name) ? name : name + " (empty)")
+        .collect(Collectors.joining(", "));
+  }
+}

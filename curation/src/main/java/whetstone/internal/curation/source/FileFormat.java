@@ -1,0 +1,61 @@
+package whetstone.internal.curation.source;
+
+import com.github.luben.zstd.ZstdInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.Arrays;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import java.util.zip.GZIPInputStream;
+import whetstone.internal.core.InputException;
+import whetstone.internal.storage.fs.Location;
+
+/** How a file is stored, by the ending of its name. */
+enum FileFormat {
+  JSON_LINES("(jsonl|ndjson)" + FileFormat.COMPRESSION + "?"),
+  JSON("json" + FileFormat.COMPRESSION + "?"),
+  TABLE("[ct]sv" + FileFormat.COMPRESSION + "?"),
+  PARQUET("parquet"),
+  ARROW("(arrow|feather|ipc)");
+
+  private static final String COMPRESSION = "(\\.(gz|zstd?))";
+
+  private final Pattern ending;
+
+  FileFormat(String ending) {
+    this.ending = Pattern.compile("(?i)\\." + ending + "$");
+  }
+
+  static Optional<FileFormat> find(Location file) {
+    return Arrays.stream(values())
+        .filter(format -> format.ending.matcher(file.name()).find())
+        .findFirst();
+  }
+
+  static FileFormat of(Location file) {
+    return find(file)
+        .orElseThrow(
+            () ->
+                new InputException(
+                    file
+                        + " has no known ending. Use .jsonl, .json, .csv or .tsv, each with or without .gz or .zst, or .parquet or .arrow."));
+  }
+
+  static String stem(Location file) {
+    return of(file).ending.matcher(file.name()).replaceFirst("");
+  }
+
+  static boolean isCompressed(Location file) {
+    return file.name().matches("(?i).*" + COMPRESSION);
+  }
+
+  static InputStream decompress(Location file, InputStream bytes) throws IOException {
+    if (!isCompressed(file)) {
+      return bytes;
+    }
+    return file.name().toLowerCase(Locale.ROOT).endsWith(".gz")
+        ? new GZIPInputStream(bytes, 1 << 16)
+        : new ZstdInputStream(bytes).setLongMax(31);
+  }
+}

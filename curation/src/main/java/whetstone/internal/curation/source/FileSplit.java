@@ -1,0 +1,71 @@
+package whetstone.internal.curation.source;
+
+import com.google.common.io.ByteStreams;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.Serializable;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.hadoop.fs.FSDataInputStream;
+import org.apache.hadoop.io.Text;
+import org.apache.hadoop.util.LineReader;
+import whetstone.internal.storage.fs.Location;
+import whetstone.internal.storage.hub.HubAddress;
+
+/**
+ * The bytes of a file from {@code start} up to {@code end}: what one task reads.
+ *
+ * @param linesBefore how many lines precede it
+ */
+public record FileSplit(Location file, long start, long end, long linesBefore)
+    implements Serializable {
+  public static FileSplit whole(Location file) {
+    return new FileSplit(file, 0, file.size(), 0);
+  }
+
+  /** Cuts plain JSONL into whole lines of about {@code bytes}. No other format can be cut. */
+  public static List<FileSplit> cut(Location named, long bytes) {
+    // Executors read these, by when a branch on the hub may have moved.
+    Location file = HubAddress.pinned(named);
+    long size = file.size();
+    if (size <= bytes
+        || FileFormat.of(file) != FileFormat.JSON_LINES
+        || FileFormat.isCompressed(file)) {
+      return List.of(whole(file));
+    }
+    List<FileSplit> spans = new ArrayList<>();
+    try (FSDataInputStream in = file.open()) {
+      for (long start = 0; start < size; ) {
+        long end = Math.min(size, start + bytes);
+        in.seek(end);
+        // A line that runs on past the limit is cut, and refused when it is read.
+        end += new LineReader(in).readLine(new Text(), 0, RecordReader.LARGEST_ROW + 1);
+        spans.add(new FileSplit(file, start, end, 0));
+        start = end;
+      }
+    } catch (IOException e) {
+      throw RecordReader.unreadable(file, e);
+    }
+    return spans;
+  }
+
+  public FileSplit after(long lines) {
+    return new FileSplit(file, start, end, lines);
+  }
+
+  public long countLines() throws IOException {
+    try (LineReader lines = new LineReader(open())) {
+      long count = 0;
+      for (Text unused = new Text(); lines.readLine(unused, 0) > 0; ) {
+        count++;
+      }
+      return count;
+    }
+  }
+
+  InputStream open() throws IOException {
+    FSDataInputStream in = file.open();
+    in.seek(start);
+    return ByteStreams.limit(in, end - start);
+  }
+}

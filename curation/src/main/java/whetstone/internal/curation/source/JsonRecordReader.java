@@ -1,0 +1,36 @@
+package whetstone.internal.curation.source;
+
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonToken;
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.Reader;
+import org.jspecify.annotations.Nullable;
+import whetstone.internal.core.Json;
+import whetstone.internal.storage.fs.Location;
+
+/** One array of objects, or objects one after another, as {@code datasets} writes a .json file. */
+final class JsonRecordReader extends RecordReader {
+  private final JsonParser parser;
+  private long number;
+
+  JsonRecordReader(Location file, Reader text) throws IOException {
+    super(file);
+    parser = Json.MAPPER.createParser(text);
+  }
+
+  @Override
+  @Nullable RawRecord read() throws IOException {
+    JsonToken token = parser.nextToken();
+    while (token == JsonToken.END_ARRAY
+        || (token == JsonToken.START_ARRAY && parser.getParsingContext().getParent().inRoot())) {
+      token = parser.nextToken();
+    }
+    return token == null ? null : RawRecord.of(++number, Json.MAPPER.readTree(parser));
+  }
+
+  @Override
+  Closeable input() {
+    return parser;
+  }
+}

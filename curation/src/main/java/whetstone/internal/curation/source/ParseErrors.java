@@ -1,0 +1,31 @@
+package whetstone.internal.curation.source;
+
+import java.io.Serializable;
+import whetstone.internal.core.InputException;
+import whetstone.internal.storage.fs.Location;
+
+/** How many of some records are broken, and the first fault. */
+public record ParseErrors(long rows, long broken, String firstFault) implements Serializable {
+  public static final ParseErrors NO_ROWS = new ParseErrors(0, 0, "");
+
+  ParseErrors plus(RawRecord record) {
+    return plus(
+        record.fault() == null
+            ? new ParseErrors(1, 0, "")
+            : new ParseErrors(1, 1, "line %d: %s".formatted(record.position(), record.fault())));
+  }
+
+  public ParseErrors plus(ParseErrors later) {
+    return new ParseErrors(
+        rows + later.rows, broken + later.broken, broken > 0 ? firstFault : later.firstFault);
+  }
+
+  /** Refuses a file that is mostly broken, since it is then not what its name says. */
+  public void check(Location file) {
+    if (broken * 2 > rows) {
+      throw new InputException(
+          "%s is mostly broken: %d of %d rows read. The first fault is at %s."
+              .formatted(file, broken, rows, firstFault));
+    }
+  }
+}

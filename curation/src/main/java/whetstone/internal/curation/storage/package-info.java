@@ -1,7 +1,0 @@
-/**
- * Files on any Hadoop file system, local disks and S3 included. A {@link
- * whetstone.internal.curation.storage.Location} is published whole or not at all, and no folder is
- * ever renamed. An output folder is marked as ours, and held by one command at a time.
- * docs/storage.md gives the rules.
- */
-package whetstone.internal.curation.storage;

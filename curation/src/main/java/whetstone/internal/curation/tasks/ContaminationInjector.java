@@ -1,0 +1,49 @@
+package whetstone.internal.curation.tasks;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Random;
+import whetstone.internal.core.Hashes;
+import whetstone.internal.curation.text.TokenizedText;
+
+/** Spoils a generated corpus as real ones are spoiled, so that curation has something to find. */
+public final class ContaminationInjector {
+  /** With fewer tokens, one added word would make a problem too different to be a near copy. */
+  private static final int SHORTEST_NEAR_COPY = 10;
+
+  private ContaminationInjector() {}
+
+  /** Copies of random problems, by turns verbatim, respelled, and with a word added. */
+  public static List<GeneratedProblem> copies(
+      List<GeneratedProblem> problems, int count, long seed) {
+    Random random = new Random(Hashes.seed(seed, "copies"));
+    List<GeneratedProblem> copies = new ArrayList<>();
+    for (int index = 0; index < count; index++) {
+      GeneratedProblem original = problems.get(random.nextInt(problems.size()));
+      String question = original.question();
+      if (index % 3 == 2 && TokenizedText.of(question).size() >= SHORTEST_NEAR_COPY) {
+        question += "? Thanks";
+      } else if (index % 3 > 0) {
+        question = " " + question.toUpperCase(Locale.ROOT).replace(" ", "  ") + "?";
+      }
+      copies.add(asking(original, question));
+    }
+    return copies;
+  }
+
+  /** The benchmark items, each within filler. */
+  public static List<GeneratedProblem> leaks(List<GeneratedProblem> items) {
+    return items.stream()
+        .map(
+            item ->
+                asking(
+                    item,
+                    "Here is a puzzle from a quiz.\n**" + item.question() + "**\nAnswer briefly."))
+        .toList();
+  }
+
+  private static GeneratedProblem asking(GeneratedProblem problem, String question) {
+    return new GeneratedProblem(question, problem.answer(), problem.solution(), problem.level());
+  }
+}

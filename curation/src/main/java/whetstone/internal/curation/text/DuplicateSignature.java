@@ -1,0 +1,174 @@
+package whetstone.internal.curation.text;
+
+import com.google.common.primitives.Longs;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+import whetstone.internal.core.Hashes;
+import whetstone.internal.core.LongIndex;
+import whetstone.internal.core.Problem;
+import whetstone.internal.curation.text.TokenizedText.Gap;
+
+/**
+ * What decides whether two problems are copies.
+ *
+ * <p>Exact copies have the same tokens. Near copies share most runs of three tokens, and also have
+ * the same answer, the same numbers, operators and negations, and the same question. Overlap alone
+ * would merge the many problems that ask different things about one long context.
+ */
+public final class DuplicateSignature {
+  /** A pair with similarity 0.8 shares one of these MinHash bands with a chance of 99.98%. */
+  public static final int BANDS = 16;
+
+  private static final int ROWS = 4;
+  private static final int SHINGLE = 3;
+
+  /** Odd multipliers, each of which permutes the shingles' hashes. */
+  private static final int[] PERMUTATIONS =
+      IntStream.range(0, BANDS * ROWS).map(index -> (int) Hashes.chain(1, index) | 1).toArray();
+
+  private final TokenizedText tokens;
+  private final long verifier;
+  private final long answerKey;
+
+  /** Labels are so few that an equal answer is no sign of an equal question. */
+  private final boolean guessable;
+
+  private @Nullable Detail detail;
+
+  /** What only a comparison needs. */
+  @SuppressWarnings("ArrayRecordComponent") // Never compared or changed.
+  private record Detail(long required, long[] shingles, long[] question) {}
+
+  public DuplicateSignature(String text, String verifier, long answerKey) {
+    this.tokens = TokenizedText.of(text);
+    this.verifier = SpecialTokens.hash(verifier);
+    this.answerKey = answerKey;
+    this.guessable = verifier.equals("label");
+  }
+
+  public static DuplicateSignature of(Problem problem) {
+    return new DuplicateSignature(
+        problem.text(), problem.verifier(), AnswerKey.of(problem.answer()));
+  }
+
+  /** Equal for exact copies, whatever their answers. Halves 0 and 1 make 128 bits. */
+  public long promptKey(int half) {
+    return tokens.folded(verifier + half);
+  }
+
+  public long answerKey() {
+    return answerKey;
+  }
+
+  /** Near copies almost surely share one of these; problems that share none are never compared. */
+  public long[] buckets() {
+    long[] shingles = shingles();
+    int[] mixed = new int[shingles.length];
+    for (int shingle = 0; shingle < mixed.length; shingle++) {
+      mixed[shingle] = (int) Hashes.chain(0, shingles[shingle]);
+    }
+    long required = required();
+    long[] buckets = new long[BANDS];
+    for (int band = 0; band < BANDS; band++) {
+      int[] minima = minima(mixed, band * ROWS);
+      buckets[band] =
+          Hashes.chain(
+              Hashes.chain(required + band, ((long) minima[0] << 32) ^ minima[1]),
+              ((long) minima[2] << 32) ^ minima[3]);
+    }
+    return buckets;
+  }
+
+  /** Four at once, since that keeps the processor's multipliers busy. */
+  private static int[] minima(int[] hashes, int first) {
+    int a = Integer.MAX_VALUE;
+    int b = Integer.MAX_VALUE;
+    int c = Integer.MAX_VALUE;
+    int d = Integer.MAX_VALUE;
+    for (int hash : hashes) {
+      a = Math.min(a, hash * PERMUTATIONS[first]);
+      b = Math.min(b, hash * PERMUTATIONS[first + 1]);
+      c = Math.min(c, hash * PERMUTATIONS[first + 2]);
+      d = Math.min(d, hash * PERMUTATIONS[first + 3]);
+    }
+    return new int[] {a, b, c, d};
+  }
+
+  /** The Jaccard similarity of the two, or 0 if they differ in something that decides a problem. */
+  public double similarity(DuplicateSignature other) {
+    Detail ours = detail();
+    Detail theirs = other.detail();
+    if (ours.required != theirs.required
+        || (Longs.indexOf(ours.question, theirs.question) < 0
+            && Longs.indexOf(theirs.question, ours.question) < 0)) {
+      return 0;
+    }
+    int shared = 0;
+    for (long shingle : ours.shingles) {
+      shared += Arrays.binarySearch(theirs.shingles, shingle) >= 0 ? 1 : 0;
+    }
+    return (double) shared / (ours.shingles.length + theirs.shingles.length - shared);
+  }
+
+  private long[] shingles() {
+    return tokens.size() < SHINGLE ? new long[] {tokens.folded(0)} : tokens.grams(SHINGLE, false);
+  }
+
+  /** A hash of all that near copies must have exactly alike. */
+  private long required() {
+    long hash = Hashes.chain(verifier, answerKey);
+    for (int token = 0; token < tokens.size(); token++) {
+      TokenKind kind = tokens.kind(token);
+      // What is negated matters as much as the negation.
+      if ((kind != TokenKind.WORD && kind != TokenKind.ASKING)
+          || (token > 0 && tokens.kind(token - 1) == TokenKind.NEGATION)) {
+        hash = Hashes.chain(hash, tokens.hash(token));
+      }
+    }
+    return hash;
+  }
+
+  private Detail detail() {
+    if (detail == null) {
+      LongIndex seen = new LongIndex(tokens.size());
+      detail =
+          new Detail(
+              required(),
+              Arrays.stream(shingles()).filter(seen::isNew).sorted().toArray(),
+              question());
+    }
+    return detail;
+  }
+
+  /**
+   * The sentences that make the question: each that asks, all after the last that does, the last of
+   * several paragraphs, and the very last.
+   */
+  private long[] question() {
+    List<Long> sentences = new ArrayList<>();
+    int paragraph = tokens.text().stripTrailing().lastIndexOf("\n\n");
+    BitSet asking = new BitSet();
+    int tail = Integer.MAX_VALUE;
+    int start = 0;
+    for (int end = 1; end <= tokens.size(); end++) {
+      if (tokens.kind(end - 1) == TokenKind.ASKING || tokens.follows(end, Gap.QUESTION)) {
+        asking.set(sentences.size());
+      }
+      if (tokens.follows(end, Gap.SENTENCE)) {
+        if (paragraph >= 0 && tokens.start(start) > paragraph) {
+          tail = Math.min(tail, sentences.size());
+        }
+        sentences.add(tokens.hash(start, end, 0));
+        start = end;
+      }
+    }
+    tail = Math.min(tail, (asking.isEmpty() ? sentences.size() : asking.length()) - 1);
+    // In "Max is sour. True or false?" the question starts a sentence early.
+    asking.set(Math.max(0, guessable ? tail - 1 : tail), sentences.size());
+    return asking.stream().mapToLong(sentences::get).toArray();
+  }
+}

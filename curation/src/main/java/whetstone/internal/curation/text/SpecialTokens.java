@@ -1,0 +1,165 @@
+package whetstone.internal.curation.text;
+
+import com.google.common.base.Splitter;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import whetstone.internal.core.LongIndex;
+
+/** The words and marks that the analyzer treats specially, found by the hash of their spelling. */
+final class SpecialTokens {
+  /** A spelling's kind, and the hash of the spelling that stands for it. */
+  record Entry(TokenKind kind, long hash, double value) {}
+
+  static final long NO_LETTERS = 0x2545f4914f6cdd1dL;
+
+  private static final LongIndex NUMBERS = new LongIndex(1024);
+  private static final List<Entry> ENTRIES = new ArrayList<>();
+
+  static {
+    for (String group :
+        List.of(
+            "+",
+            "^",
+            "_",
+            "* \\cdot \\times \\ast × · ⋅ ∗",
+            "/ \\div ÷ ⁄ ∕",
+            "- − – — ‐",
+            "≤ \\le \\leq \\leqslant <= ⩽",
+            "≥ \\ge \\geq \\geqslant >= ⩾",
+            "≠ \\ne \\neq !=",
+            "< \\lt",
+            "> \\gt",
+            "± \\pm",
+            "**")) {
+      alike(TokenKind.OPERATOR, group);
+    }
+    for (String group :
+        List.of(
+            "\\frac \\dfrac \\tfrac \\cfrac",
+            "\\binom \\dbinom \\tbinom",
+            "% \\%",
+            "\\sqrt √ \\surd",
+            "' ’ ′",
+            "\\circ ° ∘ \\degree",
+            "\\infty ∞",
+            "\\angle ∠",
+            "\\triangle △ \\bigtriangleup",
+            "\\to \\rightarrow →",
+            "| \\vert \\lvert \\rvert \\mid",
+            "\\in ∈",
+            "\\cup ∪",
+            "\\cap ∩",
+            "\\sum ∑",
+            "\\prod ∏",
+            "\\int ∫",
+            "\\equiv ≡",
+            "\\approx ≈",
+            "\\perp ⊥",
+            "\\lfloor ⌊",
+            "\\rfloor ⌋",
+            "\\lceil ⌈",
+            "\\rceil ⌉",
+            "\\overline \\bar",
+            "\\{ \\lbrace",
+            "\\} \\rbrace",
+            "& \\&",
+            "# \\#",
+            "… \\dots \\ldots \\cdots \\dotsb \\dotsc \\dotsm ⋯",
+            "\\pi π",
+            "\\alpha α",
+            "\\beta β",
+            "\\gamma γ",
+            "\\delta δ",
+            "\\theta θ",
+            "\\lambda λ",
+            "\\mu μ",
+            "\\sigma σ",
+            "\\tau τ",
+            "\\omega ω",
+            "\\rho ρ",
+            "\\phi \\varphi φ",
+            "\\epsilon \\varepsilon ε")) {
+      alike(TokenKind.SYMBOL, group);
+    }
+    for (String function :
+        words("sin cos tan cot sec csc arcsin arccos arctan log ln exp gcd lcm det lim")) {
+      alike(TokenKind.SYMBOL, function + " \\" + function);
+    }
+    for (String word : words("max min mod")) {
+      alike(TokenKind.WORD, word + " \\" + word);
+    }
+    alike(TokenKind.WORD, "mod \\bmod");
+    each(
+        TokenKind.SILENT,
+        ", ; 、 $ \" “ ” „ « » ‘ ` ~ • \\( \\) \\[ \\] \\, \\; \\: \\! \\$ \\left \\right \\big \\bigl \\bigr \\Big"
+            + " \\Bigl \\Bigr \\bigg \\Bigg \\displaystyle \\textstyle \\limits \\quad \\qquad");
+    each(
+        TokenKind.STYLE,
+        "\\text \\textbf \\textit \\textrm \\textnormal \\emph \\mbox \\mathrm \\mathbf \\mathit \\boldsymbol \\operatorname");
+    each(TokenKind.NEGATION, "no not never none neither nor cannot without except 不 没 无 非");
+    each(TokenKind.RELATION, "plus minus times more less fewer");
+    List<String> small =
+        words(
+            "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen");
+    small.forEach(word -> numeral(word, small.indexOf(word)));
+    List<String> tens = words("twenty thirty forty fifty sixty seventy eighty ninety");
+    tens.forEach(word -> numeral(word, 20 + 10 * tens.indexOf(word)));
+    List<String> ordinals = words("third fourth fifth sixth seventh eighth ninth tenth");
+    ordinals.forEach(word -> numeral(word, 3 + ordinals.indexOf(word)));
+    List<String> chinese = words("零 一 二 三 四 五 六 七 八 九 十");
+    chinese.forEach(word -> numeral(word, chinese.indexOf(word)));
+    Splitter.on(' ')
+        .withKeyValueSeparator('=')
+        .split(
+            "half=2 twice=2 double=2 两=2 thrice=3 triple=3 quarter=4 dozen=12 hundred=100 百=100 thousand=1e3 千=1e3 万=1e4 million=1e6 billion=1e9")
+        .forEach((word, value) -> numeral(word, Double.parseDouble(value)));
+    each(
+        TokenKind.ASKING,
+        "find compute calculate determine evaluate simplify solve decide write implement 求");
+  }
+
+  private SpecialTokens() {}
+
+  /** Extends the hash of a spelling, from {@link #NO_LETTERS}, by one character. */
+  static long spell(long hash, int character) {
+    return Long.rotateLeft((hash ^ character) * 0x9e3779b97f4a7c15L, 29);
+  }
+
+  static long hash(String spelling) {
+    long hash = NO_LETTERS;
+    for (int at = 0; at < spelling.length(); at++) {
+      hash = spell(hash, spelling.charAt(at));
+    }
+    return hash;
+  }
+
+  static @Nullable Entry find(long hash) {
+    int number = NUMBERS.find(hash);
+    return number < 0 ? null : ENTRIES.get(number);
+  }
+
+  private static List<String> words(String spaced) {
+    return Splitter.on(' ').splitToList(spaced);
+  }
+
+  /** The first spelling stands for the others. */
+  private static void alike(TokenKind kind, String spellings) {
+    List<String> members = words(spellings);
+    members.forEach(member -> add(member, new Entry(kind, hash(members.get(0)), 0)));
+  }
+
+  private static void each(TokenKind kind, String spellings) {
+    words(spellings).forEach(word -> alike(kind, word));
+  }
+
+  private static void numeral(String word, double value) {
+    add(word, new Entry(TokenKind.NUMERAL, hash(word), value));
+  }
+
+  private static void add(String spelling, Entry entry) {
+    if (NUMBERS.add(hash(spelling)) == ENTRIES.size()) {
+      ENTRIES.add(entry);
+    }
+  }
+}

@@ -1,0 +1,59 @@
+package whetstone.internal.decontam;
+
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.IntStream;
+import whetstone.internal.core.LongIndex;
+
+/** An item made ready for comparing: its core's distinct n-grams, and what each weighs. */
+final class ItemNGrams {
+  final ItemCore core;
+  final AnswerEvidence answer;
+
+  /** Whether so much of its wording is its own that a problem with that wording came from it. */
+  final boolean distinctive;
+
+  final List<Gram> grams = new ArrayList<>();
+
+  /** The n-grams that lie outside the core. */
+  final long[] extras;
+
+  /**
+   * @param start its first token in the item
+   * @param shape its hash with all numbers alike
+   */
+  record Gram(int start, long hash, double weight, long shape, double shapeWeight) {}
+
+  ItemNGrams(
+      ItemCore core,
+      String answer,
+      boolean distinctive,
+      NGramCoverage.Search exact,
+      NGramCoverage.Search masked)
+      throws IOException {
+    this.core = core;
+    this.answer = AnswerEvidence.of(answer);
+    this.distinctive = distinctive;
+    long[] hashes = core.tokens().grams(ItemCore.GRAM, false);
+    long[] shapes = core.tokens().grams(ItemCore.GRAM, true);
+    LongIndex seen = new LongIndex(hashes.length);
+    LongIndex seenShapes = new LongIndex(hashes.length);
+    for (int start : core.isShort() ? new int[0] : core.starts().toArray()) {
+      if (seen.isNew(hashes[start])) {
+        grams.add(
+            new Gram(
+                start,
+                hashes[start],
+                1.0 / exact.holders(hashes[start]).length,
+                shapes[start],
+                seenShapes.isNew(shapes[start]) ? 1.0 / masked.holders(shapes[start]).length : 0));
+      }
+    }
+    extras =
+        IntStream.range(0, hashes.length)
+            .filter(start -> core.members().get(start, start + ItemCore.GRAM).isEmpty())
+            .mapToLong(start -> hashes[start])
+            .toArray();
+  }
+}

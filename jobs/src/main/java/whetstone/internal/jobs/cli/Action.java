@@ -1,8 +1,0 @@
-package whetstone.internal.jobs.cli;
-
-import java.io.IOException;
-
-/** A command, with its flags already parsed into its fields. */
-interface Action {
-  void run(Session session) throws IOException;
-}

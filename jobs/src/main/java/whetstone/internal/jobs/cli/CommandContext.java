@@ -1,0 +1,43 @@
+package whetstone.internal.jobs.cli;
+
+import java.io.PrintStream;
+import java.nio.file.Path;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import whetstone.internal.core.Console;
+import whetstone.internal.jobs.spark.runtime.Cluster;
+import whetstone.internal.storage.fs.Location;
+
+/** What one command runs with: standard output for results, the console, and Spark if it asks. */
+final class CommandContext implements AutoCloseable {
+  final PrintStream out;
+  final Console console;
+
+  /** Set by a command that has reported its own failure, so that the exit status is 1. */
+  boolean failed;
+
+  private @Nullable Cluster cluster;
+
+  CommandContext(PrintStream out, Console console) {
+    this.out = out;
+    this.console = console;
+  }
+
+  Cluster cluster(@Nullable Location logFolder) {
+    if (cluster == null) {
+      cluster = new Cluster(console, logFolder);
+    }
+    return cluster;
+  }
+
+  Optional<Path> log() {
+    return Optional.ofNullable(cluster).flatMap(Cluster::log);
+  }
+
+  @Override
+  public void close() {
+    if (cluster != null) {
+      cluster.close();
+    }
+  }
+}

@@ -1,0 +1,62 @@
+package whetstone.internal.jobs.compare;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+
+/**
+ * Held-out accuracy by tokens generated so far, from 0 tokens on. It is straight between
+ * measurements, and level after the last, since a finished run's model stays as it is.
+ */
+record AccuracyCurve(NavigableMap<Long, Double> points) {
+  /** Means of the same numbers in another order differ in their last bits. */
+  private static final double ROUNDING = 1e-9;
+
+  static AccuracyCurve mean(List<AccuracyCurve> curves) {
+    NavigableMap<Long, Double> points = new TreeMap<>();
+    for (AccuracyCurve curve : curves) {
+      for (long tokens : curve.points.keySet()) {
+        points.computeIfAbsent(
+            tokens,
+            first -> curves.stream().mapToDouble(each -> each.at(tokens)).average().orElseThrow());
+      }
+    }
+    return new AccuracyCurve(points);
+  }
+
+  long tokens() {
+    return points.lastKey();
+  }
+
+  double last() {
+    return at(tokens());
+  }
+
+  double at(long tokens) {
+    Map.Entry<Long, Double> before = requireNonNull(points.floorEntry(tokens));
+    Map.Entry<Long, Double> after = points.higherEntry(tokens);
+    if (after == null) {
+      return before.getValue();
+    }
+    double way = (double) (tokens - before.getKey()) / (after.getKey() - before.getKey());
+    return before.getValue() + way * (after.getValue() - before.getValue());
+  }
+
+  /** The tokens at which it first has {@code accuracy}; infinite if it never does. */
+  double reaches(double accuracy) {
+    for (Map.Entry<Long, Double> point : points.entrySet()) {
+      if (point.getValue() >= accuracy - ROUNDING) {
+        Map.Entry<Long, Double> before = points.lowerEntry(point.getKey());
+        if (before == null) {
+          return point.getKey();
+        }
+        double way = (accuracy - before.getValue()) / (point.getValue() - before.getValue());
+        return Math.round(before.getKey() + Math.min(1, way) * (point.getKey() - before.getKey()));
+      }
+    }
+    return Double.POSITIVE_INFINITY;
+  }
+}

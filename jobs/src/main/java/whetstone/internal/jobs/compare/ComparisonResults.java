@@ -1,0 +1,138 @@
+package whetstone.internal.jobs.compare;
+
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.common.base.Joiner;
+import com.google.common.base.Strings;
+import com.google.common.collect.LinkedHashMultimap;
+import com.google.common.collect.Multimap;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import whetstone.internal.core.Json;
+import whetstone.internal.storage.fs.Location;
+
+/** A comparison's outcome: as JSON, as a table and as a plot. */
+public final class ComparisonResults {
+  private static final int FORMAT_VERSION = 1;
+  private static final String JSON = "compare.json";
+  private static final String TABLE = "compare.txt";
+  private static final String PLOT = "compare.svg";
+
+  /** With fewer seeds, resampling them gives intervals that are far too narrow. */
+  private static final int FEWEST_SEEDS = 5;
+
+  private final List<Long> seeds;
+  private final List<BaselineComparison> standings = new ArrayList<>();
+  private final List<String> warnings = new ArrayList<>();
+
+  /** Each recipe's trials by its name, the baseline's first. */
+  ComparisonResults(Map<String, List<RunResult>> trials) {
+    List<RunResult> baseline = trials.values().iterator().next();
+    seeds = baseline.stream().map(RunResult::seed).toList();
+    Multimap<String, String> warned = LinkedHashMultimap.create();
+    trials.forEach(
+        (name, own) -> {
+          standings.add(new BaselineComparison(name, own, baseline));
+          own.forEach(trial -> trial.warnings().forEach(warning -> warned.put(warning, name)));
+        });
+    warned
+        .asMap()
+        .forEach((warning, names) -> warnings.add(String.join(", ", names) + ": " + warning));
+    if (seeds.size() < FEWEST_SEEDS) {
+      warnings.add(
+          "Fewer than %d seeds say little about how much runs differ by chance."
+              .formatted(FEWEST_SEEDS));
+    }
+    BaselineComparison first = standings.get(0);
+    if (first.accuracy.value() <= first.curve.get(0).accuracy().value()) {
+      warnings.add(
+          "%s ends no higher than it starts, so reaching its accuracy shows nothing."
+              .formatted(first.name));
+    }
+  }
+
+  /** Removes an earlier report, which must not pass for that of the runs now under way. */
+  static void withdraw(Location folder) {
+    List.of(JSON, TABLE, PLOT).forEach(name -> folder.resolve(name).delete());
+  }
+
+  void write(Location folder) {
+    folder.resolve(TABLE).write(table());
+    folder.resolve(PLOT).write(new ComparisonPlot(standings).svg());
+    folder.resolve(JSON).write(json().toPrettyString() + "\n");
+  }
+
+  public ObjectNode json() {
+    ObjectNode json = Json.object().put("format_version", FORMAT_VERSION);
+    json.set("seeds", Json.tree(seeds));
+    ArrayNode recipes = json.putArray("recipes");
+    standings.forEach(standing -> recipes.add(standing.json()));
+    return json.set("warnings", Json.tree(warnings));
+  }
+
+  public String table() {
+    List<List<String>> rows = new ArrayList<>();
+    rows.add(
+        List.of(
+            "recipe",
+            "tokens",
+            "measuring",
+            "accuracy",
+            "gain",
+            "cost to reach",
+            "reached",
+            "worst domain",
+            "gain"));
+    standings.forEach(standing -> rows.add(row(standing)));
+    int[] widths = new int[rows.get(0).size()];
+    for (List<String> row : rows) {
+      Arrays.setAll(widths, column -> Math.max(widths[column], row.get(column).length()));
+    }
+    StringBuilder text = new StringBuilder();
+    for (List<String> row : rows) {
+      text.append(Strings.padEnd(row.get(0), widths[0], ' '));
+      for (int column = 1; column < widths.length; column++) {
+        text.append(Strings.padStart(row.get(column), widths[column] + 2, ' '));
+      }
+      text.append('\n');
+    }
+    text.append(
+        """
+
+        Means over the seeds %s, with 95%% bootstrap intervals. Accuracy is final held-out pass@1, in percent.
+        Gains are over %s. The cost is the tokens spent to reach its final accuracy, as a share of all of its own.
+        """
+            .formatted(Joiner.on(", ").join(seeds), standings.get(0).name));
+    warnings.forEach(warning -> text.append("Warning: ").append(warning).append('\n'));
+    return text.toString();
+  }
+
+  private List<String> row(BaselineComparison standing) {
+    boolean baseline = standings.indexOf(standing) == 0;
+    return List.of(
+        standing.name,
+        String.format(Locale.ROOT, "%,.0f", standing.tokens),
+        String.format(Locale.ROOT, "%,.0f", standing.measuring),
+        percents("%.1f", standing.accuracy),
+        baseline ? "-" : percents("%+.1f", standing.gain),
+        percents("%.0f%%", standing.cost),
+        standing.reached() + " of " + seeds.size(),
+        percents("%.1f", standing.worstDomain),
+        baseline ? "-" : percents("%+.1f", standing.worstDomainGain));
+  }
+
+  private static String percents(String format, BootstrapInterval interval) {
+    String value = percent(format, interval.value());
+    return Double.isNaN(interval.low()) || Double.isInfinite(interval.low())
+        ? value
+        : "%s (%s, %s)"
+            .formatted(value, percent(format, interval.low()), percent(format, interval.high()));
+  }
+
+  private static String percent(String format, double share) {
+    return Double.isFinite(share) ? String.format(Locale.ROOT, format, 100 * share) : "never";
+  }
+}

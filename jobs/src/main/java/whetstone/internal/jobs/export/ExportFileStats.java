@@ -1,0 +1,32 @@
+package whetstone.internal.jobs.export;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import java.util.Set;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import whetstone.internal.core.Hashes;
+import whetstone.internal.core.Problem;
+
+/** What one file of an export holds. */
+final class ExportFileStats {
+  /** A source may be named row by row, and the card has no room for that. */
+  private static final int MOST_SOURCES = 100;
+
+  final SortedMap<String, Long> sources = new TreeMap<>();
+  final Set<String> verifiers = new TreeSet<>();
+  long problems;
+  long measured;
+
+  /** Changes with any row. */
+  long digest;
+
+  void add(Problem problem, JsonNode row) {
+    digest = Hashes.seed(digest, row);
+    problems++;
+    measured += problem.estimate() != null && problem.estimate().passRate() != null ? 1 : 0;
+    verifiers.add(problem.verifier());
+    boolean listed = sources.size() < MOST_SOURCES || sources.containsKey(problem.source());
+    sources.merge(listed ? problem.source() : "other sources", 1L, Long::sum);
+  }
+}

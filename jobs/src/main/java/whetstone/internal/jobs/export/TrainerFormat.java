@@ -1,0 +1,148 @@
+package whetstone.internal.jobs.export;
+
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.util.List;
+import java.util.Locale;
+import whetstone.internal.core.ChatMessage;
+import whetstone.internal.core.Estimate;
+import whetstone.internal.core.InputException;
+import whetstone.internal.core.Json;
+import whetstone.internal.core.Origin;
+import whetstone.internal.core.Problem;
+
+/** The rows that each trainer reads; docs/export.md lists their columns. */
+public enum TrainerFormat {
+  VERL,
+  TRL;
+
+  /** Gives a column its type even where no problem has a value for it. */
+  private static final Problem WITH_EVERY_FIELD =
+      new Problem(
+          "",
+          new Origin(0, 0),
+          "",
+          "",
+          List.of(ChatMessage.user("")),
+          "",
+          "",
+          "",
+          null,
+          "{}",
+          new Estimate("", 0, 0, 0, 0, 0.0, 0.0, 0.0),
+          0.0);
+
+  /** The types of Whetstone's own columns. */
+  ColumnType ownColumns() {
+    ObjectNode own = own(WITH_EVERY_FIELD);
+    ColumnType columns = new ColumnType();
+    if (this == VERL) {
+      ObjectNode row = Json.object();
+      row.putObject("extra_info").set("whetstone", own);
+      own = row;
+    }
+    columns.admit(own);
+    return columns;
+  }
+
+  /** {@code index} is the row's number in its file. */
+  ObjectNode row(Problem problem, ExportSource course, long index) {
+    ObjectNode fields = verlFields(problem);
+    // A verl file's prompt is complete. Only a model's having seen it with more is reason to add.
+    JsonNode prompt =
+        Json.tree(
+            fields.isEmpty() || problem.instruction() != null || course.asked()
+                ? course.scoring().pose(problem).stream()
+                    .map(
+                        turn ->
+                            new ChatMessage(
+                                turn.getOrDefault("role", ""), turn.getOrDefault("content", "")))
+                    .toList()
+                : problem.prompt());
+    return this == VERL
+        ? verl(problem, prompt, fields, index)
+        : own(problem).put("solution", problem.solution()).set("prompt", prompt);
+  }
+
+  /** What is left of a record that came from a verl file; empty for any other. */
+  static ObjectNode verlFields(Problem problem) {
+    try {
+      return problem.metadata().contains("\"reward_model\"")
+              && Json.parse(problem.metadata()) instanceof ObjectNode fields
+              && fields.path("reward_model").isObject()
+          ? fields
+          : Json.object();
+    } catch (JsonProcessingException e) {
+      throw new InputException(
+          "The metadata of the problem %s is not JSON.".formatted(problem.id()), e);
+    }
+  }
+
+  private static ObjectNode own(Problem problem) {
+    ObjectNode own =
+        Json.object()
+            .put("id", problem.id())
+            .put("source", problem.source())
+            .put("domain", problem.domain())
+            .put("verifier", problem.verifier())
+            .put("answer", problem.answer());
+    Estimate estimate = problem.estimate();
+    if (estimate != null) {
+      own.put("rollouts", estimate.rollouts())
+          .put("passes", estimate.passes())
+          .put("pass_rate", estimate.passRate())
+          .put("pass_low", estimate.passLow())
+          .put("pass_high", estimate.passHigh());
+    }
+    return own.put("score", problem.score()).put("metadata", problem.metadata());
+  }
+
+  /**
+   * A verl record's fields go back to their places, and ours under one name that no field has. Any
+   * other record's stay text, since verl acts on columns such as {@code images} and {@code uid}.
+   */
+  private static ObjectNode verl(Problem problem, JsonNode prompt, ObjectNode row, long index) {
+    ObjectNode own = own(problem);
+    if (!row.isEmpty()) {
+      ObjectNode displaced = Json.object();
+      if (row.has("prompt")) {
+        displaced.set("prompt", row.remove("prompt"));
+      }
+      if (row.hasNonNull("extra_info") && !row.path("extra_info").isObject()) {
+        displaced.set("extra_info", row.remove("extra_info"));
+      }
+      own.put("metadata", displaced.isEmpty() ? null : displaced.toString());
+    }
+    row.set("prompt", prompt);
+    supply(row, "data_source", problem.source());
+    supply(row, "ability", problem.domain());
+    if (problem.solution() != null) {
+      supply(row, "solution", problem.solution());
+    }
+    ObjectNode reward = row.withObjectProperty("reward_model");
+    supply(reward, "style", "rule");
+    supply(reward, "ground_truth", problem.answer());
+    // Tests can be megabytes, so the answer is repeated only where it reads otherwise.
+    if (problem.answer().equals(reward.path("ground_truth").textValue())) {
+      own.putNull("answer");
+    }
+    ObjectNode extra = row.withObjectProperty("extra_info");
+    if (!extra.has("index")) {
+      extra.put("index", index);
+    }
+    extra.set("whetstone", own);
+    return row;
+  }
+
+  private static void supply(ObjectNode row, String field, String value) {
+    if (!row.hasNonNull(field)) {
+      row.put(field, value);
+    }
+  }
+
+  @Override
+  public String toString() {
+    return name().toLowerCase(Locale.ROOT);
+  }
+}

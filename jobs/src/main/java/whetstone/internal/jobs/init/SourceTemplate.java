@@ -1,0 +1,195 @@
+package whetstone.internal.jobs.init;
+
+import com.google.common.base.CharMatcher;
+import com.google.common.collect.Iterables;
+import com.google.common.collect.Lists;
+import com.typesafe.config.ConfigUtil;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import whetstone.internal.core.Console;
+import whetstone.internal.core.Problem;
+import whetstone.internal.core.Row;
+import whetstone.internal.core.Settings;
+import whetstone.internal.curation.source.Source;
+import whetstone.internal.curation.source.SourceFile;
+import whetstone.internal.curation.source.SourcePreview;
+import whetstone.internal.decontam.SavedIndex;
+import whetstone.internal.jobs.recipe.RecipeInput;
+import whetstone.internal.storage.dataset.Dataset;
+
+/** A user's file, folder or glob as a commented block of a recipe, with what was found in it. */
+final class SourceTemplate {
+  /** Enough to tell the verifier of most files, and read in a second or two. */
+  private static final int MOST_ROWS = 20_000;
+
+  private static final int MOST_CHARS = 64 << 20;
+
+  enum Role {
+    SOURCE,
+    HELD_OUT,
+    BENCHMARK
+  }
+
+  private final List<String> lines = new ArrayList<>();
+  private final List<String> doubts = new ArrayList<>();
+  private long usable;
+  private boolean solved;
+
+  SourceTemplate(String typed, Role role, Console console) {
+    Source source = RecipeInput.file(Settings.flags(Map.of("path", typed))).source();
+    // Absolute, since a recipe's paths start at the working folder, and not at the recipe.
+    set("path", List.of(typed.contains("://") ? typed : source.file().address()));
+    if (role == Role.BENCHMARK && (SavedIndex.isIn(source.file()) || Dataset.isIn(source.file()))) {
+      return;
+    }
+    List<SourcePreview> previews =
+        SourcePreview.of(source.file(), role == Role.BENCHMARK, console::skipped);
+    fields(previews);
+    if (role == Role.BENCHMARK) {
+      return;
+    }
+    if (doubts.isEmpty()
+        && previews.stream().noneMatch(each -> each.found().containsKey("answer-field"))) {
+      comment(
+          "No one field is the answer: tests, constraints and solutions are found as docs/inputs.md says.");
+    }
+    if (doubts.isEmpty()) {
+      List<SourceFile> files = SourceFile.of(source, skipped -> {});
+      rows(files);
+      domain(files, previews.get(0).groupings());
+    }
+    comment("Follows each question, in place of the verifier's own instruction.");
+    lines.add(RecipeTemplate.OFF + "instruction = \"Put the final answer in \\\\boxed{}.\"");
+  }
+
+  List<String> lines() {
+    return lines;
+  }
+
+  /** What the user must fill in. */
+  List<String> doubts() {
+    return doubts;
+  }
+
+  /** How many of the rows that were read pass the quality rules. */
+  long usable() {
+    return usable;
+  }
+
+  /** Whether any of those has a reference solution. */
+  boolean solved() {
+    return solved;
+  }
+
+  private void fields(List<SourcePreview> previews) {
+    Map<String, List<String>> found = previews.get(0).found();
+    if (previews.stream().allMatch(preview -> preview.found().equals(found))) {
+      found.forEach(this::set);
+    } else {
+      comment("Its files differ in their fields, so each file's are found by name.");
+      comment("A field that is named here must be in all of them; else list the files one by one.");
+    }
+    Map<String, String> open = new LinkedHashMap<>();
+    previews.forEach(preview -> preview.doubts().forEach(open::putIfAbsent));
+    open.forEach(
+        (key, why) -> {
+          comment(why);
+          set(key, List.of(RecipeInput.BLANK));
+          doubts.add(why);
+        });
+  }
+
+  /** Names the verifier only where that changes no row's. */
+  private void rows(List<SourceFile> files) {
+    SortedMap<String, Long> verifiers = new TreeMap<>();
+    SortedMap<String, Long> dropped = new TreeMap<>();
+    Iterator<Row> rows = Iterables.concat(Lists.transform(files, SourceFile::rows)).iterator();
+    long read = 0;
+    for (long chars = 0; read < MOST_ROWS && chars < MOST_CHARS && rows.hasNext(); read++) {
+      Row row = rows.next();
+      Problem problem = row.problem();
+      chars += problem.text().length() + problem.answer().length() + problem.metadata().length();
+      if (row.drop() == null) {
+        usable++;
+        solved |= problem.solution() != null;
+      } else {
+        dropped.merge(row.drop().reason(), 1L, Long::sum);
+      }
+      // Dropped rows count too, since another verifier might keep them. One with nothing to go by
+      // is math's.
+      if (!problem.answer().isEmpty() || !problem.verifier().equals("math")) {
+        verifiers.merge(problem.verifier(), 1L, Long::sum);
+      }
+    }
+    boolean whole = !rows.hasNext();
+    comment(
+        String.format(
+            Locale.ROOT,
+            "%s %,d rows, %s.",
+            whole ? "Of its" : "Of its first",
+            read,
+            dropped.isEmpty()
+                ? "none breaks a quality rule"
+                : "these would be dropped: " + counts(dropped)));
+    if (whole && verifiers.size() == 1) {
+      set("verifier", List.of(verifiers.firstKey()));
+    } else if (!verifiers.isEmpty()) {
+      comment(
+          "Each row gets the verifier that suits its answer (%s), unless you name one."
+              .formatted(counts(verifiers)));
+      lines.add(
+          RecipeTemplate.OFF
+              + setting(
+                  "verifier",
+                  List.of(
+                      Collections.max(verifiers.entrySet(), Map.Entry.comparingByValue())
+                          .getKey())));
+    }
+  }
+
+  private void domain(List<SourceFile> files, List<String> groupings) {
+    List<String> domains = files.stream().map(SourceFile::domain).distinct().toList();
+    if (domains.size() == 1) {
+      comment("Training balances its draws over domains, and results are given for each.");
+      set("domain", domains);
+    } else {
+      comment(
+          "Its files' names give %d domains, such as %s."
+              .formatted(domains.size(), domains.get(0)));
+    }
+    if (!groupings.isEmpty()) {
+      comment(
+          "A field can give each row's domain. These have few values: %s."
+              .formatted(String.join(", ", groupings)));
+      lines.add(RecipeTemplate.OFF + setting("domain-field", groupings.subList(0, 1)));
+    }
+  }
+
+  private static String counts(SortedMap<String, Long> counts) {
+    return counts.entrySet().stream()
+        .map(count -> String.format(Locale.ROOT, "%s %,d", count.getKey(), count.getValue()))
+        .collect(Collectors.joining(", "));
+  }
+
+  private void set(String key, List<String> values) {
+    lines.add(setting(key, values));
+  }
+
+  private static String setting(String key, List<String> values) {
+    String quoted = values.stream().map(ConfigUtil::quoteString).collect(Collectors.joining(", "));
+    return key + " = " + (values.size() == 1 ? quoted : "[" + quoted + "]");
+  }
+
+  /** A line break in a file's or a field's name must not end the comment. */
+  private void comment(String text) {
+    lines.add("# " + CharMatcher.javaIsoControl().replaceFrom(text, ' '));
+  }
+}

@@ -1,0 +1,55 @@
+package whetstone.internal.jobs.recipe;
+
+import whetstone.internal.core.Console;
+import whetstone.internal.core.KeySpec;
+import whetstone.internal.jobs.spark.decontam.DecontamJob;
+import whetstone.internal.report.run.RunFolder;
+import whetstone.internal.report.run.StepInfo;
+
+/** Drops the problems that leak a benchmark or a held-out problem. What is left is the pool. */
+record DecontamStep(Recipe recipe) implements Step {
+  static final StepType TYPE =
+      StepType.ofBlock(
+          "decontam",
+          "How leaks are found.",
+          KeySpec.of(DecontamJob.class),
+          (pipeline, settings) ->
+              pipeline.add(StepInfo.Kind.CURATE, RunFolder.POOL, DecontamStep::new));
+
+  @Override
+  public void checkFiles(Console console) {
+    if (ModelStep.isIn(recipe.settings) && !recipe.settings.has(RunFolder.HELD_OUT)) {
+      throw recipe.settings.wrong(
+          RunFolder.HELD_OUT,
+          "is missing. Give it a path or a size, so that the model can be evaluated.");
+    }
+    recipe.checkBenchmarks(console);
+  }
+
+  @Override
+  public void openModels(Console console) {
+    recipe.decontam.check(console);
+  }
+
+  @Override
+  public void plan(DryRun dryRun) {
+    dryRun.line(dryRun.input(), "");
+    dryRun.models.add(recipe.decontam.judgeModel());
+    dryRun.models.addEncoder(recipe.decontam.embeddingModel());
+    if (recipe.decontam.judgeModel() != null) {
+      dryRun.note("The judge's replies in decontam are not counted.");
+    }
+    if (recipe.benchmarks.isEmpty() && dryRun.heldOut() == null) {
+      dryRun.note("With no benchmarks and no held-out problems, nothing is checked for leaks.");
+    }
+  }
+
+  @Override
+  public void run(RunContext run) {
+    if (run.benchmarks().items().isEmpty()) {
+      run.summary.warn(
+          "The recipe names no benchmarks and no held-out problems, so nothing was checked for leaks.");
+    }
+    run.output(recipe.decontam.run(run.cluster, run.input(), run.benchmarks(), run.folder()));
+  }
+}

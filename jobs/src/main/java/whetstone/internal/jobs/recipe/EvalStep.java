@@ -1,0 +1,66 @@
+package whetstone.internal.jobs.recipe;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import java.util.List;
+import whetstone.internal.core.KeySpec;
+import whetstone.internal.core.Settings;
+import whetstone.internal.jobs.spark.estimate.EvalJob;
+import whetstone.internal.report.run.RunFolder;
+import whetstone.internal.report.run.StepInfo;
+import whetstone.internal.report.run.StepMarker;
+import whetstone.internal.storage.dataset.Dataset;
+
+/** Measures the latest model on the held-out problems, if there are any. */
+record EvalStep(String when, EvalJob job) implements Step {
+  static final StepType BEFORE =
+      StepType.ofBlock(
+          "eval",
+          "How the held-out problems are evaluated.",
+          KeySpec.of(EvalJob.class),
+          (pipeline, settings) -> add(pipeline, settings, "before"));
+  static final StepType AFTER =
+      new StepType(List.of(), (pipeline, settings) -> add(pipeline, settings, "after"));
+
+  private static void add(PipelineBuilder pipeline, Settings settings, String when) {
+    if (ModelStep.isIn(settings)) {
+      pipeline.add(
+          StepInfo.Kind.OTHER,
+          "eval/" + when,
+          RunFolder.HELD_OUT,
+          null,
+          recipe -> new EvalStep(when, recipe.evaluation));
+    }
+  }
+
+  @Override
+  public void plan(DryRun dryRun) {
+    DryRun.Rows heldOut = dryRun.heldOut();
+    if (heldOut != null) {
+      dryRun.memory.generate(dryRun.folder(), heldOut.most(), job.rollouts() + 1, job.sampling());
+      dryRun.generate(
+          "",
+          heldOut,
+          job.sampling(),
+          "%d each, and a greedy one".formatted(job.rollouts()),
+          heldOut.most(),
+          job.rollouts() + 1L);
+    }
+  }
+
+  @Override
+  public void run(RunContext run) {
+    Dataset heldOut = run.heldOut();
+    if (heldOut != null) {
+      JsonNode figures =
+          StepMarker.obtain(
+              run.cluster.console(),
+              run.folder(),
+              job.step(heldOut, run.model()),
+              List.of(),
+              () -> job.run(run.cluster, run.folder().toString(), heldOut, run.model()));
+      run.summary.evaluated(when, figures);
+      EvalJob.warnings(figures)
+          .forEach(warning -> run.summary.warn("Held-out, %s GRPO: %s".formatted(when, warning)));
+    }
+  }
+}

@@ -1,0 +1,105 @@
+package whetstone.internal.jobs.recipe;
+
+import java.util.List;
+import whetstone.internal.core.KeySpec;
+import whetstone.internal.jobs.spark.estimate.EvalJob;
+import whetstone.internal.model.SamplingParams;
+import whetstone.internal.report.run.StepInfo;
+import whetstone.internal.training.GrpoSettings;
+import whetstone.internal.training.MetricsLogger;
+
+/** Trains the latest model on a stage's problems with GRPO. */
+record GrpoStep(Recipe recipe, GrpoSettings settings, long seed) implements Step {
+  static final List<KeySpec> KEYS = KeySpec.of(GrpoSettings.class);
+
+  static final StepType TYPE =
+      StepType.ofBlock(
+          "train",
+          "How the stage trains with GRPO.",
+          KEYS,
+          (pipeline, stage) -> {
+            stage.block("train").allow(KEYS);
+            if (!stage.has(ExternalStep.NAME)) {
+              pipeline.add(
+                  StepInfo.Kind.GRPO,
+                  "",
+                  pipeline.problems,
+                  TrainingRunner.REPLAY,
+                  recipe ->
+                      new GrpoStep(
+                          recipe,
+                          recipe.trainOf(stage).bind(GrpoSettings.class, recipe.scoring),
+                          recipe.seedOf(stage)));
+            }
+          });
+
+  @Override
+  public void plan(DryRun dryRun) {
+    dryRun.memory.grpo(dryRun.folder(), settings);
+    DryRun.Rows problems = dryRun.input();
+    SamplingParams sampling = settings.sampling();
+    int group = settings.rollouts();
+    int batch = settings.problemsPerStep();
+    if (settings.warmUpGroups() > 0) {
+      DryRun.Rows measured = problems.limit(settings.warmUpGroups());
+      dryRun.generate(
+          "warm-up groups", measured, sampling, group + " each", measured.most(), group);
+    }
+    DryRun.Rows left = problems;
+    int number = 0;
+    for (GrpoSettings.Phase phase : settings.phases()) {
+      left = ++number == 1 ? left : left.upTo(phase.hardest());
+      dryRun.generate(
+          number == 1 ? "" : "phase " + number,
+          left,
+          sampling,
+          "%d steps of %d groups of %d".formatted(phase.steps(), batch, group),
+          phase.steps(),
+          batch,
+          group);
+    }
+    if (settings.refill() > 0) {
+      dryRun.generate(
+          "refills",
+          problems,
+          sampling,
+          "%d for each step".formatted(settings.refill()),
+          settings.steps(),
+          settings.refill(),
+          batch,
+          group);
+    }
+    DryRun.Rows heldOut = dryRun.heldOut();
+    if (settings.evalEvery() > 0 && heldOut != null) {
+      // Before the first step, and after every so many and the last.
+      int times = 2 + (settings.steps() - 1) / settings.evalEvery();
+      EvalJob eval = recipe.evaluation;
+      dryRun.generate(
+          "eval-every",
+          heldOut,
+          eval.sampling(),
+          "%d each, %d times".formatted(eval.rollouts(), times),
+          heldOut.most(),
+          eval.rollouts(),
+          times);
+    }
+  }
+
+  @Override
+  public void run(RunContext run) {
+    if (run.input().size() == 0) {
+      run.skipStage();
+      return;
+    }
+    run.endStage(
+        run.training.grpo(
+            run.folder(),
+            settings,
+            seed,
+            run.input(),
+            run.model(),
+            List.copyOf(run.trained),
+            run.heldOut()));
+    run.summary.spent("training", MetricsLogger.tokens(run.folder()));
+  }
+}

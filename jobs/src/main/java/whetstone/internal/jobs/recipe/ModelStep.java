@@ -1,0 +1,82 @@
+package whetstone.internal.jobs.recipe;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import whetstone.internal.core.Console;
+import whetstone.internal.core.Key;
+import whetstone.internal.core.KeySpec;
+import whetstone.internal.core.Settings;
+import whetstone.internal.jobs.spark.runtime.ModelHandle;
+import whetstone.internal.model.files.ScratchModel;
+import whetstone.internal.report.run.StepInfo;
+
+/** Opens the model that the recipe names, or else writes its scratch model. */
+final class ModelStep implements Step {
+  private static final String SCRATCH = "scratch-model";
+
+  private record Keys(
+      @Key(name = "model", help = "The model to train: a folder, a hub name or NAME@URL.")
+          @Nullable String model) {}
+
+  static final StepType TYPE =
+      new StepType(
+          KeySpec.concat(
+              KeySpec.of(Keys.class),
+              List.of(
+                  KeySpec.block(
+                      SCRATCH,
+                      "A random model to train, if no model is named.",
+                      KeySpec.of(ScratchModel.class)))),
+          (pipeline, settings) -> {
+            if (isIn(settings)) {
+              pipeline.model = requireNonNullElse(settings.optionalText("model"), "");
+              pipeline.add(StepInfo.Kind.OTHER, SCRATCH, null, null, ModelStep::new);
+            }
+          });
+
+  private final Recipe recipe;
+  private final @Nullable String name;
+  private final @Nullable ScratchModel scratch;
+  private @Nullable ModelHandle opened;
+
+  /** A named model takes the place of a scratch one, so that --set model=… is enough to swap. */
+  private ModelStep(Recipe recipe) {
+    this.recipe = recipe;
+    name = recipe.settings.bind(Keys.class).model();
+    scratch =
+        recipe.settings.has(SCRATCH)
+            ? recipe.settings.block(SCRATCH).read(ScratchModel.class)
+            : null;
+  }
+
+  static boolean isIn(Settings recipe) {
+    return recipe.has("model") || recipe.has(SCRATCH);
+  }
+
+  @Override
+  public void openModels(Console console) {
+    opened = name == null ? null : ExternalStep.open(name, recipe, console);
+  }
+
+  @Override
+  public void plan(DryRun dryRun) {
+    if (name == null) {
+      dryRun.memory.follow(requireNonNull(scratch));
+      return;
+    }
+    dryRun.models.addPolicy(name);
+    // A run that has got past an external stage may no longer have the model that it began with.
+    if (recipe.pipeline.stream().noneMatch(step -> step.kind() == StepInfo.Kind.EXTERNAL)) {
+      dryRun.memory.follow(name);
+    }
+  }
+
+  @Override
+  public void run(RunContext run) {
+    run.setModel(
+        opened != null ? opened : run.training.fromScratch(run.folder(), requireNonNull(scratch)));
+  }
+}

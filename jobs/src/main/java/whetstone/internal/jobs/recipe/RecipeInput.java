@@ -1,0 +1,113 @@
+package whetstone.internal.jobs.recipe;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import whetstone.internal.core.Hashes;
+import whetstone.internal.core.Json;
+import whetstone.internal.core.Key;
+import whetstone.internal.core.KeySpec;
+import whetstone.internal.core.Settings;
+import whetstone.internal.curation.source.Source;
+import whetstone.internal.curation.tasks.ContaminationInjector;
+import whetstone.internal.curation.tasks.GeneratedProblem;
+import whetstone.internal.curation.tasks.TaskGenerator;
+import whetstone.internal.storage.fs.Location;
+import whetstone.internal.verify.Verifiers;
+
+/**
+ * A source, benchmark or held-out file of a recipe.
+ *
+ * @param generated the problems to write to the source's file first; empty for a user's own file
+ */
+public record RecipeInput(
+    Source source, @Nullable TaskGenerator task, List<GeneratedProblem> generated) {
+  /** What {@code init} writes where the user must fill in a value. */
+  public static final String BLANK = "FILL IN";
+
+  static final List<KeySpec> FILE_KEYS = KeySpec.of(PathKey.class, Source.class);
+  static final List<KeySpec> KEYS =
+      KeySpec.concat(FILE_KEYS, KeySpec.without(KeySpec.of(GeneratorKeys.class), "name"));
+
+  private record PathKey(
+      @Key(name = "path", help = "A file, a folder, a glob or an hf:// address.") String path) {}
+
+  private record GeneratorKeys(
+      @Key(name = "generate", help = "In place of a path: a task to generate problems of.")
+          String task,
+      @Key(name = "name", help = "A name for the generated file.") @Nullable String name,
+      @Key(name = "count", help = "How many problems to generate.", min = 1) int count,
+      @Key(
+              name = "copies",
+              help = "How many near copies of generated problems to plant.",
+              fallback = "0")
+          int copies,
+      @Key(name = "leaks", help = "How many generated benchmark items to plant.", fallback = "0")
+          int leaks) {}
+
+  /** A user's file. */
+  public static RecipeInput file(Settings settings) {
+    for (String key :
+        List.of("path", "prompt-field", "answer-field", "solution-field", "first-option")) {
+      if (settings.texts(key).contains(BLANK)) {
+        throw settings.wrong(
+            key, "is still \"%s\". The comment above it says what to write.".formatted(BLANK));
+      }
+    }
+    return new RecipeInput(
+        Source.of(Location.of(settings.allow(FILE_KEYS).text("path")), settings, Verifiers.names()),
+        null,
+        List.of());
+  }
+
+  /**
+   * A user's file or a generator, whose file will be in {@code folder}. Leaks come from {@code
+   * benchmarks}.
+   */
+  static RecipeInput of(
+      Settings settings, Location folder, long seed, List<RecipeInput> benchmarks) {
+    if (!settings.has("generate")) {
+      settings.allow(FILE_KEYS, "generate");
+      return file(settings);
+    }
+    settings.allow(KeySpec.of(GeneratorKeys.class));
+    TaskGenerator task = TaskGenerator.named(settings.choice("generate", TaskGenerator.names()));
+    GeneratorKeys keys = settings.bind(GeneratorKeys.class);
+    String name = keys.name() != null ? Recipe.folderName(settings) : task.toString();
+    long ownSeed = Hashes.seed(seed, folder.name(), name);
+    List<GeneratedProblem> problems = new ArrayList<>(task.generate(keys.count(), ownSeed));
+    List<GeneratedProblem> items =
+        benchmarks.stream()
+            .filter(benchmark -> benchmark.task == task)
+            .flatMap(benchmark -> benchmark.generated.stream())
+            .toList();
+    int leaks = keys.leaks();
+    if (leaks > items.size()) {
+      throw settings.wrong(
+          "leaks",
+          "is %d, but the benchmarks generate only %d %s problems."
+              .formatted(leaks, items.size(), task));
+    }
+    problems.addAll(ContaminationInjector.copies(problems, keys.copies(), ownSeed));
+    problems.addAll(ContaminationInjector.leaks(items.subList(0, leaks)));
+    // A model trained from scratch has no use for an instruction, and would pay for its tokens.
+    Settings implied =
+        Settings.flags(Map.of("name", name, "verifier", task.verifier(), "instruction", ""));
+    return new RecipeInput(
+        Source.of(folder.resolve(name + ".jsonl"), implied, Verifiers.names()), task, problems);
+  }
+
+  /** Writes a generator's file. */
+  void materialise() {
+    if (task != null) {
+      source
+          .file()
+          .write(
+              generated.stream()
+                  .map(problem -> Json.tree(problem) + "\n")
+                  .collect(Collectors.joining()));
+    }
+  }
+}

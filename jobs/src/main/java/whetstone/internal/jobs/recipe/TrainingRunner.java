@@ -1,0 +1,259 @@
+package whetstone.internal.jobs.recipe;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.common.collect.Lists;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import whetstone.internal.core.Hashes;
+import whetstone.internal.core.Json;
+import whetstone.internal.core.Progress;
+import whetstone.internal.jobs.spark.estimate.EvalJob;
+import whetstone.internal.jobs.spark.runtime.Cluster;
+import whetstone.internal.jobs.spark.runtime.ModelHandle;
+import whetstone.internal.model.files.ModelFiles;
+import whetstone.internal.model.files.ScratchModel;
+import whetstone.internal.model.train.TrainableModel;
+import whetstone.internal.report.run.StepInfo;
+import whetstone.internal.report.run.StepMarker;
+import whetstone.internal.storage.dataset.ArrowTable;
+import whetstone.internal.storage.dataset.Dataset;
+import whetstone.internal.storage.dataset.StepSpec;
+import whetstone.internal.storage.dataset.TrainingLogs;
+import whetstone.internal.storage.fs.Location;
+import whetstone.internal.training.CheckpointStore;
+import whetstone.internal.training.GrpoSettings;
+import whetstone.internal.training.GrpoTrainer;
+import whetstone.internal.training.HeldOutEvaluator;
+import whetstone.internal.training.LocalWorkspace;
+import whetstone.internal.training.MetricsLogger;
+import whetstone.internal.training.SftTrainer;
+
+/** Makes a run's checkpoints: from nothing, by warm-up, and by GRPO. */
+final class TrainingRunner {
+  /** The folder of the problems that a stage replays. */
+  static final String REPLAY = "replay";
+
+  private static final int VERSION = 1;
+  private static final String CHECKPOINT = "checkpoint";
+
+  private static final List<String> OUTPUTS =
+      List.of(CHECKPOINT, TrainingLogs.METRICS, TrainingLogs.REWARDS);
+
+  private final Recipe recipe;
+  private final Cluster cluster;
+  private final Location out;
+  private final RunSummary summary;
+
+  private final StringBuilder metrics = new StringBuilder();
+
+  TrainingRunner(Recipe recipe, Cluster cluster, Location out, RunSummary summary) {
+    this.recipe = recipe;
+    this.cluster = cluster;
+    this.out = out;
+    this.summary = summary;
+  }
+
+  ModelHandle fromScratch(Location folder, ScratchModel scratch) {
+    long seed = Hashes.seed(recipe.seed, "initialisation");
+    StepMarker.obtain(
+        cluster.console(),
+        folder,
+        new StepSpec("scratch-model", VERSION, List.of(scratch, seed)),
+        List.of(CHECKPOINT),
+        () -> {
+          try (LocalWorkspace here = new LocalWorkspace(folder)) {
+            scratch.write(checkpoint(here), seed);
+            here.store(List.of(CHECKPOINT));
+            return Json.object()
+                .put("parameters", ModelFiles.open(checkpoint(here).toString()).parameters());
+          }
+        });
+    return saved(folder, null);
+  }
+
+  ModelHandle warmUp(
+      Location folder, SftTrainer warmUp, long seed, Dataset problems, ModelHandle model) {
+    StepMarker.obtain(
+        cluster.console(),
+        folder,
+        step("warm-up", warmUp, seed, problems, model, recipe.scoring.instructionsFingerprint()),
+        OUTPUTS,
+        () -> {
+          try (LocalWorkspace here = new LocalWorkspace(folder);
+              TrainableModel trained = model.trainable();
+              ArrowTable table = new ArrowTable(problems);
+              Progress progress = progress(folder, 0, warmUp.steps());
+              MetricsLogger logger = new MetricsLogger(here.path(), folder.name(), progress)) {
+            warmUp.train(trained, table, recipe.scoring, seed, logger);
+            trained.save(checkpoint(here), warmUp.optimiser().save(), model.whole().address());
+            here.store(OUTPUTS);
+            return Json.object().put("updates", warmUp.steps());
+          }
+        });
+    gatherMetrics(folder);
+    return saved(folder, model.whole());
+  }
+
+  /** A checkpoint, with the problems and the reward history that made it. */
+  record Trained(ModelHandle model, Dataset problems, Location history) {}
+
+  /**
+   * Trains with GRPO in {@code folder}, which must be claimed as a stage's.
+   *
+   * @param earlier the stages before, whose hard problems it may replay
+   * @param heldOut what it evaluates on as it goes, if it is asked to
+   */
+  Trained grpo(
+      Location folder,
+      GrpoSettings settings,
+      long seed,
+      Dataset problems,
+      ModelHandle model,
+      List<Trained> earlier,
+      @Nullable Dataset heldOut) {
+    Dataset replayed = replayed(folder, settings, earlier);
+    Dataset measured = settings.evalEvery() > 0 ? heldOut : null;
+    List<String> inputs = new ArrayList<>(List.of(recipe.scoring.fingerprint()));
+    if (replayed != null) {
+      inputs.add(replayed.fingerprint());
+    }
+    if (measured != null) {
+      inputs.add(recipe.evaluation.step(measured, model).key());
+    } else if (settings.evalEvery() > 0) {
+      cluster.console().note(folder + ": eval-every does nothing here, with no held-out problems");
+    }
+    StepSpec step = step("stage", settings, seed, problems, model, inputs.toArray(String[]::new));
+    JsonNode results =
+        StepMarker.obtain(
+            cluster.console(),
+            folder,
+            step,
+            List.of(CHECKPOINT),
+            MetricsLogger.LOGS,
+            () -> {
+              try (LocalWorkspace here = new LocalWorkspace(folder)) {
+                Consumer<String> notes = cluster.console()::note;
+                CheckpointStore checkpoints =
+                    new CheckpointStore(here, step.key(), settings.checkpointEvery(), notes);
+                try (TrainableModel trained = model.trainable();
+                    ArrowTable own = new ArrowTable(problems);
+                    ArrowTable old = replayed == null ? null : new ArrowTable(replayed);
+                    Progress progress = progress(folder, checkpoints.step(), settings.steps());
+                    MetricsLogger logger =
+                        new MetricsLogger(
+                            here.path(), name(folder), progress, notes, checkpoints.logs())) {
+                  GrpoTrainer.Result result =
+                      new GrpoTrainer(
+                              settings,
+                              trained,
+                              new GrpoTrainer.Problems(own, old, curve(measured)),
+                              seed,
+                              logger)
+                          .train(checkpoints);
+                  trained.save(
+                      checkpoint(here), settings.optimiser().save(), model.whole().address());
+                  here.store(OUTPUTS);
+                  return (ObjectNode) Json.tree(result);
+                }
+              }
+            });
+    // Only now that the step is marked as finished: a kill while the model is written must still
+    // find one.
+    CheckpointStore.delete(folder);
+    gatherMetrics(folder);
+    if (results.path("updates").asInt() == 0) {
+      summary.warn(
+          "The stage %s learned nothing: in every group, all rollouts had the same reward or no verdict."
+              .formatted(name(folder)));
+    }
+    results.path("warnings").forEach(warning -> summary.warn(warning.asText()));
+    return new Trained(
+        saved(folder, model.whole()), problems, folder.resolve(TrainingLogs.REWARDS));
+  }
+
+  /** Removes what an earlier run trained in {@code folder}, which must not pass for this run's. */
+  void withdraw(Location folder) {
+    CheckpointStore.delete(folder);
+    StepMarker.withdraw(folder, OUTPUTS);
+  }
+
+  private @Nullable Dataset replayed(
+      Location folder, GrpoSettings settings, List<Trained> earlier) {
+    if (settings.replay() == 0) {
+      return null;
+    }
+    if (earlier.isEmpty()) {
+      cluster.console().note(folder + ": replay does nothing here, with no earlier stage");
+      return null;
+    }
+    Dataset hard = summary.count(ReplayDataset.gather(earlier, folder.resolve(REPLAY)));
+    if (hard.size() == 0) {
+      summary.warn(
+          "The stage %s replayed nothing: no problem of an earlier stage was solved at least once and ended under half right."
+              .formatted(name(folder)));
+    }
+    return hard;
+  }
+
+  private @Nullable HeldOutEvaluator curve(@Nullable Dataset heldOut) {
+    EvalJob eval = recipe.evaluation;
+    return heldOut == null
+        ? null
+        : new HeldOutEvaluator(heldOut.problems(), eval.rollouts(), eval.sampling(), eval.seed());
+  }
+
+  /** Shows only the steps that are left, so that the rate is this run's. */
+  private Progress progress(Location folder, int before, int steps) {
+    Progress shown = cluster.console().progress(folder.toString(), steps - before, "steps");
+    return new Progress() {
+      @Override
+      public void reached(long done, String detail) {
+        cluster.stopIfLost();
+        shown.reached(done - before, detail);
+      }
+
+      @Override
+      public void close() {
+        shown.close();
+      }
+    };
+  }
+
+  private void gatherMetrics(Location folder) {
+    out.resolve(TrainingLogs.METRICS)
+        .write(metrics.append(folder.resolve(TrainingLogs.METRICS).read()).toString());
+  }
+
+  /** A stage's name, or {@code NAME/probe}. */
+  private String name(Location folder) {
+    return folder.address().substring(out.resolve(StepInfo.STAGES).address().length());
+  }
+
+  private static StepSpec step(
+      String name,
+      Object settings,
+      long seed,
+      Dataset problems,
+      ModelHandle model,
+      String... more) {
+    return new StepSpec(
+        name,
+        VERSION,
+        ((ObjectNode) Json.tree(settings)).put("seed", seed),
+        Lists.asList(problems.fingerprint(), model.fingerprint(), more));
+  }
+
+  /** {@code base} is what the checkpoint adapts, if it is an adapter. */
+  private ModelHandle saved(Location folder, @Nullable ModelHandle base) {
+    return ModelHandle.open(
+        folder.resolve(CHECKPOINT).address(), recipe.engine, cluster.console(), base);
+  }
+
+  private static Path checkpoint(LocalWorkspace step) {
+    return step.path().resolve(CHECKPOINT);
+  }
+}

@@ -1,0 +1,159 @@
+package whetstone.internal.jobs.spark.decontam;
+
+import static whetstone.internal.core.Key.Stored.ALWAYS;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.io.Serializable;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.stream.Stream;
+import org.apache.spark.api.java.JavaRDD;
+import org.apache.spark.broadcast.Broadcast;
+import org.apache.spark.util.CollectionAccumulator;
+import org.jspecify.annotations.Nullable;
+import whetstone.internal.core.Console;
+import whetstone.internal.core.Hashes;
+import whetstone.internal.core.Json;
+import whetstone.internal.core.Key;
+import whetstone.internal.core.Problem;
+import whetstone.internal.core.Row;
+import whetstone.internal.core.Settings;
+import whetstone.internal.decontam.BenchmarkItem;
+import whetstone.internal.jobs.spark.runtime.Cluster;
+import whetstone.internal.jobs.spark.runtime.EngineSettings;
+import whetstone.internal.jobs.spark.runtime.ModelHandle;
+import whetstone.internal.storage.dataset.Dataset;
+import whetstone.internal.storage.dataset.StepSpec;
+import whetstone.internal.storage.fs.Location;
+import whetstone.internal.storage.fs.OwnedFolder;
+
+/**
+ * Drops the problems that hold a benchmark item.
+ *
+ * @param backend how the judge is run
+ * @param opened the models, once checked, since opening one reads all of its weights
+ */
+public record DecontamJob(
+    @Key(
+            name = "threshold",
+            help = "The share of a benchmark item that a problem must cover to be a leak.",
+            fallback = "" + DecontamJob.THRESHOLD,
+            max = 1,
+            positive = true,
+            stored = ALWAYS)
+        double threshold,
+    @Key(
+            name = "keep-siblings",
+            help = "Keep problems that are an item but for its numbers or its question.",
+            stored = ALWAYS)
+        boolean keepSiblings,
+    @Key(
+            name = "embedding-model",
+            help = "A sentence encoder, for the second pass that finds rewordings.",
+            label = "MODEL",
+            stored = ALWAYS)
+        @Nullable String embeddingModel,
+    @Key(
+            name = "similarity",
+            help = "The least cosine of a rewording's embedding and its item's.",
+            fallback = "0.8",
+            max = 1,
+            positive = true,
+            needs = "embedding-model",
+            stored = ALWAYS)
+        double similarity,
+    @Key(
+            name = "judge-model",
+            help = "A language model that rules on each rewording.",
+            label = "MODEL",
+            needs = "embedding-model",
+            stored = ALWAYS)
+        @Nullable String judgeModel,
+    EngineSettings backend,
+    AtomicReference<@Nullable RewordingPass> opened)
+    implements Serializable {
+
+  /** The default share of an item that makes a leak. */
+  public static final double THRESHOLD = 0.8;
+
+  private static final int VERSION = 2;
+
+  public static DecontamJob of(Settings settings, EngineSettings backend) {
+    return settings.bind(DecontamJob.class, backend, new AtomicReference<>());
+  }
+
+  /** Refuses models that cannot be had or run. */
+  public void check(Console console) {
+    secondPass(console);
+  }
+
+  private @Nullable RewordingPass secondPass(Console console) {
+    if (embeddingModel != null && opened.get() == null) {
+      opened.set(
+          new RewordingPass(
+              ModelHandle.encoder(embeddingModel, console),
+              similarity,
+              judgeModel == null ? null : ModelHandle.open(judgeModel, backend, console)));
+    }
+    return opened.get();
+  }
+
+  public Dataset run(Cluster cluster, Dataset input, Benchmarks benchmarks, Location out) {
+    OwnedFolder.check(out, "decontam");
+    RewordingPass secondPass = secondPass(cluster.console());
+    List<BenchmarkItem> items = benchmarks.items();
+    List<String> inputs =
+        new ArrayList<>(List.of(input.fingerprint(), Hashes.hex(Json.tree(items))));
+    if (secondPass != null) {
+      Stream.of(secondPass.encoder(), secondPass.judge())
+          .filter(Objects::nonNull)
+          .forEach(model -> inputs.add(model.fingerprint()));
+    }
+    ObjectNode settings = (ObjectNode) Json.tree(this);
+    if (judgeModel != null) {
+      // Where a server listens is no part of the step.
+      settings.put("judge_model", judgeModel.replaceFirst("(?is)@https?://.*", ""));
+    }
+    return cluster.produce(
+        out,
+        new StepSpec("decontam", VERSION, settings, inputs),
+        input,
+        job -> {
+          JavaRDD<Problem> problems = job.read(input, 1).byPlace().values();
+          if (items.isEmpty()) {
+            return problems.map(Row::kept);
+          }
+          Broadcast<LeakScanner> scanner =
+              job.spark()
+                  .broadcast(
+                      new LeakScanner(
+                          benchmarks.index(secondPass == null ? null : secondPass.encoder()),
+                          this,
+                          secondPass));
+          CollectionAccumulator<LeakScanner.Hit> hits = job.spark().sc().collectionAccumulator();
+          job.findings(() -> shares(items, Set.copyOf(hits.value())));
+          return problems.mapPartitions(part -> scanner.value().scan(part, hits));
+        });
+  }
+
+  /** For each benchmark, how many of its items had leaked, and how many more had only siblings. */
+  private static ObjectNode shares(List<BenchmarkItem> items, Set<LeakScanner.Hit> hits) {
+    ObjectNode findings = Json.object();
+    for (int number = 0; number < items.size(); number++) {
+      ObjectNode counts =
+          findings
+              .withObjectProperty("benchmarks")
+              .withObjectProperty(items.get(number).benchmark());
+      boolean leaked = hits.contains(new LeakScanner.Hit(number, false));
+      boolean sibling = !leaked && hits.contains(new LeakScanner.Hit(number, true));
+      counts.put("items", counts.path("items").asInt() + 1);
+      counts.put("leaked", counts.path("leaked").asInt() + (leaked ? 1 : 0));
+      counts.put("share", counts.path("leaked").asDouble() / counts.path("items").asDouble());
+      counts.put("with_siblings", counts.path("with_siblings").asInt() + (sibling ? 1 : 0));
+    }
+    return findings;
+  }
+}

@@ -1,0 +1,52 @@
+package whetstone.internal.jobs.spark.decontam;
+
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.apache.commons.lang3.StringUtils;
+import whetstone.internal.jobs.spark.runtime.CompletionQueue;
+import whetstone.internal.model.GenerationRequest;
+import whetstone.internal.model.Policy;
+import whetstone.internal.model.SamplingParams;
+
+/** Asks a language model whether two problems are one. */
+final class RewordingJudge {
+  private static final int LONGEST_TEXT = 2000;
+  private static final SamplingParams GREEDY = new SamplingParams(256, 0, 1);
+  private static final Pattern RULING =
+      Pattern.compile("(?is)(?:.*</think>)?+\\W*+(?:answer:\\W*+)?(yes|no)\\b.*");
+  private static final String QUESTION =
+      """
+      Do these two problems give the same facts and ask the same question, perhaps in other words?
+
+      First problem:
+      %s
+
+      Second problem:
+      %s
+
+      Reply with only yes or no.""";
+
+  private RewordingJudge() {}
+
+  static GenerationRequest question(String one, String other) {
+    String question =
+        QUESTION.formatted(
+            StringUtils.abbreviate(one, LONGEST_TEXT), StringUtils.abbreviate(other, LONGEST_TEXT));
+    return new GenerationRequest(List.of(Map.of("role", "user", "content", question)), List.of(0L));
+  }
+
+  /** Asks all the questions at once. A ruling is empty if the reply is neither yes nor no. */
+  static List<Optional<Boolean>> rule(Policy model, List<GenerationRequest> questions) {
+    return CompletionQueue.all(model.generate(questions, GREEDY)).stream()
+        .map(reply -> RULING.matcher(reply.get(0).text()))
+        .map(
+            ruling ->
+                Optional.of(ruling)
+                    .filter(Matcher::matches)
+                    .map(clear -> clear.group(1).equalsIgnoreCase("yes")))
+        .toList();
+  }
+}

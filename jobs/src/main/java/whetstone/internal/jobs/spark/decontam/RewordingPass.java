@@ -1,0 +1,75 @@
+package whetstone.internal.jobs.spark.decontam;
+
+import com.google.common.collect.Iterators;
+import com.google.common.collect.Lists;
+import java.io.IOException;
+import java.io.Serializable;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+import whetstone.internal.core.Problem;
+import whetstone.internal.decontam.BenchmarkIndex;
+import whetstone.internal.decontam.LeakMatch;
+import whetstone.internal.decontam.RewordingMatcher;
+import whetstone.internal.jobs.spark.runtime.ModelHandle;
+import whetstone.internal.model.GenerationRequest;
+
+/**
+ * Looks for reworded items, with a sentence encoder and perhaps a judge.
+ *
+ * @param similarity the least cosine of a rewording's embedding and its item's
+ */
+record RewordingPass(ModelHandle encoder, double similarity, @Nullable ModelHandle judge)
+    implements Serializable {
+  /** Texts sent to the encoder at once. */
+  static final int CHUNK = 256;
+
+  /** Adds to each problem's matches the items that it rewords, unless it is a leak already. */
+  void extend(
+      List<Problem> problems,
+      List<List<LeakMatch>> matches,
+      BenchmarkIndex index,
+      RewordingMatcher rewordings)
+      throws IOException {
+    List<Integer> suspects =
+        IntStream.range(0, problems.size())
+            .filter(
+                row ->
+                    matches.get(row).stream()
+                        .noneMatch(match -> match.reason() == LeakMatch.Reason.LEAK))
+            .filter(
+                row -> rewordings.isSuspect(problems.get(row).text(), problems.get(row).answer()))
+            .boxed()
+            .toList();
+    Iterator<float[]> vectors =
+        encoder.embed(Lists.transform(suspects, row -> problems.get(row).text())).iterator();
+    record Pair(int row, RewordingMatcher.Candidate candidate) {}
+    List<Pair> pairs = new ArrayList<>();
+    List<GenerationRequest> questions = new ArrayList<>();
+    for (int row : suspects) {
+      Problem problem = problems.get(row);
+      for (RewordingMatcher.Candidate candidate :
+          rewordings.candidates(problem.text(), problem.answer(), vectors.next())) {
+        pairs.add(new Pair(row, candidate));
+        if (judge != null) {
+          questions.add(
+              RewordingJudge.question(
+                  problem.text(), index.item(candidate.match().number()).text()));
+        }
+      }
+    }
+    Iterator<Optional<Boolean>> rulings =
+        judge == null || questions.isEmpty()
+            ? Iterators.cycle(List.of(Optional.empty()))
+            : RewordingJudge.rule(judge.policy(), questions).iterator();
+    for (Pair pair : pairs) {
+      if (rulings.next().orElse(pair.candidate().confirmed())) {
+        matches.get(pair.row()).add(pair.candidate().match());
+      }
+    }
+    suspects.forEach(row -> matches.get(row).sort(LeakMatch.ORDER));
+  }
+}

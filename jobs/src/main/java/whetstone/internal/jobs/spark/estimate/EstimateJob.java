@@ -1,0 +1,145 @@
+package whetstone.internal.jobs.spark.estimate;
+
+import static java.util.Objects.requireNonNullElse;
+import static whetstone.internal.core.Key.Stored.ALWAYS;
+import static whetstone.internal.core.Key.Stored.NEVER;
+
+import java.io.Serializable;
+import java.util.Objects;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import whetstone.internal.core.Checked;
+import whetstone.internal.core.Console;
+import whetstone.internal.core.Given;
+import whetstone.internal.core.Include;
+import whetstone.internal.core.Key;
+import whetstone.internal.core.Settings;
+import whetstone.internal.jobs.spark.runtime.Cluster;
+import whetstone.internal.jobs.spark.runtime.EngineSettings;
+import whetstone.internal.jobs.spark.runtime.ModelHandle;
+import whetstone.internal.model.SamplingParams;
+import whetstone.internal.report.rollouts.ImportedRollouts;
+import whetstone.internal.sampling.stats.Band;
+import whetstone.internal.storage.dataset.Dataset;
+import whetstone.internal.storage.dataset.RolloutStore;
+import whetstone.internal.storage.dataset.StepSpec;
+import whetstone.internal.storage.fs.Location;
+import whetstone.internal.verify.Scoring;
+import whetstone.internal.verify.Verifiers;
+
+/** Measures each problem's pass rate, and drops nothing. */
+public record EstimateJob(
+    @Key(
+            name = "rollouts",
+            help = "Rollouts for each problem; with a band, the most.",
+            fallback = "8",
+            min = 1,
+            stored = ALWAYS)
+        int rollouts,
+    @Key(
+            name = "band",
+            help = "Stop a problem once it is surely inside or outside these pass rates.",
+            label = "LOW..HIGH",
+            stored = ALWAYS)
+        @Nullable Band band,
+    @Include(value = "sampling", stored = ALWAYS) SamplingParams sampling,
+    @Given("scoring") Scoring scoring,
+    @Given("seed") long seed,
+    @Key(
+            name = "budget",
+            help =
+                "The mean rollouts for a problem. What settled problems leave goes to the undecided.",
+            fallback = "0",
+            min = 1,
+            needs = "band")
+        int budget,
+    @Key(
+            name = "verifier",
+            help = "Judge with this verifier, on the same prompts. Default: each problem's own.",
+            label = "NAME")
+        @Nullable String verifier,
+    @Include("imported") @Nullable ImportedRollouts imported,
+    @Include("strong") @Nullable Strong strong,
+    @Key(
+            name = "store",
+            help = "Where rollouts are kept and reused. Default: rollouts/ within the output.",
+            label = "DIR",
+            stored = NEVER)
+        @Nullable Location store)
+    implements Checked, Serializable {
+
+  private static final int VERSION = 1;
+
+  /** The second model of a cascade. Its fingerprint, and not its name, is in the step's key. */
+  public record Strong(
+      @Key(
+              name = "strong-model",
+              help =
+                  "A larger model for the problems that the first never solves. It flags likely wrong answers.",
+              label = "MODEL",
+              stored = NEVER)
+          String model,
+      @Key(
+              name = "strong-rollouts",
+              help = "The strong model's rollouts for each.",
+              fallback = "8",
+              min = 1,
+              needs = "strong-model",
+              storedAs = "rollouts",
+              stored = ALWAYS)
+          int rollouts)
+      implements Serializable {}
+
+  @Override
+  public void check(Settings settings) {
+    if (budget > rollouts) {
+      throw settings.wrong(
+          "budget",
+          "is a mean, and cannot be over rollouts (%d), the most for one problem."
+              .formatted(rollouts));
+    }
+    if (verifier != null) {
+      settings.choice("verifier", Verifiers.names());
+    }
+    if (store != null) {
+      new RolloutStore(store).check();
+    }
+  }
+
+  public Dataset run(Cluster cluster, Dataset input, ModelHandle model, Location out) {
+    return run(cluster, input, model, model.backend(), out);
+  }
+
+  /** With no model, only imported rollouts are counted. */
+  public Dataset run(
+      Cluster cluster,
+      Dataset input,
+      @Nullable ModelHandle model,
+      EngineSettings backend,
+      Location out) {
+    RolloutStore kept =
+        new RolloutStore(requireNonNullElse(store, out.resolve(RolloutStore.WITHIN_ESTIMATE)))
+            .check();
+    ModelHandle second = openStrong(backend, cluster.console());
+    String file = imported == null ? null : imported.file().checksum();
+    String[] inputs =
+        Stream.of(
+                input.fingerprint(),
+                model == null ? null : model.fingerprint(),
+                scoring.fingerprint(),
+                second == null ? null : second.fingerprint(),
+                file)
+            .filter(Objects::nonNull)
+            .toArray(String[]::new);
+    return cluster.produce(
+        out,
+        new StepSpec("estimate", VERSION, this, inputs),
+        input,
+        job -> new EstimatePasses(this, job, input, kept).rows(model, file, second));
+  }
+
+  /** The cascade's second model, if there is one. */
+  public @Nullable ModelHandle openStrong(EngineSettings backend, Console console) {
+    return strong == null ? null : ModelHandle.open(strong.model, backend, console);
+  }
+}

@@ -1,0 +1,238 @@
+package whetstone.internal.jobs.spark.estimate;
+
+import static java.util.Objects.requireNonNull;
+import static whetstone.internal.core.Key.Stored.ALWAYS;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.common.collect.Iterators;
+import com.google.common.collect.Maps;
+import java.io.Serializable;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+import org.apache.spark.util.LongAccumulator;
+import org.jspecify.annotations.Nullable;
+import scala.Tuple2;
+import whetstone.internal.core.Given;
+import whetstone.internal.core.Include;
+import whetstone.internal.core.InputException;
+import whetstone.internal.core.Json;
+import whetstone.internal.core.Key;
+import whetstone.internal.core.Problem;
+import whetstone.internal.jobs.spark.runtime.Cluster;
+import whetstone.internal.jobs.spark.runtime.ModelHandle;
+import whetstone.internal.model.SamplingParams;
+import whetstone.internal.report.rollouts.EstimateWarnings;
+import whetstone.internal.report.rollouts.ScoringSpec;
+import whetstone.internal.sampling.stats.Accuracy;
+import whetstone.internal.sampling.stats.Posterior;
+import whetstone.internal.storage.dataset.Dataset;
+import whetstone.internal.storage.dataset.ShardSlice;
+import whetstone.internal.storage.dataset.StepSpec;
+import whetstone.internal.training.HeldOutEvaluator;
+import whetstone.internal.verify.Scoring;
+
+/**
+ * Measures accuracy with a fixed number of sampled rollouts, and one greedy one, for each problem.
+ */
+public record EvalJob(
+    @Key(
+            name = "rollouts",
+            help = "Sampled rollouts for each problem.",
+            fallback = "4",
+            min = 1,
+            stored = ALWAYS)
+        int rollouts,
+    @Include(value = "sampling", stored = ALWAYS) SamplingParams sampling,
+    @Given("scoring") Scoring scoring,
+    @Given("seed") long seed)
+    implements Serializable {
+
+  private static final int VERSION = 2;
+
+  /** Sums over problems. A problem enters pass@k if it has k rollouts with a verdict. */
+  private record Sums(
+      long problems,
+      RolloutCounts sampled,
+      RolloutCounts greedy,
+      Map<Integer, Accuracy> passAt,
+      Accuracy majority)
+      implements Serializable {
+    static Sums of(Problem problem, ProblemRollouts sampled, RolloutCounts greedy, int rollouts) {
+      Posterior counts = sampled.tally().posterior();
+      Map<Integer, Accuracy> passAt = new TreeMap<>();
+      IntStream.concat(
+              IntStream.iterate(1, k -> k > 0 && k < rollouts, k -> 2 * k), IntStream.of(rollouts))
+          .forEach(
+              k ->
+                  passAt.put(
+                      k,
+                      k > counts.rollouts()
+                          ? Accuracy.NONE
+                          : Accuracy.of(counts.passAt(k), counts.rollouts())));
+      Accuracy majority =
+          counts.rollouts() > 0 && MajorityVote.isPossible(problem.verifier())
+              ? Accuracy.of(
+                  MajorityVote.of(problem.verifier(), problem.answer(), sampled.answers())
+                      .accuracy(),
+                  1)
+              : Accuracy.NONE;
+      return new Sums(1, sampled.tally(), greedy, passAt, majority);
+    }
+
+    Sums plus(Sums more) {
+      Map<Integer, Accuracy> both = new TreeMap<>(passAt);
+      more.passAt.forEach((k, accuracy) -> both.merge(k, accuracy, Accuracy::plus));
+      return new Sums(
+          problems + more.problems,
+          sampled.plus(more.sampled),
+          greedy.plus(more.greedy),
+          both,
+          majority.plus(more.majority));
+    }
+
+    ObjectNode json() {
+      Accuracy once = requireNonNull(passAt.get(1));
+      ObjectNode json =
+          Json.object()
+              .put("problems", problems)
+              .put("rollouts", sampled.rollouts())
+              .put("pass_at_1", known(once.mean()))
+              .put("standard_error", known(once.standardError()))
+              .put("greedy", known((double) greedy.passes() / greedy.rollouts()))
+              .put("unreadable", known((double) sampled.unreadable() / sampled.rollouts()))
+              .put("truncated", known((double) sampled.truncated() / sampled.rollouts()))
+              .put("undecided", sampled.undecided());
+      json.set("pass_at_k", Json.tree(Maps.transformValues(passAt, Sums::interval)));
+      return json.set("majority", interval(majority));
+    }
+
+    private static ObjectNode interval(Accuracy accuracy) {
+      return Json.object()
+          .put("mean", known(accuracy.mean()))
+          .put("low", known(accuracy.low()))
+          .put("high", known(accuracy.high()))
+          .put("problems", accuracy.problems());
+    }
+
+    /** A share of nothing is unknown, never 0. */
+    private static @Nullable Double known(double share) {
+      return Double.isFinite(share) ? Math.round(share * 1e6) / 1e6 : null;
+    }
+  }
+
+  public StepSpec step(Dataset problems, ModelHandle model) {
+    return new StepSpec(
+        "eval", VERSION, this, problems.fingerprint(), model.fingerprint(), scoring.fingerprint());
+  }
+
+  /** The figures over all problems, with those of each domain under {@code domains}. */
+  public ObjectNode run(Cluster cluster, String label, Dataset problems, ModelHandle model) {
+    if (problems.size() == 0) {
+      throw new InputException(problems.folder() + " has no problems to evaluate on.");
+    }
+    Map<String, Sums> domains =
+        cluster.run(
+            label,
+            problems.size(),
+            "problems",
+            job -> {
+              LongAccumulator meter = job.meter();
+              return new TreeMap<>(
+                  RolloutWorker.slices(job, problems, rollouts)
+                      .flatMapToPair(slice -> measure(slice, model, meter))
+                      .reduceByKeyLocally(Sums::plus));
+            });
+    ObjectNode figures = domains.values().stream().reduce(Sums::plus).orElseThrow().json();
+    return figures.set("domains", Json.tree(Maps.transformValues(domains, Sums::json)));
+  }
+
+  /** Says so if the token limit or a verifier, and not the model, decided these figures. */
+  public static List<String> warnings(JsonNode figures) {
+    return EstimateWarnings.ofEvaluation(figures);
+  }
+
+  /** A table with a line for each set of figures, under its label. Brackets hold 95% intervals. */
+  public static String table(Map<String, JsonNode> figures) {
+    String layout =
+        "%-"
+            + figures.keySet().stream().mapToInt(String::length).max().orElse(1)
+            + "s %9s %19s %19s %19s %7s %11s\n";
+    int k =
+        figures.values().stream()
+            .flatMap(row -> row.path("pass_at_k").propertyStream())
+            .mapToInt(figure -> Integer.parseInt(figure.getKey()))
+            .max()
+            .orElse(1);
+    StringBuilder table =
+        new StringBuilder(
+            layout.formatted(
+                "", "problems", "pass@1", "pass@" + k, "majority", "greedy", "unreadable"));
+    figures.forEach(
+        (label, row) ->
+            table.append(
+                layout.formatted(
+                    label,
+                    row.path("problems").asText(),
+                    interval(row.at("/pass_at_k/1")),
+                    interval(row.at("/pass_at_k/" + k)),
+                    interval(row.path("majority")),
+                    percent(row.path("greedy")),
+                    percent(row.path("unreadable")))));
+    return table.toString();
+  }
+
+  private static String interval(JsonNode figure) {
+    return percent(figure.path("mean"))
+        + (figure.path("mean").isNumber()
+            ? String.format(
+                Locale.ROOT,
+                " [%.1f, %.1f]",
+                100 * figure.path("low").asDouble(),
+                100 * figure.path("high").asDouble())
+            : "");
+  }
+
+  private static String percent(JsonNode share) {
+    return share.isNumber() ? String.format(Locale.ROOT, "%.1f%%", 100 * share.asDouble()) : "?";
+  }
+
+  private Iterator<Tuple2<String, Sums>> measure(
+      ShardSlice slice, ModelHandle model, LongAccumulator meter) {
+    RolloutWorker greedy = draw(slice, model, sampling.greedy(), 1, done -> {});
+    RolloutWorker sampled = draw(slice, model, sampling, rollouts, done -> meter.add(1));
+    return Iterators.transform(
+        slice.rows(),
+        row -> {
+          RolloutCounts likeliest = requireNonNull(greedy.next()).tally();
+          return new Tuple2<>(
+              row.problem().domain(),
+              Sums.of(row.problem(), requireNonNull(sampled.next()), likeliest, rollouts));
+        });
+  }
+
+  private RolloutWorker draw(
+      ShardSlice slice,
+      ModelHandle model,
+      SamplingParams how,
+      int count,
+      Consumer<ProblemRollouts> finished) {
+    return new RolloutWorker(
+        new RolloutWorker.Plan(
+            new ScoringSpec(scoring, null, null),
+            how,
+            (problem, number) -> HeldOutEvaluator.seed(seed, problem.id(), number),
+            count,
+            null,
+            true),
+        model::policy,
+        Iterators.transform(slice.rows(), row -> RolloutWorker.Entry.of(row.problem())),
+        null,
+        finished);
+  }
+}

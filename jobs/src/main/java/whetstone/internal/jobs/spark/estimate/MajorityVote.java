@@ -1,0 +1,99 @@
+package whetstone.internal.jobs.spark.estimate;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.Maps;
+import java.io.Serializable;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+import whetstone.internal.core.Choices;
+import whetstone.internal.core.Json;
+import whetstone.internal.verify.Scoring;
+
+/**
+ * The answer that most of a problem's rollouts gave. Answers are the same if the verifier would
+ * take one for the other, as 0.5 for 1/2, or an option's text for its letter.
+ *
+ * @param answer its commonest spelling; null if no rollout had an answer
+ * @param accuracy the chance that it is right, if a tie is broken at random
+ */
+record MajorityVote(@Nullable String answer, int votes, double accuracy) {
+  /** How to hand an answer back to a verifier. Others judge programs or rules, and not answers. */
+  private static final Map<String, String> PHRASES =
+      Map.of("math", "\\boxed{%s}", "label", "Answer: %s");
+
+  record Answer(String text, boolean correct) implements Serializable {}
+
+  static boolean isPossible(String verifier) {
+    return PHRASES.containsKey(verifier);
+  }
+
+  static MajorityVote of(String verifier, String reference, Map<Answer, Integer> answers) {
+    Optional<Choices> choices = Choices.parse(reference).filter(parsed -> verifier.equals("label"));
+    Map<Answer, Integer> camps = new LinkedHashMap<>();
+    answers.entrySet().stream()
+        .sorted(
+            Map.Entry.<Answer, Integer>comparingByValue()
+                .reversed()
+                .thenComparing(given -> given.getKey().text())
+                .thenComparing(given -> given.getKey().correct()))
+        .forEach(
+            given -> {
+              Answer answer =
+                  choices.map(options -> lettered(given.getKey(), options)).orElse(given.getKey());
+              Answer camp =
+                  camps.keySet().stream()
+                      .filter(other -> same(verifier, answer, other))
+                      .findFirst()
+                      .orElse(answer);
+              camps.merge(camp, given.getValue(), Integer::sum);
+            });
+    if (camps.isEmpty()) {
+      return new MajorityVote(null, 0, 0);
+    }
+    int most = Collections.max(camps.values());
+    List<Answer> tied = List.copyOf(Maps.filterValues(camps, votes -> votes == most).keySet());
+    return new MajorityVote(
+        tied.get(0).text(), most, tied.stream().anyMatch(Answer::correct) ? 1.0 / tied.size() : 0);
+  }
+
+  /** Whether at least three rollouts, and three in four, agree on what the reference rejects. */
+  boolean disputes(long rollouts) {
+    return accuracy == 0 && votes >= 3 && 4L * votes >= 3 * rollouts;
+  }
+
+  private static Answer lettered(Answer answer, Choices choices) {
+    return IntStream.range(0, choices.options().size())
+        .mapToObj(Choices::letter)
+        .filter(
+            letter ->
+                accepts(
+                    "label",
+                    Json.tree(new Choices(letter, choices.options())).toString(),
+                    answer.text()))
+        .findFirst()
+        .map(letter -> new Answer(letter, answer.correct()))
+        .orElse(answer);
+  }
+
+  private static boolean same(String verifier, Answer one, Answer other) {
+    if (one.correct() || other.correct()) {
+      return one.correct() && other.correct();
+    }
+    return one.equals(other)
+        || accepts(verifier, one.text(), other.text())
+        || accepts(verifier, other.text(), one.text());
+  }
+
+  /** Without the run's options, which say where an answer must stand and not what it equals. */
+  private static boolean accepts(String verifier, String reference, String answer) {
+    String response = requireNonNull(PHRASES.get(verifier)).formatted(answer);
+    return Boolean.TRUE.equals(
+        Scoring.DEFAULT.verifier(verifier).verify(reference, response).correct());
+  }
+}

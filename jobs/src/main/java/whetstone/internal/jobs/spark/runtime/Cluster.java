@@ -1,0 +1,194 @@
+package whetstone.internal.jobs.spark.runtime;
+
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.function.Function;
+import org.apache.spark.SparkConf;
+import org.apache.spark.api.java.JavaRDD;
+import org.apache.spark.api.java.JavaSparkContext;
+import org.jspecify.annotations.Nullable;
+import whetstone.internal.core.Console;
+import whetstone.internal.core.InputException;
+import whetstone.internal.core.Progress;
+import whetstone.internal.core.Row;
+import whetstone.internal.storage.dataset.Dataset;
+import whetstone.internal.storage.dataset.RolloutStore;
+import whetstone.internal.storage.dataset.StepSpec;
+import whetstone.internal.storage.dataset.WriteTaskResult;
+import whetstone.internal.storage.fs.FolderLock;
+import whetstone.internal.storage.fs.HadoopSettings;
+import whetstone.internal.storage.fs.Location;
+import whetstone.internal.storage.fs.OwnedFolder;
+
+/** Runs jobs on Spark, which starts only when one has work to do. */
+public final class Cluster implements AutoCloseable {
+  private final Console console;
+  private final @Nullable Location logFolder;
+  private final List<FolderLock> locks = new ArrayList<>();
+  private final FolderLock.Listener listener =
+      new FolderLock.Listener() {
+        @Override
+        public void waiting(String note) {
+          console.note(note);
+        }
+
+        @Override
+        public void lost() {
+          lost = true;
+          JavaSparkContext running = spark;
+          if (running != null) {
+            running.cancelAllJobs();
+          }
+        }
+      };
+  private volatile @Nullable JavaSparkContext spark;
+  private volatile boolean lost;
+  private @Nullable Path log;
+
+  /** The log goes to {@code logFolder} if that is local, and otherwise to a temporary file. */
+  public Cluster(Console console, @Nullable Location logFolder) {
+    this.console = console;
+    this.logFolder = logFolder;
+    ExecutorWarnings.showOn(console);
+  }
+
+  public Console console() {
+    return console;
+  }
+
+  /**
+   * Marks {@code folder} as the output of this command, which is of that {@code kind}, and keeps
+   * other commands out of it until this closes. If one of them has it, nothing is changed.
+   */
+  public void claim(Location folder, String kind) {
+    if (locks.stream().noneMatch(lock -> lock.covers(folder))) {
+      // Not even a lock may be put among the user's files.
+      OwnedFolder.check(folder, kind);
+      locks.add(FolderLock.take(folder, kind, listener));
+    } else if (locks.stream().noneMatch(lock -> lock.folder().equals(folder))) {
+      // A command for this one step may have started before we did.
+      FolderLock.requireFree(folder, listener);
+    }
+    OwnedFolder.claim(folder, kind);
+  }
+
+  /**
+   * Throws if another command is known to have taken a folder. Long work outside Spark calls it.
+   */
+  public void stopIfLost() {
+    if (lost) {
+      locks.forEach(FolderLock::confirm);
+    }
+  }
+
+  /** The log file, once Spark has started. */
+  public Optional<Path> log() {
+    return Optional.ofNullable(log);
+  }
+
+  /**
+   * Writes {@code step}'s dataset to {@code out}, unless it is there already.
+   *
+   * @param total how many {@code unit}s the work has
+   * @param rows every input row, kept or dropped, in the order of origin
+   */
+  public Dataset produce(
+      Location out, StepSpec step, long total, String unit, Function<SparkJob, JavaRDD<Row>> rows) {
+    claim(out, step.name());
+    Optional<Dataset> finished = Dataset.finished(out, step);
+    if (finished.isPresent()) {
+      console.note(out + ": up to date");
+      RolloutStore.checkOwn(
+          finished.get(), file -> console.note("Warning: " + RolloutStore.warning(file)));
+      return finished.get();
+    }
+    Dataset.begin(out, step);
+    long start = System.nanoTime();
+    Dataset dataset =
+        run(
+            out.toString(),
+            total,
+            unit,
+            job -> {
+              List<WriteTaskResult> parts = ShardWriteJob.run(job, out, rows);
+              return Dataset.commit(out, step, parts, job.findings());
+            });
+    console.note(
+        String.format(
+            Locale.ROOT,
+            "%s: kept %,d of %,d in %s",
+            out,
+            dataset.size(),
+            dataset.manifest().read(),
+            Console.clock((System.nanoTime() - start) / 1e9)));
+    return dataset;
+  }
+
+  /**
+   * Like the other {@code produce}, for a step that reads one dataset and must account for its
+   * rows.
+   */
+  public Dataset produce(
+      Location out, StepSpec step, Dataset input, Function<SparkJob, JavaRDD<Row>> rows) {
+    if (out.equals(input.folder())) {
+      throw new InputException(out + " is the dataset being read. Name another folder with --out.");
+    }
+    Dataset output = produce(out, step, input.size(), "problems", rows);
+    if (output.manifest().read() != input.size()) {
+      Dataset.begin(out, step);
+      throw new IllegalStateException(
+          "%s read %d rows but wrote %d."
+              .formatted(step.name(), input.size(), output.manifest().read()));
+    }
+    return output;
+  }
+
+  /** Runs {@code work} under a progress display. */
+  public <T> T run(String label, long total, String unit, Function<SparkJob, T> work) {
+    locks.forEach(FolderLock::confirm);
+    JavaSparkContext context = spark();
+    try (Progress progress = console.progress(label, total, unit);
+        SparkJob job = new SparkJob(context, progress)) {
+      return work.apply(job);
+    } catch (Exception e) {
+      // A job that was cancelled for a lost lease does not say so itself.
+      if (StorageFailure.explain(e).isEmpty()) {
+        locks.forEach(FolderLock::confirm);
+      }
+      throw e;
+    }
+  }
+
+  private JavaSparkContext spark() {
+    if (spark == null) {
+      log =
+          logFolder != null && logFolder.isLocal()
+              ? Path.of(logFolder.address(), "spark.log")
+              : Path.of(
+                  System.getProperty("java.io.tmpdir"), "whetstone-" + UUID.randomUUID() + ".log");
+      Logging.appendTo(log);
+      SparkConf settings = SparkSettings.load();
+      HadoopSettings.forExecutors().forEach(settings::setIfMissing);
+      spark = new JavaSparkContext(settings);
+      ExecutorWarnings.listen(spark.env());
+    }
+    return spark;
+  }
+
+  @Override
+  public void close() {
+    try {
+      if (spark != null) {
+        spark.close();
+        Logging.silence();
+      }
+    } finally {
+      locks.forEach(FolderLock::close);
+      locks.clear();
+    }
+  }
+}

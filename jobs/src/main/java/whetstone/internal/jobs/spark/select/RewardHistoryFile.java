@@ -1,0 +1,233 @@
+package whetstone.internal.jobs.spark.select;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import com.google.common.collect.Iterables;
+import com.google.common.collect.Iterators;
+import com.google.common.collect.Sets;
+import com.google.common.collect.Streams;
+import com.google.common.primitives.Doubles;
+import java.io.Serializable;
+import java.util.Arrays;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.IntStream;
+import org.apache.spark.HashPartitioner;
+import org.apache.spark.api.java.JavaPairRDD;
+import org.apache.spark.api.java.JavaRDD;
+import org.apache.spark.storage.StorageLevel;
+import org.jspecify.annotations.Nullable;
+import scala.Tuple2;
+import whetstone.internal.core.Fields;
+import whetstone.internal.core.Hashes;
+import whetstone.internal.core.InputException;
+import whetstone.internal.core.Json;
+import whetstone.internal.core.Key;
+import whetstone.internal.core.Settings;
+import whetstone.internal.curation.source.RawRecord;
+import whetstone.internal.curation.source.RecordReader;
+import whetstone.internal.jobs.spark.runtime.ProblemRdd;
+import whetstone.internal.jobs.spark.runtime.SparkJob;
+import whetstone.internal.sampling.select.Selector;
+import whetstone.internal.sampling.stats.RewardHistory;
+import whetstone.internal.storage.dataset.Dataset;
+import whetstone.internal.storage.fs.Location;
+
+/**
+ * A reward history: rows of id, epoch and reward, in any format that ingest reads.
+ *
+ * @param ours whether its ids are known to be ours, and so need no check
+ */
+public record RewardHistoryFile(
+    @Key(name = "history", help = "A file with rows of id, epoch and reward.", label = "FILE")
+        Location file,
+    @Key(
+            name = "id-field",
+            help = "The source field that the history's ids refer to. Default: Whetstone's id.",
+            label = "FIELD")
+        @Nullable String idField,
+    @Key(name = "epochs", help = "Use only the history's first epochs.", fallback = "0", min = 1)
+        int epochs,
+    boolean ours)
+    implements Serializable {
+
+  private static final double LEAST_MATCHED = 0.95;
+
+  /** A user's file. Reads the first row now, so that a wrong one is refused before any work. */
+  public static RewardHistoryFile of(Settings settings) {
+    RewardHistoryFile history = settings.bind(RewardHistoryFile.class, false);
+    try (RecordReader records = history.records()) {
+      if (!records.hasNext()) {
+        throw new InputException(history.file + " has no rows.");
+      }
+      history.entry(requireNonNull(records.next()));
+    }
+    return history;
+  }
+
+  public static RewardHistoryFile ours(Location file, int epochs) {
+    return new RewardHistoryFile(file, null, epochs, true);
+  }
+
+  /** Writes the rows about these problems as a stage's own history, if enough of the ids match. */
+  public void copy(Dataset problems, Location copy) {
+    Set<String> known = new HashSet<>();
+    problems.problems().forEach(problem -> known.add(problem.id()));
+    Set<String> ids = new HashSet<>();
+    copy.publish(
+        out -> {
+          try (RecordReader records = records()) {
+            while (records.hasNext()) {
+              RewardHistory.Entry entry = entry(requireNonNull(records.next()));
+              ids.add(entry.id());
+              if (known.contains(entry.id())) {
+                out.write((Json.tree(entry) + "\n").getBytes(UTF_8));
+              }
+            }
+          }
+        });
+    int matched = Sets.intersection(ids, known).size();
+    if (matched < LEAST_MATCHED * ids.size()) {
+      throw new InputException(
+          "Only %d of the %d ids in %s are those of the stage's problems. Log the id column of the exported file."
+              .formatted(matched, ids.size(), file));
+    }
+  }
+
+  /**
+   * Each problem with its rewards by epoch.
+   *
+   * @param subset how many problems there are, if they were picked from more; else 0. A history
+   *     then rightly has other ids too, and it is enough that it covers them.
+   */
+  JavaPairRDD<Long, Selector.Candidate> join(SparkJob job, ProblemRdd problems, long subset) {
+    job.reads(file);
+    int partitions =
+        Math.max(job.spark().defaultParallelism(), problems.byPlace().getNumPartitions());
+    // Arrays of numbers, since Spark takes several times as long to serialise objects. On disk, so
+    // that a long history needs no more memory than a short one.
+    JavaPairRDD<String, double[]> byId =
+        job.spread(List.of(this))
+            .flatMap(history -> Iterators.transform(history.records(), history::entry))
+            .mapToPair(row -> new Tuple2<>(row.id(), new double[] {row.epoch(), row.reward()}))
+            .combineByKey(
+                pair -> pair,
+                Doubles::concat,
+                Doubles::concat,
+                new HashPartitioner(partitions),
+                /* mapSideCombine= */ false,
+                null)
+            .persist(StorageLevel.DISK_ONLY());
+    List<Long> used = epochs(byId);
+    JavaRDD<Match> matches =
+        byId.cogroup(
+                problems
+                    .byPlace()
+                    .mapToPair(
+                        row ->
+                            new Tuple2<>(
+                                Fields.id(row._2(), idField),
+                                new long[] {row._1(), Hashes.seed(row._2().id())})))
+            .filter(group -> !Iterables.isEmpty(group._2()._1()))
+            .map(
+                group ->
+                    match(group._1(), group._2()._1().iterator().next(), group._2()._2(), used))
+            .persist(StorageLevel.DISK_ONLY());
+    if (!ours) {
+      check(matches, subset);
+    }
+    return problems.with(
+        matches.flatMapToPair(
+            match ->
+                Arrays.stream(match.places())
+                    .mapToObj(place -> new Tuple2<>(place, match.rewards()))
+                    .iterator()),
+        (problem, rewards) ->
+            new Selector.Candidate(problem, rewards == null ? List.of() : Doubles.asList(rewards)));
+  }
+
+  /** An id of the history, with the places of the problems that have it. */
+  @SuppressWarnings("ArrayRecordComponent") // Never compared or changed.
+  private record Match(String id, long[] places, double[] rewards) implements Serializable {}
+
+  /** Each of {@code problems} is a place and a hash of the problem's own id. */
+  private Match match(String id, double[] rows, Iterable<long[]> problems, List<Long> used) {
+    if (Streams.stream(problems).mapToLong(problem -> problem[1]).distinct().count() > 1) {
+      throw new InputException(
+          "Different problems have %s as their %s, so %s cannot say whose rewards it holds. Name a field that tells them apart with --id-field."
+              .formatted(id, idField, file));
+    }
+    return new Match(
+        id,
+        Streams.stream(problems).mapToLong(problem -> problem[0]).toArray(),
+        Doubles.toArray(RewardHistory.rewards(entries(id, rows), used)));
+  }
+
+  /** {@code rows} holds an epoch and a reward for each, in turn. */
+  private static List<RewardHistory.Entry> entries(String id, double[] rows) {
+    return IntStream.range(0, rows.length / 2)
+        .mapToObj(row -> new RewardHistory.Entry(id, (long) rows[2 * row], rows[2 * row + 1]))
+        .toList();
+  }
+
+  private List<Long> epochs(JavaPairRDD<String, double[]> byId) {
+    List<Long> all =
+        RewardHistory.epochs(
+            byId.flatMap(
+                    id ->
+                        entries(id._1(), id._2()).stream()
+                            .map(RewardHistory.Entry::epoch)
+                            .distinct()
+                            .iterator())
+                .countByValue());
+    return epochs == 0 ? all : all.stream().limit(epochs).toList();
+  }
+
+  private void check(JavaRDD<Match> matches, long subset) {
+    long ids = 0;
+    long covered = 0;
+    Map<Integer, Long> byProblems = matches.map(match -> match.places().length).countByValue();
+    for (Map.Entry<Integer, Long> count : byProblems.entrySet()) {
+      ids += count.getValue();
+      covered += count.getKey() * count.getValue();
+    }
+    long matched = ids - byProblems.getOrDefault(0, 0L);
+    if (matched < LEAST_MATCHED * ids && (subset == 0 || covered < LEAST_MATCHED * subset)) {
+      throw new InputException(
+          "Only %d of the %d ids in %s match a problem's %s (%s does not). Name the source field that they refer to with --id-field."
+              .formatted(
+                  matched,
+                  ids,
+                  file,
+                  requireNonNullElse(idField, "id"),
+                  matches.filter(match -> match.places().length == 0).first().id()));
+    }
+  }
+
+  private RecordReader records() {
+    return RecordReader.open(file, List.of("epoch"));
+  }
+
+  private RewardHistory.Entry entry(RawRecord record) {
+    String id = Json.text(Fields.get(record.fields(), "id")).strip();
+    Double epoch = Doubles.tryParse(Json.text(Fields.get(record.fields(), "epoch")));
+    Double reward = Doubles.tryParse(Json.text(Fields.get(record.fields(), "reward")));
+    if (id.isEmpty()
+        || epoch == null
+        || epoch % 1 != 0
+        || reward == null
+        || !(reward >= 0 && reward <= 1)) {
+      throw new InputException(
+          "%s, line %d: expected an id, a whole epoch and a reward from 0 to 1 (found: %s)."
+              .formatted(
+                  file,
+                  record.position(),
+                  requireNonNullElse(record.fault(), record.fields().toString())));
+    }
+    return new RewardHistory.Entry(id, epoch.longValue(), reward);
+  }
+}

@@ -1,0 +1,61 @@
+package whetstone.internal.model;
+
+import static whetstone.internal.core.Key.Stored.ALWAYS;
+
+import java.io.Serializable;
+import java.util.List;
+import java.util.OptionalInt;
+import whetstone.internal.core.Key;
+
+/** How tokens are drawn, as in vLLM. */
+public record SamplingParams(
+    @Key(
+            name = "max-tokens",
+            help = "The longest response.",
+            fallback = "1024",
+            min = 1,
+            stored = ALWAYS)
+        int maxTokens,
+    @Key(
+            name = "temperature",
+            help = "Divides the logits. 0 is greedy.",
+            fallback = "1",
+            max = 10,
+            stored = ALWAYS)
+        double temperature,
+    @Key(
+            name = "top-p",
+            help = "Draw from the likeliest tokens that have this much probability.",
+            fallback = "1",
+            max = 1,
+            positive = true,
+            stored = ALWAYS)
+        double topP,
+    @Key(
+            name = "top-k",
+            help = "Draw from this many of the likeliest tokens, or with 0 from all.",
+            fallback = "0")
+        int topK,
+    @Key(name = "stop", help = "Texts that end a response, which keeps the text.")
+        List<String> stop)
+    implements Serializable {
+  public SamplingParams {
+    stop = List.copyOf(stop);
+  }
+
+  public SamplingParams(int maxTokens, double temperature, double topP) {
+    this(maxTokens, temperature, topP, 0, List.of());
+  }
+
+  /** Where the first stop text in {@code text} ends. */
+  public OptionalInt endOfStop(String text) {
+    return stop.stream()
+        .filter(text::contains)
+        .mapToInt(each -> text.indexOf(each) + each.length())
+        .min();
+  }
+
+  public SamplingParams greedy() {
+    return new SamplingParams(maxTokens, 0, 1, 0, stop);
+  }
+}

@@ -1,0 +1,50 @@
+package whetstone.internal.report.explain;
+
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import whetstone.internal.core.Row;
+import whetstone.internal.storage.dataset.ColumnProjection;
+import whetstone.internal.storage.dataset.Dataset;
+import whetstone.internal.storage.dataset.ParquetRows;
+import whetstone.internal.storage.dataset.Shard;
+
+/** The score at which a selector stopped taking problems. */
+final class SelectionCutoff {
+  private SelectionCutoff() {}
+
+  /** That which decided on {@code row}; null if none did. */
+  static @Nullable Double of(Dataset selected, Row row) {
+    JsonNode own = row.evidence().path("cut");
+    if (own.isNumber()) {
+      return own.asDouble();
+    }
+    Set<String> reasons = selected.manifest().reasons().keySet();
+    if (row.drop() == null && (reasons.contains("below_cut") || reasons.contains("over_quota"))) {
+      return ranked(selected, row.problem().domain());
+    }
+    JsonNode threshold = selected.manifest().settings().path("threshold");
+    return threshold.isNumber() ? threshold.asDouble() : null;
+  }
+
+  /** Only the rows that fell short of a cut record it. */
+  private static @Nullable Double ranked(Dataset selected, String domain) {
+    ColumnProjection columns =
+        new ColumnProjection(selected, Set.of("domain", "reason", "evidence"));
+    for (Shard shard : selected.manifest().droppedShards()) {
+      try (ParquetRows<Row> rows = columns.open(shard)) {
+        while (rows.hasNext()) {
+          Row row = rows.next();
+          String reason = requireNonNull(row.drop()).reason();
+          if (reason.equals("below_cut")
+              || (reason.equals("over_quota") && row.problem().domain().equals(domain))) {
+            return row.evidence().path("cut").asDouble();
+          }
+        }
+      }
+    }
+    return null;
+  }
+}

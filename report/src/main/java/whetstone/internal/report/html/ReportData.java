@@ -1,0 +1,168 @@
+package whetstone.internal.report.html;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.common.collect.Lists;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import whetstone.internal.core.Json;
+import whetstone.internal.report.rollouts.EstimateWarnings;
+import whetstone.internal.report.run.RunFolder;
+import whetstone.internal.report.run.StepInfo;
+import whetstone.internal.report.run.StepMarker;
+import whetstone.internal.storage.dataset.Dataset;
+import whetstone.internal.storage.dataset.Manifest;
+import whetstone.internal.storage.fs.Location;
+
+/** All that a report says, gathered once. */
+final class ReportData {
+  private static final int STEPS = 2048;
+  private static final int ESTIMATES = 512;
+  private static final int WARNINGS = 256;
+
+  private final ObjectNode facts = Json.object();
+  private final Set<String> warnings = new LinkedHashSet<>();
+  private final List<DropSummary> funnel = new ArrayList<>();
+  private final List<PassRateSummary> estimates = new ArrayList<>();
+  private final ObjectNode evaluations = Json.object();
+  private final TrainingCurves warmUp;
+  private final TrainingCurves stages;
+
+  ReportData(Dataset dataset) {
+    String name = dataset.folder().name();
+    facts.put("kind", "dataset").put("name", TextExcerpts.name(name));
+    funnel.add(new DropSummary(name, dataset, null));
+    Manifest manifest = dataset.manifest();
+    if (dataset.size() == 0) {
+      warnings.add("This dataset has no problems left. The funnel says why.");
+    }
+    if (manifest.step().equals("estimate")) {
+      warnings.addAll(new EstimateWarnings(dataset).list(PassRateSummary.band(dataset, List.of())));
+    }
+    if (manifest.totals().containsKey("rollouts") || manifest.step().equals("select")) {
+      estimates.add(new PassRateSummary(name, dataset, List.of()));
+    }
+    warmUp = new TrainingCurves(Map.of());
+    stages = warmUp;
+  }
+
+  ReportData(RunFolder run) {
+    JsonNode summary = run.summary();
+    facts.put("kind", "run").put("name", TextExcerpts.name(run.folder().name()));
+    facts.put("model", TextExcerpts.note(Json.text(summary.path("model"))));
+    Stream.of("seconds", "tokens").forEach(name -> facts.set(name, summary.get(name)));
+    run.pool().ifPresent(pool -> facts.put("curated", pool.size()));
+    if (summary.isEmpty()) {
+      warnings.add(
+          "This run has not ended: it is running, or was stopped. These are its results so far.");
+    } else if (summary.has("waiting")) {
+      warnings.add(summary.at("/waiting/next").asText().strip());
+    }
+    warnings.addAll(run.gaps());
+    summary.path("warnings").forEach(warning -> warnings.add(warning.asText()));
+    run.steps().forEach((label, dataset) -> step(run, label, dataset));
+    Map<String, Location> trained = trained(run);
+    if (summary.isEmpty()) {
+      trained.values().stream()
+          .flatMap(folder -> StepMarker.read(folder).at("/results/warnings").valueStream())
+          .forEach(warning -> warnings.add(warning.asText()));
+    }
+    warmUp =
+        new TrainingCurves(
+            run.pipeline().stream()
+                .filter(
+                    step ->
+                        step.kind() == StepInfo.Kind.WARM_UP
+                            && run.steps().containsKey(step.input()))
+                .collect(
+                    Collectors.toMap(
+                        StepInfo::folder, step -> run.folder().resolve(step.folder()))));
+    stages = new TrainingCurves(trained);
+    evaluations(run);
+  }
+
+  private void step(RunFolder run, String label, Dataset dataset) {
+    // The other side of the split, which would count the whole corpus as dropped.
+    if (dataset.manifest().step().equals("held-out")) {
+      return;
+    }
+    DropSummary before =
+        funnel.stream().filter(step -> step.feeds(dataset)).findFirst().orElse(null);
+    funnel.add(new DropSummary(label, dataset, before));
+    if (dataset.manifest().step().equals("estimate")) {
+      List<Dataset> selections = new ArrayList<>();
+      Dataset last = dataset;
+      for (Dataset next : run.steps().values()) {
+        if (next.manifest().step().equals("select")
+            && next.follows(last)
+            && next.folder().parent().equals(dataset.folder().parent())) {
+          selections.add(next);
+          last = next;
+        }
+      }
+      estimates.add(new PassRateSummary(label, dataset, selections));
+      if (run.summary().isEmpty()) {
+        warnings.addAll(
+            new EstimateWarnings(dataset).list(PassRateSummary.band(dataset, selections)));
+      }
+    }
+  }
+
+  /** The folders in which this run, and not an earlier recipe, may have trained with GRPO. */
+  private static Map<String, Location> trained(RunFolder run) {
+    Map<String, Location> folders = new LinkedHashMap<>();
+    boolean ended = !run.summary().isEmpty() && !run.summary().has("waiting");
+    for (StepInfo step : run.pipeline()) {
+      if (step.kind().trainsHere()
+          && !step.stage().isEmpty()
+          && (ended || run.stages().containsKey(step.stage()))) {
+        folders.put(
+            step.folder().substring(StepInfo.STAGES.length()), run.folder().resolve(step.folder()));
+      }
+    }
+    return folders;
+  }
+
+  private void evaluations(RunFolder run) {
+    if (run.summary().at("/eval/details") instanceof ObjectNode details) {
+      evaluations.setAll(details);
+    } else if (run.summary().isEmpty() && run.heldOut().isPresent() && !run.stages().isEmpty()) {
+      // Before its first stage the run evaluates, so this is not an earlier run's.
+      JsonNode before = StepMarker.read(run.folder().resolve("eval/before"));
+      if (before.has("results")) {
+        evaluations.set("before", before.get("results"));
+      }
+    }
+    if (run.pipeline().stream().noneMatch(step -> step.kind().endsStage())) {
+      // With no stage between them, the two are one measurement.
+      evaluations.remove("after");
+    }
+  }
+
+  ObjectNode json(SizeBudget room) {
+    ObjectNode json =
+        facts
+            .deepCopy()
+            .put("shortened", room.divisor() > 1)
+            .put("warning_count", warnings.size())
+            .put("step_count", funnel.size())
+            .put("estimate_count", estimates.size());
+    List<String> shown = room.first(WARNINGS, List.copyOf(warnings));
+    json.set("warnings", Json.tree(Lists.transform(shown, TextExcerpts::note)));
+    json.putArray("funnel")
+        .addAll(Lists.transform(room.first(STEPS, funnel), step -> step.json(room)));
+    json.putArray("estimates")
+        .addAll(Lists.transform(room.first(ESTIMATES, estimates), rates -> rates.json(room)));
+    json.set("warm_up", warmUp.json(room));
+    json.set("training", stages.json(room));
+    return evaluations.has("before")
+        ? json.set("accuracy", AccuracySummary.json(evaluations, room))
+        : json;
+  }
+}

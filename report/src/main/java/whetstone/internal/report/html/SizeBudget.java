@@ -1,0 +1,20 @@
+package whetstone.internal.report.html;
+
+import java.util.List;
+
+/** How much of each list the page may hold: its usual length over {@code divisor}, or one item. */
+record SizeBudget(int divisor) {
+  static final SizeBudget FULL = new SizeBudget(1);
+
+  SizeBudget halved() {
+    return new SizeBudget(2 * divisor);
+  }
+
+  int of(int usual) {
+    return Math.max(1, usual / divisor);
+  }
+
+  <T> List<T> first(int usual, List<T> items) {
+    return items.subList(0, Math.min(items.size(), of(usual)));
+  }
+}

@@ -1,0 +1,172 @@
+package whetstone.internal.report.html;
+
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.common.collect.Maps;
+import java.math.BigDecimal;
+import java.math.MathContext;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import whetstone.internal.core.InputException;
+import whetstone.internal.core.Json;
+import whetstone.internal.curation.source.RawRecord;
+import whetstone.internal.curation.source.RecordReader;
+import whetstone.internal.storage.dataset.TrainingLogs;
+import whetstone.internal.storage.fs.Location;
+
+/** A run's step logs, as means over so many steps that a curve has a bounded number of points. */
+final class TrainingCurves {
+  private static final int POINTS = 200;
+  private static final int FEWEST_POINTS = 40;
+  private static final int DOMAINS = 7;
+  private static final int STAGES = 512;
+  private static final MathContext DIGITS = new MathContext(4);
+  private static final String WEIGHTS = "domain_weights";
+  private static final List<String> FIELDS =
+      List.of(
+          "pass_rate",
+          "no_signal",
+          "length",
+          "truncated",
+          "entropy",
+          "kl",
+          "loss",
+          "gradient_norm");
+
+  private final List<String> domains;
+  private final int domainCount;
+  private final List<Log> logs = new ArrayList<>();
+
+  /** For each curve and each run of {@code width} steps: its lines, and their sums of x and y. */
+  private record Log(String name, long steps, long width, Map<String, double[][]> curves) {
+    void add(String curve, long step, double value) {
+      if (Double.isFinite(value) && step >= 0 && step <= steps) {
+        // Step 0, which has only a held-out figure, stays apart.
+        double[] sums =
+            curves
+                .computeIfAbsent(curve, name -> new double[POINTS + 1][3])[
+                (int) ((step + width - 1) / width)];
+        sums[0]++;
+        sums[1] += (double) step;
+        sums[2] += value;
+      }
+    }
+
+    ObjectNode json(SizeBudget room) {
+      int merged = (int) Math.ceil(Math.ceil((double) steps / width) / room.of(POINTS));
+      ObjectNode json =
+          Json.object()
+              .put("name", TextExcerpts.name(name))
+              .put("steps", steps)
+              .put("width", width * merged);
+      ObjectNode lines = json.putObject("curves");
+      curves.forEach(
+          (curve, runs) -> {
+            double[][] points = new double[POINTS + 1][3];
+            for (int run = 0; run <= POINTS; run++) {
+              for (int sum = 0; sum < 3; sum++) {
+                points[(run + merged - 1) / merged][sum] += runs[run][sum];
+              }
+            }
+            ArrayNode line = lines.putArray(curve);
+            for (double[] point : points) {
+              if (point[0] > 0) {
+                line.addArray()
+                    .add(Math.round(point[1] / point[0]))
+                    .add(BigDecimal.valueOf(point[2] / point[0]).round(DIGITS));
+              }
+            }
+          });
+      return json;
+    }
+  }
+
+  /** {@code folders} are those that may have trained, by name and in order. */
+  TrainingCurves(Map<String, Location> folders) {
+    Map<String, Double> weights = new HashMap<>();
+    Map<String, Long> lengths = new LinkedHashMap<>();
+    folders.forEach(
+        (name, folder) -> {
+          read(
+              folder,
+              line -> {
+                lengths.merge(name, line.path("step").asLong(), Math::max);
+                line.path(WEIGHTS)
+                    .forEachEntry(
+                        (domain, weight) -> weights.merge(domain, weight.asDouble(), Double::sum));
+              });
+        });
+    domainCount = weights.size();
+    domains = TextExcerpts.largest(weights).stream().limit(DOMAINS).sorted().toList();
+    long total = lengths.values().stream().mapToLong(Long::longValue).sum();
+    Maps.filterValues(lengths, steps -> steps > 0)
+        .forEach(
+            (name, steps) -> {
+              // The stages share their charts, so they are smoothed alike, unless one is very
+              // short.
+              long width = (Math.min(total, steps * POINTS / FEWEST_POINTS) + POINTS - 1) / POINTS;
+              Log log = new Log(name, steps, width, new TreeMap<>());
+              read(requireNonNull(folders.get(name)), line -> add(log, line));
+              logs.add(log);
+            });
+  }
+
+  private void add(Log log, JsonNode line) {
+    long step = line.path("step").asLong();
+    BiConsumer<String, JsonNode> known =
+        (curve, value) -> log.add(curve, step, value.isNumber() ? value.asDouble() : Double.NaN);
+    FIELDS.forEach(field -> known.accept(field, line.path(field)));
+    known.accept("held_out", line.at("/held_out/pass_at_1"));
+    JsonNode weights = line.path(WEIGHTS);
+    if (!weights.isEmpty()) {
+      double others = weights.valueStream().mapToDouble(JsonNode::asDouble).sum();
+      for (int index = 0; index < domains.size(); index++) {
+        // A domain that a step did not draw had no weight in it.
+        double weight = weights.path(domains.get(index)).asDouble();
+        log.add("domain_" + index, step, weight);
+        others -= weight;
+      }
+      if (domainCount > domains.size()) {
+        log.add("domain_" + domains.size(), step, Math.max(0, others));
+      }
+    }
+  }
+
+  /** Only the last line may be broken: a stage that is running, or was killed, can end in half. */
+  private static void read(Location folder, Consumer<JsonNode> visitor) {
+    Location file = folder.resolve(TrainingLogs.METRICS);
+    if (!file.exists() || file.size() == 0) {
+      return;
+    }
+    try (RecordReader lines = RecordReader.open(file, List.of())) {
+      while (lines.hasNext()) {
+        RawRecord line = requireNonNull(lines.next());
+        if (line.fault() == null) {
+          visitor.accept(line.fields());
+        } else if (lines.hasNext()) {
+          throw new InputException(
+              "%s is damaged at line %s. Delete it to redo its step."
+                  .formatted(file, line.position()));
+        }
+      }
+    }
+  }
+
+  ObjectNode json(SizeBudget room) {
+    ObjectNode json =
+        Json.object().put("stage_count", logs.size()).put("domain_count", domainCount);
+    json.set("domains", Json.tree(domains.stream().map(TextExcerpts::name).toList()));
+    ArrayNode stages = json.putArray("stages");
+    room.first(STAGES, logs).forEach(log -> stages.add(log.json(room)));
+    return json;
+  }
+}

@@ -1,0 +1,131 @@
+package whetstone.internal.report.run;
+
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.typesafe.config.ConfigException;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import whetstone.internal.core.InputException;
+import whetstone.internal.core.Json;
+import whetstone.internal.core.Settings;
+import whetstone.internal.storage.dataset.Dataset;
+import whetstone.internal.storage.fs.Location;
+
+/**
+ * What the latest run has left in its folder, for the commands that read one.
+ *
+ * @param recipe the recipe with its overrides
+ * @param pipeline the steps of the recipe, whether the run has reached them or not
+ * @param summary {@code summary.json}; empty if the run has not ended
+ * @param steps its datasets in order, by their paths within the folder. Those of {@code train}
+ *     begin with the curation that it drew on
+ * @param stages the problems of each stage that has got as far as training or exporting them, by
+ *     its name, in order. They may be none, another stage's, or a dataset outside the folder
+ * @param gaps a warning for each dataset of the run that is no longer to be had
+ */
+public record RunFolder(
+    Location folder,
+    Settings recipe,
+    List<StepInfo> pipeline,
+    JsonNode summary,
+    Map<String, Dataset> steps,
+    Map<String, Dataset> stages,
+    List<String> gaps) {
+  /** The folder of the problems that training may use. */
+  public static final String POOL = "decontam";
+
+  public static final String HELD_OUT = "held-out";
+  public static final String SUMMARY = "summary.json";
+  public static final String RECIPE = "resolved.conf";
+  public static final String PROGRESS = "progress.json";
+  private static final int FORMAT_VERSION = 1;
+  private static final String RERUN = "Delete it and run the recipe again.";
+
+  /**
+   * Lists a recipe's steps from its keys alone, since the files, models and plug-ins that it names
+   * may be gone.
+   */
+  public interface Layout {
+    List<StepInfo> of(Settings recipe);
+  }
+
+  public static boolean isIn(Location folder) {
+    return folder.isFolder() && folder.resolve(RECIPE).exists();
+  }
+
+  public static RunFolder open(Location folder, Layout layout) {
+    if (!isIn(folder)) {
+      throw new InputException(
+          "%s is not a run folder: it has no %s. Name the --out of run or train."
+              .formatted(folder, RECIPE));
+    }
+    JsonNode summary = read(folder.resolve(SUMMARY), RERUN);
+    JsonNode reached = summary.isEmpty() ? read(folder.resolve(PROGRESS), RERUN) : summary;
+    try {
+      Settings recipe = Settings.parse(folder.resolve(RECIPE).read());
+      List<StepInfo> pipeline = layout.of(recipe);
+      RunLineage lineage = new RunLineage(folder, pipeline, recipe.has("sources"), reached);
+      return new RunFolder(
+          folder, recipe, pipeline, summary, lineage.steps, lineage.stages, lineage.gaps);
+    } catch (ConfigException e) {
+      throw damaged(folder.resolve(RECIPE), RERUN, e);
+    }
+  }
+
+  /**
+   * Notes how far a run has come. Without this, nothing tells a step that it found up to date from
+   * one that it never reached.
+   */
+  public static void reached(Location folder, boolean curates, Collection<String> steps) {
+    ObjectNode json = Json.object().put("format_version", FORMAT_VERSION).put("curates", curates);
+    ArrayNode funnel = json.putArray("funnel");
+    steps.forEach(name -> funnel.addObject().put("folder", name));
+    folder.resolve(PROGRESS).write(json.toPrettyString() + "\n");
+  }
+
+  /** Whether the warm-up or a stage starts from the pool. */
+  public static boolean usesPool(List<StepInfo> pipeline) {
+    return pipeline.stream()
+        .anyMatch(step -> step.kind() != StepInfo.Kind.CLEAN && POOL.equals(step.input()));
+  }
+
+  /**
+   * Whether the warm-up or a stage starts from a dataset that the user names. Only the pool is
+   * known to be free of the run's held-out problems.
+   */
+  public static boolean usesOtherData(List<StepInfo> pipeline) {
+    return pipeline.stream().anyMatch(step -> step.kind() == StepInfo.Kind.CLEAN);
+  }
+
+  /** The problems that training may use. */
+  public Optional<Dataset> pool() {
+    return Optional.ofNullable(steps.get(POOL));
+  }
+
+  public Optional<Dataset> heldOut() {
+    return Optional.ofNullable(steps.get(HELD_OUT));
+  }
+
+  /** One of the run's JSON files; empty if it does not exist. */
+  public static JsonNode read(Location file, String remedy) {
+    try {
+      JsonNode json = file.exists() ? Json.parse(file.read()) : Json.object();
+      if (json.path("format_version").asInt() > FORMAT_VERSION) {
+        throw new InputException(
+            "%s has format version %s. Upgrade Whetstone to read it."
+                .formatted(file, json.path("format_version")));
+      }
+      return json;
+    } catch (JsonProcessingException e) {
+      throw damaged(file, remedy, e);
+    }
+  }
+
+  private static InputException damaged(Location file, String remedy, Exception cause) {
+    return new InputException(file + " is damaged. " + remedy, cause);
+  }
+}

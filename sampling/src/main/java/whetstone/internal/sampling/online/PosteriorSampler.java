@@ -1,0 +1,142 @@
+package whetstone.internal.sampling.online;
+
+import static whetstone.internal.core.Key.Stored.ALWAYS;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.common.primitives.Ints;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Random;
+import java.util.stream.IntStream;
+import org.apache.hadoop.fs.Options;
+import whetstone.internal.core.Given;
+import whetstone.internal.core.Hashes;
+import whetstone.internal.core.Key;
+import whetstone.internal.sampling.stats.Posterior;
+
+/**
+ * Draws the problems most likely to give a mixed group, the only kind that has a gradient. With
+ * Beta(a, b) a problem's posterior and G the size of a group:
+ *
+ * <pre>mixed  = 1 − Π (a + j)/(a + b + j) − Π (b + j)/(a + b + j),  j from 0 to G − 1
+ * weight = mixed ^ sharpness</pre>
+ *
+ * <p>It learns from the training rollouts themselves, and so needs no measurement of its own.
+ */
+public final class PosteriorSampler implements Sampler {
+  private static final int FORMAT_VERSION = 1;
+
+  /**
+   * Only this many random candidates are weighed for each place in a batch. A draw then costs the
+   * same in any pool, and no problem comes over this many times as often as under uniform sampling.
+   */
+  private static final int CANDIDATES = 16;
+
+  private final DecayingPosteriors beliefs;
+  private final double sharpness;
+  private final int problems;
+  private final int groupSize;
+  private final long seed;
+  private long draws;
+
+  record PosteriorOptions(
+      @Given("method") String method,
+      @Key(
+              name = "sharpness",
+              help = "A higher one favours more the problems likeliest to have mixed rewards.",
+              fallback = "4",
+              max = 100,
+              positive = true,
+              stored = ALWAYS)
+          double sharpness,
+      @Key(
+              name = "half-life",
+              help = "Steps after which a rollout counts half.",
+              fallback = "200",
+              min = 1,
+              stored = ALWAYS)
+          int halfLife)
+      implements Options {
+    @Override
+    public Sampler start(List<String> domains, List<Posterior> known, int groupSize, long seed) {
+      return new PosteriorSampler(
+          new DecayingPosteriors(domains, known, halfLife),
+          sharpness,
+          domains.size(),
+          groupSize,
+          seed);
+    }
+  }
+
+  private PosteriorSampler(
+      DecayingPosteriors beliefs, double sharpness, int problems, int groupSize, long seed) {
+    this.beliefs = beliefs;
+    this.sharpness = sharpness;
+    this.problems = problems;
+    this.groupSize = groupSize;
+    this.seed = seed;
+  }
+
+  /** A problem comes twice only if the pool is smaller than the batch. */
+  @Override
+  public int[] draw(int count) {
+    Random random = new Random(Hashes.seed(seed, draws++));
+    int[] drawn = new int[0];
+    while (drawn.length < count) {
+      drawn = Ints.concat(drawn, distinct(Math.min(problems, count - drawn.length), random));
+    }
+    return drawn;
+  }
+
+  /** The highest log weights after Gumbel noise are a weighted sample without replacement. */
+  private int[] distinct(int count, Random random) {
+    record Ranked(int problem, double key) {}
+    IntStream candidates =
+        problems <= (long) CANDIDATES * count
+            ? IntStream.range(0, problems)
+            : IntStream.generate(() -> random.nextInt(problems))
+                .distinct()
+                .limit((long) CANDIDATES * count);
+    return candidates
+        .mapToObj(
+            problem ->
+                new Ranked(
+                    problem,
+                    sharpness * StrictMath.log(beliefs.of(problem).mixed(groupSize))
+                        - StrictMath.log(-StrictMath.log(random.nextDouble()))))
+        .sorted(Comparator.comparingDouble(Ranked::key).reversed())
+        .limit(count)
+        .mapToInt(Ranked::problem)
+        .toArray();
+  }
+
+  /** Training on a problem changes it most of all, so each group halves its earlier counts. */
+  @Override
+  public void observe(int[] drawn, List<Posterior> counts) {
+    for (int index = 0; index < drawn.length; index++) {
+      beliefs.add(drawn[index], counts.get(index), earlier -> earlier / 2);
+    }
+    beliefs.nextStep();
+  }
+
+  @Override
+  public void calibrate(int[] drawn, List<Posterior> counts) {
+    for (int index = 0; index < drawn.length; index++) {
+      Posterior group = counts.get(index);
+      beliefs.add(drawn[index], group, earlier -> Math.min(earlier, group.rollouts() / 2.0));
+    }
+  }
+
+  @Override
+  public ObjectNode state() {
+    return beliefs.write(Sampler.newState(FORMAT_VERSION).put("draws", draws));
+  }
+
+  @Override
+  public void restore(JsonNode state) {
+    Sampler.requireVersion(state, FORMAT_VERSION);
+    draws = state.required("draws").asLong();
+    beliefs.read(state);
+  }
+}

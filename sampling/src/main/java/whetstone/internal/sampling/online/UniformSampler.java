@@ -1,0 +1,64 @@
+package whetstone.internal.sampling.online;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.common.primitives.Ints;
+import java.util.Collections;
+import java.util.List;
+import java.util.Random;
+import java.util.stream.IntStream;
+import org.apache.hadoop.fs.Options;
+import whetstone.internal.core.Given;
+import whetstone.internal.sampling.stats.Posterior;
+
+/** Goes through the problems in a new random order each time round. */
+public final class UniformSampler implements Sampler {
+  private static final int FORMAT_VERSION = 1;
+
+  private final int[] order;
+  private final Random random;
+  private long drawn;
+
+  public UniformSampler(List<Integer> problems, long seed) {
+    order = Ints.toArray(problems);
+    random = new Random(seed);
+  }
+
+  @Override
+  public int[] draw(int count) {
+    int[] batch = new int[count];
+    for (int index = 0; index < count; index++) {
+      batch[index] = next();
+    }
+    return batch;
+  }
+
+  private int next() {
+    int place = (int) (drawn++ % order.length);
+    if (place == 0) {
+      Collections.shuffle(Ints.asList(order), random);
+    }
+    return order[place];
+  }
+
+  @Override
+  public ObjectNode state() {
+    return Sampler.newState(FORMAT_VERSION).put("drawn", drawn);
+  }
+
+  /** Drawing again takes nanoseconds a problem, and spares the checkpoint the whole order. */
+  @Override
+  public void restore(JsonNode state) {
+    Sampler.requireVersion(state, FORMAT_VERSION);
+    for (long target = state.required("drawn").asLong(); drawn < target; ) {
+      next();
+    }
+  }
+
+  record UniformOptions(@Given("method") String method) implements Options {
+    @Override
+    public Sampler start(List<String> domains, List<Posterior> known, int groupSize, long seed) {
+      return new UniformSampler(IntStream.range(0, domains.size()).boxed().toList(), seed);
+    }
+  }
+}

@@ -1,0 +1,51 @@
+package whetstone.internal.sampling.select;
+
+import static whetstone.internal.core.Key.Stored.ALWAYS;
+
+import org.jspecify.annotations.Nullable;
+import whetstone.internal.core.Key;
+import whetstone.internal.sampling.stats.Band;
+
+/**
+ * Keeps a problem if its pass rate is more likely inside a band than not; that chance is its score.
+ */
+public record BandSelector(
+    @Key(
+            name = "band",
+            help = "The pass rates to keep.",
+            fallback = "0.1..0.9",
+            label = "LOW..HIGH",
+            stored = ALWAYS)
+        Band band,
+    @Key(
+            name = "keep-truncated",
+            help = "Allow problems whose rollouts were mostly truncated.",
+            stored = ALWAYS)
+        boolean keepTruncated)
+    implements Selector.ByPassRate {
+
+  @Override
+  public Score score(Candidate candidate, double[] statistics) {
+    return Score.ofMeasured(
+        candidate,
+        keepTruncated,
+        posterior -> {
+          double mass = posterior.mass(band);
+          if (mass > 0.5) {
+            return new Score(mass, null);
+          }
+          return new Score(
+              mass, posterior.mean() < (band.low() + band.high()) / 2 ? "too_hard" : "too_easy");
+        });
+  }
+
+  @Override
+  public @Nullable Band cutsBy() {
+    return band;
+  }
+
+  @Override
+  public boolean ranks() {
+    return false;
+  }
+}

@@ -1,0 +1,41 @@
+package whetstone.internal.sampling.select;
+
+import static whetstone.internal.core.Key.Stored.ALWAYS;
+
+import whetstone.internal.core.Checked;
+import whetstone.internal.core.Key;
+import whetstone.internal.core.Settings;
+
+/**
+ * Orders problems from the easiest to the hardest, {@code score = posterior mean}, and keeps one of
+ * several equal parts. A stage for each part makes a curriculum.
+ */
+public record EasyToHardSelector(
+    @Key(name = "part", help = "The part to keep; 1 is the easiest.", min = 1, stored = ALWAYS)
+        int part,
+    @Key(name = "parts", help = "How many equal parts to make.", min = 2, stored = ALWAYS)
+        int parts,
+    @Key(
+            name = "keep-truncated",
+            help = "Allow problems whose rollouts were mostly truncated.",
+            stored = ALWAYS)
+        boolean keepTruncated)
+    implements Selector.ByPassRate, Checked {
+  @Override
+  public void check(Settings settings) {
+    if (part > parts) {
+      throw settings.wrong("part", "must be from 1 to %d, not %d.".formatted(parts, part));
+    }
+  }
+
+  @Override
+  public Score score(Candidate candidate, double[] statistics) {
+    return Score.ofMeasured(
+        candidate, keepTruncated, posterior -> new Score(posterior.mean(), null));
+  }
+
+  @Override
+  public Cut cut(String domain, long problems, long eligible) {
+    return new Cut(eligible * (part - 1) / parts, eligible * part / parts);
+  }
+}

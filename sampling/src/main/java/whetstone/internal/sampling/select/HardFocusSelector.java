@@ -1,0 +1,43 @@
+package whetstone.internal.sampling.select;
+
+import static whetstone.internal.core.Key.Stored.ALWAYS;
+
+import whetstone.internal.core.Key;
+
+/**
+ * Keeps the hardest problems (DRIVE, arXiv 2511.06307): {@code score = 1 − posterior mean}. Those
+ * that no rollout solved give no gradient and are often broken, so by default they are left out.
+ */
+public record HardFocusSelector(
+    @Key(
+            name = "count",
+            help = "How many of the hardest to keep.",
+            fallback = "72",
+            min = 1,
+            stored = ALWAYS)
+        int count,
+    @Key(name = "keep-unsolved", help = "Allow problems that no rollout solved.", stored = ALWAYS)
+        boolean keepUnsolved,
+    @Key(
+            name = "keep-truncated",
+            help = "Allow problems whose rollouts were mostly truncated.",
+            stored = ALWAYS)
+        boolean keepTruncated)
+    implements Selector.ByPassRate {
+
+  @Override
+  public Score score(Candidate candidate, double[] statistics) {
+    return Score.ofMeasured(
+        candidate,
+        keepTruncated,
+        posterior ->
+            new Score(
+                1 - posterior.mean(),
+                posterior.passes() == 0 && !keepUnsolved ? "never_solved" : null));
+  }
+
+  @Override
+  public Cut cut(String domain, long problems, long eligible) {
+    return new Cut(0, count);
+  }
+}

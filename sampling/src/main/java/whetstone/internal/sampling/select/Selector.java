@@ -1,0 +1,118 @@
+package whetstone.internal.sampling.select;
+
+import java.io.Serializable;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import whetstone.internal.core.Estimate;
+import whetstone.internal.core.Methods;
+import whetstone.internal.core.Problem;
+import whetstone.internal.sampling.stats.Band;
+import whetstone.internal.sampling.stats.Posterior;
+
+/**
+ * A method of choosing problems: it scores each row, and says where to cut the ranking. Each
+ * implementation is a record of its keys, listed in {@link #METHODS}.
+ */
+public interface Selector extends Serializable {
+  Methods<Selector> METHODS =
+      new Methods<>(
+          null,
+          Map.of(
+              "band",
+              BandSelector.class,
+              "easy-to-hard",
+              EasyToHardSelector.class,
+              "hard-focus",
+              HardFocusSelector.class,
+              "lim",
+              LimSelector.class,
+              "quota",
+              QuotaSelector.class,
+              "random",
+              RandomSelector.class,
+              "variance",
+              VarianceSelector.class));
+
+  /** A selector that needs each problem's estimated pass rate. */
+  interface ByPassRate extends Selector {}
+
+  /** A selector that needs each problem's rewards over the epochs of a training run. */
+  interface ByHistory extends Selector {}
+
+  /** The band that it keeps, if it keeps one. */
+  default @Nullable Band cutsBy() {
+    return null;
+  }
+
+  /** Refuses options that do not fit a dataset with these domains. */
+  default void check(Set<String> domains) {}
+
+  /** A row's share of the statistics, which are summed element by element, each from 0 to 1. */
+  default double[] statistics(Candidate candidate) {
+    return new double[0];
+  }
+
+  Score score(Candidate candidate, double[] statistics);
+
+  /** Whether the eligible rows are ranked and cut. If not, all of them are kept. */
+  default boolean ranks() {
+    return true;
+  }
+
+  default boolean cutsEachDomain() {
+    return false;
+  }
+
+  /**
+   * Which of the eligible rows to keep.
+   *
+   * @param domain empty, unless each domain is cut on its own
+   * @param problems how many rows there are, eligible or not
+   */
+  default Cut cut(String domain, long problems, long eligible) {
+    return new Cut(0, eligible);
+  }
+
+  /** The places {@code from} up to but not including {@code to}, where 0 has the highest score. */
+  record Cut(long from, long to) {}
+
+  /**
+   * A row as a selector sees it.
+   *
+   * @param rewards its share of correct rollouts in each epoch; empty if its history has a gap
+   */
+  record Candidate(Problem problem, List<Double> rewards) implements Serializable {}
+
+  /**
+   * A row's score, and why it is not eligible.
+   *
+   * @param value null if it cannot be scored
+   * @param rejection null if it is eligible
+   */
+  record Score(@Nullable Double value, @Nullable String rejection) implements Serializable {
+    static Score rejected(String reason) {
+      return new Score(null, reason);
+    }
+
+    /** Rounded, so that the order of a sum cannot move a row over the cut. */
+    static double rounded(double score) {
+      return Math.round(score * 1e9) / 1e9;
+    }
+
+    /** The score of a measured problem; rejects one whose pass rate is unknown or misleading. */
+    static Score ofMeasured(
+        Candidate candidate, boolean keepTruncated, Function<Posterior, Score> score) {
+      Estimate estimate = candidate.problem().estimate();
+      if (estimate == null || estimate.rollouts() == 0) {
+        return rejected("unmeasured");
+      }
+      boolean mostlyTruncated = estimate.truncated() * 2 > estimate.rollouts();
+      return mostlyTruncated && !keepTruncated
+          ? rejected("mostly_truncated")
+          : score.apply(Posterior.of(estimate));
+    }
+  }
+}

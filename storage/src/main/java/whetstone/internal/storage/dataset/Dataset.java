@@ -1,0 +1,164 @@
+package whetstone.internal.storage.dataset;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.common.collect.Iterables;
+import com.google.common.collect.Iterators;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import whetstone.internal.core.Hashes;
+import whetstone.internal.core.InputException;
+import whetstone.internal.core.Problem;
+import whetstone.internal.core.Row;
+import whetstone.internal.storage.fs.AtomicFileWriter;
+import whetstone.internal.storage.fs.Location;
+import whetstone.internal.storage.fs.OwnedFolder;
+
+/** A finished dataset: a folder, and the manifest that says which of its shards count. */
+public record Dataset(Location folder, Manifest manifest) {
+  /** What the report command adds to a folder. It goes when the step is redone. */
+  public static final String REPORT = "report.html";
+
+  /** Whether the folder has a dataset's manifest. */
+  public static boolean isIn(Location folder) {
+    return folder.isFolder() && folder.resolve(Manifest.FILE).exists();
+  }
+
+  /** Opens a dataset that the user named. */
+  public static Dataset open(Location folder) {
+    Location file = folder.resolve(Manifest.FILE);
+    if (file.exists()) {
+      return new Dataset(folder, ManifestFile.read(file));
+    }
+    if (!folder.exists()) {
+      throw new InputException(folder + " does not exist.");
+    }
+    throw new InputException(
+        "%s is not a finished dataset: it has no %s. Make one with ingest, or rerun the step that wrote it."
+            .formatted(folder, Manifest.FILE));
+  }
+
+  /**
+   * The dataset in {@code folder}, if {@code step} has already made it and its shards are there.
+   * One that is there and damaged is refused, since redoing a step may cost days.
+   */
+  public static Optional<Dataset> finished(Location folder, StepSpec step) {
+    Location file = folder.resolve(Manifest.FILE);
+    if (!file.exists()) {
+      return Optional.empty();
+    }
+    Manifest manifest = ManifestFile.read(file);
+    List<Shard> shards =
+        Stream.concat(manifest.shards().stream(), manifest.droppedShards().stream()).toList();
+    if (!manifest.key().equals(step.key())
+        || !shards.parallelStream().allMatch(shard -> folder.resolve(shard.path()).exists())) {
+      return Optional.empty();
+    }
+    shards.parallelStream().forEach(shard -> shard.checkedIn(folder));
+    return Optional.of(new Dataset(folder, manifest));
+  }
+
+  /** Makes {@code folder} ours and unfinished, ready for {@link ShardWriter}s. */
+  public static void begin(Location folder, StepSpec step) {
+    OwnedFolder.claim(folder, step.name());
+    folder.resolve(Manifest.FILE).delete();
+    folder.resolve(REPORT).delete();
+    deleteShardsBut(folder, List.of());
+  }
+
+  /**
+   * Finishes a dataset from the parts that succeeded, in order, and deletes other attempts' files.
+   */
+  public static Dataset commit(
+      Location folder, StepSpec step, List<WriteTaskResult> parts, ObjectNode findings) {
+    List<Shard> kept = parts.stream().flatMap(part -> part.shards().stream()).toList();
+    List<Shard> dropped = parts.stream().flatMap(part -> part.droppedShards().stream()).toList();
+    deleteShardsBut(
+        folder,
+        Stream.concat(kept.stream(), dropped.stream())
+            .map(Shard::path)
+            .collect(Collectors.toSet()));
+    Manifest manifest =
+        new Manifest(
+            Manifest.FORMAT_VERSION,
+            step.name(),
+            step.settings(),
+            step.inputs(),
+            step.key(),
+            Hashes.hex(step.key(), parts.stream().mapToLong(WriteTaskResult::digest).sum()),
+            Shard.rows(kept) + Shard.rows(dropped),
+            Shard.rows(kept),
+            Shard.rows(dropped),
+            sum(parts, WriteTaskResult::domains),
+            sum(parts, WriteTaskResult::reasons),
+            sum(parts, WriteTaskResult::totals),
+            kept,
+            dropped,
+            findings);
+    ManifestFile.write(folder.resolve(Manifest.FILE), manifest);
+    return new Dataset(folder, manifest);
+  }
+
+  public String fingerprint() {
+    return manifest.fingerprint();
+  }
+
+  /** Whether its rows are those that {@code input} kept. A step lists that dataset first. */
+  public boolean follows(Dataset input) {
+    return manifest.inputs().indexOf(input.fingerprint()) == 0;
+  }
+
+  public long size() {
+    return manifest.kept();
+  }
+
+  /** The kept rows in order, read lazily. */
+  public Iterable<Problem> problems() {
+    return Iterables.transform(rowsOf(manifest.shards()), Row::problem);
+  }
+
+  /** The rows of some of its shards in order, read lazily. */
+  public Iterable<Row> rowsOf(List<Shard> shards) {
+    return () ->
+        Iterators.concat(
+            Iterators.transform(
+                shards.iterator(), shard -> new ShardSlice(folder, shard, 0, shard.rows()).rows()));
+  }
+
+  /** The kept rows in order, in runs of at most {@code longest}. */
+  public List<ShardSlice> slices(long longest) {
+    List<ShardSlice> slices = new ArrayList<>();
+    for (Shard shard : manifest.shards()) {
+      for (long from = 0; from < shard.rows(); from += longest) {
+        slices.add(new ShardSlice(folder, shard, from, Math.min(shard.rows(), from + longest)));
+      }
+    }
+    return slices;
+  }
+
+  private static SortedMap<String, Long> sum(
+      List<WriteTaskResult> parts, Function<WriteTaskResult, Map<String, Long>> counts) {
+    SortedMap<String, Long> sums = new TreeMap<>();
+    parts.forEach(
+        part -> counts.apply(part).forEach((name, count) -> sums.merge(name, count, Long::sum)));
+    return sums;
+  }
+
+  private static void deleteShardsBut(Location folder, Collection<String> listed) {
+    for (String side : List.of(ShardWriter.KEPT, ShardWriter.DROPPED)) {
+      for (String name : folder.resolve(side).children()) {
+        if ((ShardWriter.NAME.matcher(name).matches() || AtomicFileWriter.isName(name))
+            && !listed.contains(side + "/" + name)) {
+          folder.resolve(side).resolve(name).delete();
+        }
+      }
+    }
+  }
+}

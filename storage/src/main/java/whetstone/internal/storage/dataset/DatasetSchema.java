@@ -1,0 +1,80 @@
+package whetstone.internal.storage.dataset;
+
+import java.util.List;
+import java.util.Set;
+import java.util.function.Predicate;
+import org.apache.parquet.schema.MessageType;
+import org.apache.parquet.schema.MessageTypeParser;
+
+/** The one schema, which the Parquet writer and the Arrow reader both follow. */
+final class DatasetSchema {
+  private static final String PROBLEM =
+      """
+      required binary id (STRING);
+      required group origin { required int32 input; required int64 position; }
+      required binary source (STRING);
+      required binary domain (STRING);
+      required group prompt (LIST) {
+        repeated group list {
+          required group element { required binary role (STRING); required binary content (STRING); }
+        }
+      }
+      optional binary instruction (STRING);
+      required binary verifier (STRING);
+      required binary answer (STRING);
+      optional binary solution (STRING);
+      required binary metadata (STRING);
+      optional binary policy (STRING);
+      optional int32 rollouts;
+      optional int32 passes;
+      optional int32 truncated;
+      optional int32 undecided;
+      optional double pass_rate;
+      optional double pass_low;
+      optional double pass_high;
+      optional double score;
+      """;
+
+  /** They come last, since a row's hash holds the place of each of its columns. */
+  private static final String CASCADE =
+      """
+      optional binary strong_policy (STRING);
+      optional int32 strong_rollouts;
+      optional int32 strong_passes;
+      optional binary strong_answer (STRING);
+      optional boolean likely_wrong;
+      """;
+
+  static final MessageType KEPT = schema(PROBLEM + CASCADE);
+  static final MessageType DROPPED =
+      schema(
+          PROBLEM
+              + "required binary reason (STRING); required binary evidence (STRING);"
+              + CASCADE);
+
+  static final MessageType OUTLINE =
+      only(KEPT, Set.of("id", "origin", "prompt", "verifier", "answer")::contains);
+
+  /** Their values seldom repeat, so a dictionary would be built only to be thrown away. */
+  static final List<String> VARIED =
+      List.of(
+          "id",
+          "origin.position",
+          "prompt.list.element.content",
+          "answer",
+          "solution",
+          "metadata",
+          "evidence");
+
+  private DatasetSchema() {}
+
+  static MessageType only(MessageType schema, Predicate<String> names) {
+    return new MessageType(
+        schema.getName(),
+        schema.getFields().stream().filter(field -> names.test(field.getName())).toList());
+  }
+
+  private static MessageType schema(String fields) {
+    return MessageTypeParser.parseMessageType("message problem { " + fields + " }");
+  }
+}

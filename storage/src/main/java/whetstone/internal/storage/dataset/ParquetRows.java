@@ -1,0 +1,143 @@
+package whetstone.internal.storage.dataset;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.Iterator;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
+import org.apache.parquet.HadoopReadOptions;
+import org.apache.parquet.column.page.PageReadStore;
+import org.apache.parquet.example.data.Group;
+import org.apache.parquet.example.data.simple.convert.GroupRecordConverter;
+import org.apache.parquet.hadoop.ParquetFileReader;
+import org.apache.parquet.io.ColumnIOFactory;
+import org.apache.parquet.io.InputFile;
+import org.apache.parquet.io.RecordReader;
+import org.apache.parquet.io.api.GroupConverter;
+import org.apache.parquet.io.api.RecordMaterializer;
+import org.apache.parquet.schema.MessageType;
+import org.jspecify.annotations.Nullable;
+import whetstone.internal.core.InputException;
+import whetstone.internal.storage.fs.Location;
+import whetstone.internal.storage.fs.ParquetFiles;
+import whetstone.internal.storage.fs.StorageException;
+
+/** The rows of a Parquet file, ours or a user's. */
+public final class ParquetRows<T> implements Iterator<T>, Closeable {
+  private final Location file;
+  private final ParquetFileReader reader;
+  private final MessageType columns;
+  private final RecordMaterializer<T> decoder;
+  private @Nullable RecordReader<T> rowGroup;
+  private long leftInGroup;
+  private long left;
+
+  /** Reads the columns that {@code choose} picks from the file's. */
+  ParquetRows(
+      Location file,
+      InputFile bytes,
+      UnaryOperator<MessageType> choose,
+      Function<MessageType, RecordMaterializer<T>> decoders) {
+    this.file = file;
+    try {
+      reader =
+          ParquetFileReader.open(
+              bytes,
+              HadoopReadOptions.builder(ParquetFiles.SETTINGS)
+                  .usePageChecksumVerification(true)
+                  .build());
+    } catch (IOException | RuntimeException e) {
+      throw unreadable(e);
+    }
+    columns = choose.apply(reader.getFileMetaData().getSchema());
+    reader.setRequestedSchema(columns);
+    decoder = decoders.apply(columns);
+    left = reader.getRecordCount();
+  }
+
+  /** Any file's rows as JSON objects. */
+  public static ParquetRows<ObjectNode> asJson(Location file) {
+    return new ParquetRows<>(
+        file, ParquetFiles.input(file), UnaryOperator.identity(), JsonDecoder::new);
+  }
+
+  static ParquetRows<ObjectNode> asJson(Location file, byte[] bytes, Predicate<String> columns) {
+    return new ParquetRows<>(
+        file,
+        ParquetFiles.input(bytes),
+        stored -> DatasetSchema.only(stored, columns),
+        JsonDecoder::new);
+  }
+
+  private static final class JsonDecoder extends RecordMaterializer<ObjectNode> {
+    private final RecordMaterializer<Group> groups;
+
+    JsonDecoder(MessageType schema) {
+      groups = new GroupRecordConverter(schema);
+    }
+
+    @Override
+    public ObjectNode getCurrentRecord() {
+      return ParquetValues.object(groups.getCurrentRecord());
+    }
+
+    @Override
+    public GroupConverter getRootConverter() {
+      return groups.getRootConverter();
+    }
+  }
+
+  @Override
+  public boolean hasNext() {
+    return left > 0;
+  }
+
+  @Override
+  public T next() {
+    try {
+      while (rowGroup == null || leftInGroup == 0) {
+        PageReadStore pages = reader.readNextRowGroup();
+        rowGroup =
+            new ColumnIOFactory()
+                .getColumnIO(columns, reader.getFileMetaData().getSchema())
+                .getRecordReader(pages, decoder);
+        leftInGroup = pages.getRowCount();
+      }
+      left--;
+      leftInGroup--;
+      return rowGroup.read();
+    } catch (IOException | RuntimeException e) {
+      throw unreadable(e);
+    }
+  }
+
+  long size() {
+    return reader.getRecordCount();
+  }
+
+  /** The share of the rows read so far. */
+  public double share() {
+    return 1 - (double) left / Math.max(1, reader.getRecordCount());
+  }
+
+  private RuntimeException unreadable(Exception cause) {
+    // A server that has gone away says nothing against the file.
+    if (cause instanceof IOException failure && StorageException.isPassing(failure)) {
+      return StorageException.of(file, failure);
+    }
+    return new InputException(
+        "%s cannot be read as Parquet: %s".formatted(file, cause.getMessage()), cause);
+  }
+
+  @Override
+  public void close() {
+    try {
+      reader.close();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+}

@@ -1,0 +1,77 @@
+package whetstone.internal.storage.dataset;
+
+import com.google.common.collect.AbstractIterator;
+import com.google.common.collect.Iterators;
+import java.io.Serializable;
+import java.util.BitSet;
+import java.util.Collections;
+import java.util.Iterator;
+import java.util.Set;
+import java.util.function.ObjIntConsumer;
+import org.apache.parquet.schema.MessageType;
+import org.jspecify.annotations.Nullable;
+import whetstone.internal.core.Problem;
+import whetstone.internal.core.Row;
+import whetstone.internal.storage.fs.Location;
+import whetstone.internal.storage.fs.ParquetFiles;
+
+/** Rows {@code from} up to {@code to} of a shard: what one task reads. */
+public record ShardSlice(Location folder, Shard shard, long from, long to) implements Serializable {
+  public int size() {
+    return Math.toIntExact(to - from);
+  }
+
+  /** Checks the shard, and reads it lazily. The file closes after the slice's last row. */
+  public Iterator<Row> rows() {
+    return read(DatasetSchema.DROPPED);
+  }
+
+  /** Like {@link #rows}, but only these columns. An estimate needs {@code policy} among them. */
+  public Iterator<Row> rows(Set<String> columns) {
+    return read(DatasetSchema.only(DatasetSchema.DROPPED, columns::contains));
+  }
+
+  /** Like {@link #rows}, but only each problem's id, origin, prompt, verifier and answer. */
+  public Iterator<Problem> outlines() {
+    return Iterators.transform(read(DatasetSchema.OUTLINE), Row::problem);
+  }
+
+  /** Gives {@code visitor} the outline and number of each of these rows. If none, reads nothing. */
+  public void visit(BitSet rows, ObjIntConsumer<Problem> visitor) {
+    Iterator<Problem> problems = rows.isEmpty() ? Collections.emptyIterator() : outlines();
+    for (int row = 0; problems.hasNext(); row++) {
+      Problem problem = problems.next();
+      if (rows.get(row)) {
+        visitor.accept(problem, row);
+      }
+    }
+  }
+
+  private Iterator<Row> read(MessageType wanted) {
+    Location file = shard.checkedIn(folder);
+    ParquetRows<Row> rows =
+        new ParquetRows<>(
+            file,
+            ParquetFiles.input(file),
+            stored -> DatasetSchema.only(wanted, stored::containsField),
+            RowDecoder::new);
+    if (rows.size() != shard.rows()) {
+      rows.close();
+      throw ManifestFile.refusal(
+          folder.resolve(Manifest.FILE), "was edited: it miscounts the rows of " + shard.path());
+    }
+    Iterators.advance(rows, Math.toIntExact(from));
+    return new AbstractIterator<>() {
+      private long position = from;
+
+      @Override
+      protected @Nullable Row computeNext() {
+        if (position++ < to) {
+          return rows.next();
+        }
+        rows.close();
+        return endOfData();
+      }
+    };
+  }
+}

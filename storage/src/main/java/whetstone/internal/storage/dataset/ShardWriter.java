@@ -1,0 +1,184 @@
+package whetstone.internal.storage.dataset;
+
+import com.google.common.hash.Hashing;
+import com.google.common.hash.HashingOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.parquet.hadoop.ParquetWriter;
+import org.apache.parquet.hadoop.metadata.CompressionCodecName;
+import org.apache.parquet.schema.MessageType;
+import org.jspecify.annotations.Nullable;
+import whetstone.internal.core.Estimate;
+import whetstone.internal.core.Hashes;
+import whetstone.internal.core.Row;
+import whetstone.internal.storage.fs.AtomicFileWriter;
+import whetstone.internal.storage.fs.Location;
+import whetstone.internal.storage.fs.ParquetFiles;
+
+/** Writes one task's kept and dropped rows in one pass, to files named by its attempt. */
+public final class ShardWriter {
+  static final String KEPT = "data";
+  static final String DROPPED = "dropped";
+  static final Pattern NAME = Pattern.compile("part-(\\d{5,9})-(\\d{4,9})-a\\d+\\.parquet");
+
+  /** A shard is the unit of parallel work for the next step. */
+  public static final int MOST_ROWS = 50_000;
+
+  private static final long MOST_BYTES = 256L << 20;
+  private static final long ROW_GROUP_BYTES = 32L << 20;
+
+  private final Location folder;
+  private final int task;
+  private final long attempt;
+
+  public ShardWriter(Location folder, int task, long attempt) {
+    this.folder = folder;
+    this.task = task;
+    this.attempt = attempt;
+  }
+
+  public WriteTaskResult write(Iterator<Row> rows) throws IOException {
+    Map<String, Long> domains = new TreeMap<>();
+    Map<String, Long> reasons = new TreeMap<>();
+    Map<String, Long> totals = new TreeMap<>();
+
+    Side kept = new Side(KEPT, DatasetSchema.KEPT);
+    Side dropped = new Side(DROPPED, DatasetSchema.DROPPED);
+    try (kept;
+        dropped) {
+      while (rows.hasNext()) {
+        Row row = rows.next();
+
+        if (row.drop() != null) {
+          dropped.write(row);
+          reasons.merge(row.drop().reason(), 1L, Long::sum);
+          continue;
+        }
+        kept.write(row);
+        domains.merge(row.problem().domain(), 1L, Long::sum);
+        Estimate estimate = row.problem().estimate();
+        if (estimate != null) {
+          totals.merge("rollouts", (long) estimate.rollouts(), Long::sum);
+          totals.merge("passes", (long) estimate.passes(), Long::sum);
+          totals.merge("truncated", (long) estimate.truncated(), Long::sum);
+          totals.merge("undecided", (long) estimate.undecided(), Long::sum);
+        }
+      }
+      kept.finish();
+      dropped.finish();
+    }
+    return new WriteTaskResult(
+        kept.shards,
+        dropped.shards,
+        domains,
+        reasons,
+        totals,
+        kept.encoder.digest() + dropped.encoder.digest());
+  }
+
+  /**
+   * Deletes this attempt's shards. We read only what a manifest lists, but other tools read every
+   * file.
+   */
+  public void withdraw() {
+    Stream.of(KEPT, DROPPED)
+        .map(folder::resolve)
+        .flatMap(side -> side.children().stream().map(side::resolve))
+        .filter(shard -> shard.name().endsWith("-a" + attempt + ".parquet"))
+        .forEach(Location::delete);
+  }
+
+  /** The kept or the dropped shards. */
+  private final class Side implements AutoCloseable {
+    private final String subfolder;
+    private final RowEncoder encoder;
+    private final List<Shard> shards = new ArrayList<>();
+    private @Nullable Open open;
+    private long rows;
+
+    Side(String subfolder, MessageType schema) {
+      this.subfolder = subfolder;
+      this.encoder = new RowEncoder(schema);
+    }
+
+    void write(Row row) throws IOException {
+      if (open == null) {
+        AtomicFileWriter draft = new AtomicFileWriter(folder.resolve(path()));
+        HashingOutputStream bytes = new HashingOutputStream(Hashing.sha256(), draft.stream());
+        open = new Open(draft, bytes, new Builder(bytes, encoder).build());
+      }
+      open.writer().write(row);
+      if (++rows == MOST_ROWS || (rows % 16 == 0 && open.writer().getDataSize() >= MOST_BYTES)) {
+        finish();
+      }
+    }
+
+    private String path() {
+      return String.format(
+          Locale.ROOT, "%s/part-%05d-%04d-a%d.parquet", subfolder, task, shards.size(), attempt);
+    }
+
+    void finish() throws IOException {
+      if (open != null) {
+        open.writer().close();
+        open.draft().publish();
+        shards.add(new Shard(path(), rows, Hashes.hex128(open.bytes().hash())));
+        open = null;
+        rows = 0;
+      }
+    }
+
+    /** Abandons a shard that a failure left unfinished. */
+    @Override
+    public void close() {
+      if (open != null) {
+        open.draft().close();
+      }
+    }
+  }
+
+  private record Open(
+      AtomicFileWriter draft, HashingOutputStream bytes, ParquetWriter<Row> writer) {}
+
+  private static final class Builder extends ParquetWriter.Builder<Row, Builder> {
+    private final RowEncoder encoder;
+
+    Builder(OutputStream out, RowEncoder encoder) {
+      super(ParquetFiles.output(out));
+      this.encoder = encoder;
+      withConf(new Configuration(ParquetFiles.SETTINGS));
+      withCompressionCodec(CompressionCodecName.ZSTD);
+      config("parquet.compression.codec.zstd.level", "1");
+      withRowGroupSize(ROW_GROUP_BYTES);
+      // By default sizes are checked after 100 rows, too late for rows of megabytes.
+      withMinRowCountForPageSizeCheck(1);
+      withMaxRowCountForPageSizeCheck(16);
+      withStatisticsTruncateLength(64);
+      withSizeStatisticsEnabled(false);
+      for (String column : DatasetSchema.VARIED) {
+        withDictionaryEncoding(column, false);
+        withStatisticsEnabled(column, false);
+      }
+    }
+
+    @Override
+    protected Builder self() {
+      return this;
+    }
+
+    @Override
+    @SuppressWarnings("deprecation") // Deprecated, but still the abstract one.
+    protected RowEncoder getWriteSupport(Configuration configuration) {
+      return encoder;
+    }
+  }
+}

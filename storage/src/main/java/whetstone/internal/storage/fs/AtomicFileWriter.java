@@ -1,0 +1,119 @@
+package whetstone.internal.storage.fs;
+
+import static java.util.Objects.requireNonNullElse;
+
+import java.io.BufferedOutputStream;
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.UUID;
+import org.apache.hadoop.fs.CommonPathCapabilities;
+import org.apache.hadoop.fs.FSDataOutputStream;
+import org.apache.hadoop.fs.FileUtil;
+import org.apache.hadoop.fs.Options;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A file being written, which readers see only once it is published. On an object store it is an
+ * upload under its own name, which appears whole when it is completed. Elsewhere it is a hidden
+ * file, which is renamed over the old one. Closing it unpublished leaves nothing behind.
+ */
+public final class AtomicFileWriter implements AutoCloseable {
+  private static final String SUFFIX = ".partial";
+
+  private final Location file;
+
+  /** Null for an upload. */
+  private final @Nullable Location hidden;
+
+  private final OutputStream out;
+  private boolean published;
+
+  public AtomicFileWriter(Location file) {
+    this.file = file;
+    boolean upload =
+        file.perform(
+            (system, path) ->
+                system.hasPathCapability(path, CommonPathCapabilities.ABORTABLE_STREAM));
+    hidden = upload ? null : file.parent().resolve("." + UUID.randomUUID() + SUFFIX);
+    try {
+      out = create(requireNonNullElse(hidden, file));
+    } catch (IOException e) {
+      throw StorageException.of(file, e);
+    }
+  }
+
+  public static boolean isName(String name) {
+    return name.startsWith(".") && name.endsWith(SUFFIX);
+  }
+
+  /** Closing the stream publishes nothing, since writers close theirs after a failure too. */
+  public OutputStream stream() {
+    return new OutputStream() {
+      @Override
+      public void write(int value) {
+        try {
+          out.write(value);
+        } catch (IOException e) {
+          throw StorageException.of(file, e);
+        }
+      }
+
+      @Override
+      public void write(byte[] bytes, int from, int length) {
+        try {
+          out.write(bytes, from, length);
+        } catch (IOException e) {
+          throw StorageException.of(file, e);
+        }
+      }
+    };
+  }
+
+  public void publish() {
+    FolderLock.confirm(file);
+    published =
+        file.perform(
+            (system, path) -> {
+              out.close();
+              if (hidden != null && file.isLocal()) {
+                Files.move(local(hidden), local(file), StandardCopyOption.ATOMIC_MOVE);
+              } else if (hidden != null && !system.rename(hidden.path(), path)) {
+                FileUtil.rename(system, hidden.path(), path, Options.Rename.OVERWRITE);
+              }
+              return true;
+            });
+  }
+
+  @Override
+  public void close() {
+    if (published) {
+      return;
+    }
+    if (hidden == null) {
+      ((FSDataOutputStream) out).abort();
+      return;
+    }
+    try (out) {
+      FileSystems.of(hidden).delete(hidden.path(), false);
+    } catch (IOException again) {
+      // The failure that abandoned the draft is the one to report.
+    }
+  }
+
+  private static OutputStream create(Location file) throws IOException {
+    if (!file.isLocal()) {
+      return FileSystems.of(file).create(file.path(), true);
+    }
+    // Hadoop's local stream turns a full disk into an Error, which would end an executor.
+    Files.createDirectories(local(file).getParent());
+    return new BufferedOutputStream(new FileOutputStream(file.address()), 1 << 16);
+  }
+
+  private static Path local(Location file) {
+    return Path.of(file.address());
+  }
+}

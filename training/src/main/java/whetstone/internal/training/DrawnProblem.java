@@ -1,0 +1,35 @@
+package whetstone.internal.training;
+
+import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import whetstone.internal.core.Problem;
+import whetstone.internal.model.Rollout;
+import whetstone.verify.Verdict;
+
+/**
+ * A problem that was drawn, and what came of it.
+ *
+ * @param index its number in the phase's pool, or {@link #REPLAYED}
+ * @param sampled every rollout, also those that the group leaves out
+ * @param verdicts one for each of those
+ */
+record DrawnProblem(
+    int index, Problem problem, List<Rollout> sampled, List<Verdict> verdicts, RolloutGroup group) {
+  static final int REPLAYED = -1;
+
+  boolean replayed() {
+    return index == REPLAYED;
+  }
+
+  /** The verdicts of the rollouts that were not cut off. */
+  Stream<Verdict> finished() {
+    return IntStream.range(0, sampled.size())
+        .filter(index -> !sampled.get(index).truncated())
+        .mapToObj(verdicts::get);
+  }
+
+  long tokens() {
+    return sampled.stream().mapToLong(Rollout::length).sum();
+  }
+}

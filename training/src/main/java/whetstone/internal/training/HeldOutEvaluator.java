@@ -1,0 +1,74 @@
+package whetstone.internal.training;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.common.collect.Iterables;
+import com.google.common.collect.Streams;
+import java.util.DoubleSummaryStatistics;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+import whetstone.internal.core.Hashes;
+import whetstone.internal.core.Json;
+import whetstone.internal.core.Problem;
+import whetstone.internal.model.GenerationRequest;
+import whetstone.internal.model.Rollout;
+import whetstone.internal.model.SamplingParams;
+import whetstone.internal.model.train.TrainableModel;
+import whetstone.internal.verify.FormatReward;
+import whetstone.internal.verify.Scoring;
+import whetstone.verify.Verdict;
+
+/**
+ * Measures pass@1 while a stage trains. It uses the seeds of {@code eval} every time, so two points
+ * of a curve differ by the weights alone.
+ */
+public record HeldOutEvaluator(
+    Iterable<Problem> problems, int rollouts, SamplingParams sampling, long seed) {
+  private static final int CHUNK = 128;
+
+  /** The seed of an evaluation's rollout. */
+  public static long seed(long runSeed, String problem, int number) {
+    return Hashes.seed(runSeed, "eval", problem, number);
+  }
+
+  ObjectNode measure(TrainableModel model, Scoring scoring) {
+    scoring.require(Streams.stream(problems).map(Problem::verifier));
+    DoubleSummaryStatistics all = new DoubleSummaryStatistics();
+    Map<String, DoubleSummaryStatistics> domains = new TreeMap<>();
+    for (List<Problem> chunk : Iterables.partition(problems, CHUNK)) {
+      List<GenerationRequest> requests =
+          chunk.stream().map(problem -> request(problem, scoring)).toList();
+      List<List<Rollout>> sampled = model.generate(requests, sampling);
+      List<List<Verdict>> verdicts = RolloutGroup.score(chunk, sampled, scoring);
+      for (int index = 0; index < chunk.size(); index++) {
+        DoubleSummaryStatistics domain =
+            domains.computeIfAbsent(
+                chunk.get(index).domain(), first -> new DoubleSummaryStatistics());
+        double rate =
+            RolloutGroup.of(sampled.get(index), verdicts.get(index), new FormatReward(0))
+                .passRate();
+        if (!Double.isNaN(rate)) {
+          domain.accept(rate);
+          all.accept(rate);
+        }
+      }
+    }
+    ObjectNode figures = Json.object().put("pass_at_1", mean(all));
+    ObjectNode byDomain = figures.putObject("domains");
+    domains.forEach((name, rates) -> byDomain.put(name, mean(rates)));
+    return figures;
+  }
+
+  private GenerationRequest request(Problem problem, Scoring scoring) {
+    return new GenerationRequest(
+        scoring.pose(problem),
+        IntStream.range(0, rollouts).mapToObj(number -> seed(seed, problem.id(), number)).toList());
+  }
+
+  /** The mean of nothing is unknown, never 0. */
+  private static @Nullable Double mean(DoubleSummaryStatistics rates) {
+    return rates.getCount() == 0 ? null : Math.round(rates.getAverage() * 1e6) / 1e6;
+  }
+}

@@ -1,0 +1,132 @@
+package whetstone.internal.training;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static whetstone.internal.storage.dataset.TrainingLogs.METRICS;
+import static whetstone.internal.storage.dataset.TrainingLogs.REWARDS;
+
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.io.BufferedOutputStream;
+import java.io.Closeable;
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.io.UncheckedIOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+import whetstone.internal.core.InputException;
+import whetstone.internal.core.Json;
+import whetstone.internal.core.Progress;
+import whetstone.internal.sampling.stats.RewardHistory;
+import whetstone.internal.storage.fs.Location;
+
+/** Writes a stage's metrics and reward history as JSON lines, as it trains. */
+public final class MetricsLogger implements Closeable {
+
+  public static final List<String> LOGS = List.of(METRICS, REWARDS);
+
+  private final String stage;
+  private final Progress progress;
+  private final Consumer<String> notes;
+  private final Log metrics;
+  private final Log rewards;
+
+  /** Starts both logs anew. */
+  public MetricsLogger(Path folder, String stage, Progress progress) throws IOException {
+    this(folder, stage, progress, note -> {}, Json.object());
+  }
+
+  /** Cuts the logs back to {@code lengths}, which {@link #sync} gave, and goes on from there. */
+  public MetricsLogger(
+      Path folder, String stage, Progress progress, Consumer<String> notes, JsonNode lengths)
+      throws IOException {
+    this.stage = stage;
+    this.progress = progress;
+    this.notes = notes;
+    this.metrics = new Log(folder.resolve(METRICS), lengths.path(METRICS).asLong());
+    this.rewards = new Log(folder.resolve(REWARDS), lengths.path(REWARDS).asLong());
+  }
+
+  /** The lines of the metrics in {@code folder}; none if nothing was trained there. */
+  public static List<JsonNode> steps(Location folder) {
+    Location file = folder.resolve(METRICS);
+    List<JsonNode> lines = new ArrayList<>();
+    try {
+      for (String text : (file.exists() ? file.read() : "").lines().toList()) {
+        lines.add(Json.parse(text));
+      }
+    } catch (JsonProcessingException e) {
+      throw new InputException(file + " is damaged. Delete it to redo its step.", e);
+    }
+    return lines;
+  }
+
+  /** How many tokens the training in {@code folder} generated. */
+  public static long tokens(Location folder) {
+    return steps(folder).stream().mapToLong(step -> step.path("tokens").asLong()).sum();
+  }
+
+  String stage() {
+    return stage;
+  }
+
+  /** Tells the user at once. */
+  void note(String line) {
+    notes.accept(line);
+  }
+
+  void step(int step, ObjectNode measured, String headline) {
+    metrics.add(Json.object().put("stage", stage).put("step", step).setAll(measured));
+    try {
+      rewards.buffer.flush();
+      metrics.buffer.flush();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    progress.reached(step, headline);
+  }
+
+  void reward(RewardHistory.Entry entry) {
+    rewards.add(Json.tree(entry));
+  }
+
+  /** Puts both logs on the disk, and returns their lengths in bytes. */
+  ObjectNode sync() throws IOException {
+    return Json.object().put(METRICS, metrics.sync()).put(REWARDS, rewards.sync());
+  }
+
+  @Override
+  public void close() throws IOException {
+    try (rewards.buffer) {
+      metrics.buffer.close();
+    }
+  }
+
+  private static final class Log {
+    private final FileOutputStream file;
+    private final OutputStream buffer;
+
+    Log(Path path, long length) throws IOException {
+      file = new FileOutputStream(path.toFile(), length > 0);
+      file.getChannel().truncate(length);
+      buffer = new BufferedOutputStream(file);
+    }
+
+    void add(JsonNode line) {
+      try {
+        buffer.write((line + "\n").getBytes(UTF_8));
+      } catch (IOException e) {
+        throw new UncheckedIOException(e);
+      }
+    }
+
+    long sync() throws IOException {
+      buffer.flush();
+      file.getFD().sync();
+      return file.getChannel().size();
+    }
+  }
+}

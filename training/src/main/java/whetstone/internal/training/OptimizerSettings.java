@@ -1,0 +1,124 @@
+package whetstone.internal.training;
+
+import static whetstone.internal.core.Key.Stored.ALWAYS;
+
+import com.fasterxml.jackson.annotation.JsonValue;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import whetstone.internal.core.Checked;
+import whetstone.internal.core.Hashes;
+import whetstone.internal.core.Key;
+import whetstone.internal.core.Settings;
+import whetstone.internal.core.StoredSettings;
+import whetstone.internal.model.train.SaveFormat;
+import whetstone.internal.model.train.TrainingEngine;
+
+/** The settings of AdamW, of its learning-rate schedule, and of LoRA. */
+public record OptimizerSettings(
+    @Key(
+            name = "learning-rate",
+            help = "The peak learning rate.",
+            fallback = "1e-6",
+            max = 1,
+            positive = true,
+            stored = ALWAYS)
+        double learningRate,
+    @Key(
+            name = "micro-batch-tokens",
+            help =
+                "Tokens in one forward and backward pass. It bounds memory, and does not change the gradient. Default: by device.",
+            fallback = "0",
+            min = 1,
+            stored = ALWAYS)
+        int microBatchTokens,
+    @Key(name = "schedule", help = "What the rate does after it has risen.", fallback = "trapezoid")
+        Schedule schedule,
+    @Key(
+            name = "ramp",
+            help = "The share of the steps over which the rate rises.",
+            fallback = "0.05",
+            max = 1)
+        double ramp,
+    @Key(name = "weight-decay", help = "AdamW's weight decay.", fallback = "0", max = 1)
+        double weightDecay,
+    @Key(
+            name = "max-gradient-norm",
+            help = "The norm that gradients are clipped to.",
+            fallback = "1",
+            max = 1e6,
+            positive = true)
+        double maxGradientNorm,
+    @Key(
+            name = "lora-rank",
+            help = "The rank of LoRA adapters, or 0 to train every weight.",
+            fallback = "0",
+            max = 1024)
+        int loraRank,
+    @Key(
+            name = "lora-alpha",
+            help = "LoRA's alpha. Default: the rank.",
+            fallback = "0",
+            max = 1e6,
+            positive = true,
+            needs = "lora-rank")
+        double loraAlpha,
+    @Key(name = "save", help = "What the checkpoint holds.", fallback = "float32") SaveFormat save)
+    implements Checked {
+
+  /** Stands in a step's key for a micro-batch that the device decides. */
+  private static final int UNSET_MICRO_BATCH = 2048;
+
+  /** What the rate does after it has risen. */
+  public enum Schedule {
+    /** Holds, and falls to a tenth over the last 30% of the steps. */
+    TRAPEZOID,
+    CONSTANT,
+    /** Falls in a line, to reach 0 just after the last step. */
+    LINEAR,
+    /** The same along half a cosine. */
+    COSINE
+  }
+
+  public OptimizerSettings {
+    loraAlpha = loraRank == 0 || loraAlpha == 0 ? loraRank : loraAlpha;
+  }
+
+  @Override
+  public void check(Settings settings) {
+    if (save == SaveFormat.ADAPTER && loraRank == 0) {
+      throw settings.wrong("save", "is adapter, but every weight is trained. Set lora-rank too.");
+    }
+  }
+
+  /** The rate at {@code step}, from 1 to {@code steps}. */
+  double rate(int step, int steps) {
+    double peak = Math.max(1, ramp * steps);
+    double past = Math.max(0, step - peak) / (steps + 1 - peak);
+    double falling =
+        switch (schedule) {
+          case TRAPEZOID -> Math.min(1, 0.1 + 0.9 * (steps - step + 1) / (0.3 * steps));
+          case CONSTANT -> 1;
+          case LINEAR -> 1 - past;
+          case COSINE -> (1 + Math.cos(Math.PI * past)) / 2;
+        };
+    return learningRate * Math.min(step / peak, falling);
+  }
+
+  public TrainingEngine.Options options(boolean keepsReference, long seed) {
+    return new TrainingEngine.Options(
+        microBatchTokens,
+        weightDecay,
+        maxGradientNorm,
+        loraRank,
+        loraAlpha,
+        keepsReference,
+        Hashes.seed(seed, "adapters"));
+  }
+
+  @JsonValue
+  Map<String, @Nullable Object> stored() {
+    Map<String, @Nullable Object> stored = StoredSettings.of(this);
+    stored.replace("micro_batch_tokens", 0, UNSET_MICRO_BATCH);
+    return stored;
+  }
+}

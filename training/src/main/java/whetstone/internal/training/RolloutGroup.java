@@ -1,0 +1,93 @@
+package whetstone.internal.training;
+
+import com.google.common.collect.Streams;
+import com.google.common.math.Stats;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.CompletableFuture;
+import whetstone.internal.core.Problem;
+import whetstone.internal.model.Rollout;
+import whetstone.internal.sampling.stats.Posterior;
+import whetstone.internal.verify.FormatReward;
+import whetstone.internal.verify.Scoring;
+import whetstone.verify.Verdict;
+
+/**
+ * The rollouts of one problem in one step, with their rewards. Those with no verdict are left out.
+ *
+ * @param passes how many were correct, which a partial or shaped reward does not tell
+ */
+record RolloutGroup(List<Rollout> rollouts, List<Double> rewards, int passes) {
+  /** Each problem's verdicts. The whole batch is scored at once, on all cores. */
+  static List<List<Verdict>> score(
+      List<Problem> problems, List<List<Rollout>> sampled, Scoring scoring) {
+    List<List<CompletableFuture<Verdict>>> pending =
+        Streams.zip(
+                problems.stream(),
+                sampled.stream(),
+                (problem, rollouts) ->
+                    rollouts.stream()
+                        .map(rollout -> scoring.score(problem, rollout.text(), rollout.truncated()))
+                        .toList())
+            .toList();
+    return pending.stream()
+        .map(each -> each.stream().map(CompletableFuture::join).toList())
+        .toList();
+  }
+
+  static RolloutGroup of(List<Rollout> sampled, List<Verdict> verdicts, FormatReward format) {
+    List<Rollout> rollouts = new ArrayList<>();
+    List<Double> rewards = new ArrayList<>();
+    int passes = 0;
+    for (int index = 0; index < sampled.size(); index++) {
+      Verdict verdict = format.shape(verdicts.get(index));
+      if (verdict.correct() != null) {
+        rollouts.add(sampled.get(index));
+        rewards.add(verdict.reward());
+        passes += verdict.correct() ? 1 : 0;
+      }
+    }
+    return new RolloutGroup(rollouts, rewards, passes);
+  }
+
+  /** NaN if no rollout had a verdict. */
+  double passRate() {
+    return (double) passes / rewards.size();
+  }
+
+  Posterior posterior() {
+    return new Posterior(passes, rewards.size());
+  }
+
+  /** Equal rewards have advantages of 0, so such a group needs no forward or backward pass. */
+  boolean hasSignal() {
+    return rewards.stream().distinct().count() > 1;
+  }
+
+  double[] advantages() {
+    return advantages(spread(rewards));
+  }
+
+  /** Each reward's distance from the group's mean, in units of {@code spread}. */
+  double[] advantages(double spread) {
+    if (!hasSignal()) {
+      return new double[rewards.size()];
+    }
+    double mean = Stats.meanOf(rewards);
+    return rewards.stream().mapToDouble(reward -> (reward - mean) / spread).toArray();
+  }
+
+  /** The sample standard deviation, plus 1e-6. */
+  static double spread(List<Double> rewards) {
+    return (rewards.size() < 2 ? 0 : Stats.of(rewards).sampleStandardDeviation()) + 1e-6;
+  }
+
+  /** The same rewards on the wrong rollouts: the control that shows a gain to come from them. */
+  RolloutGroup shuffled(long seed) {
+    List<Double> shuffled = new ArrayList<>(rewards);
+    Collections.shuffle(shuffled, new Random(seed));
+    return new RolloutGroup(rollouts, shuffled, passes);
+  }
+}

@@ -1,0 +1,149 @@
+package whetstone.internal.training;
+
+import static java.util.Objects.requireNonNull;
+import static whetstone.internal.core.Key.Stored.ALWAYS;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.common.cache.CacheBuilder;
+import com.google.common.cache.CacheLoader;
+import com.google.common.cache.LoadingCache;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import whetstone.internal.core.Checked;
+import whetstone.internal.core.Estimate;
+import whetstone.internal.core.Hashes;
+import whetstone.internal.core.Include;
+import whetstone.internal.core.InputException;
+import whetstone.internal.core.Json;
+import whetstone.internal.core.Key;
+import whetstone.internal.core.Problem;
+import whetstone.internal.core.Settings;
+import whetstone.internal.model.train.TrainableModel;
+import whetstone.internal.model.train.TrainingEngine;
+import whetstone.internal.model.train.TrainingExample;
+import whetstone.internal.sampling.online.Sampler;
+import whetstone.internal.sampling.online.UniformSampler;
+import whetstone.internal.storage.dataset.ArrowTable;
+import whetstone.internal.verify.Scoring;
+
+/** Supervised training on reference solutions: the mean loss of their tokens, EOS included. */
+public record SftTrainer(
+    @Key(name = "steps", help = "How many updates to make.", min = 1, stored = ALWAYS) int steps,
+    @Key(
+            name = "problems-per-step",
+            help = "Solutions in each batch.",
+            fallback = "32",
+            min = 1,
+            stored = ALWAYS)
+        int problemsPerStep,
+    @Include(value = "optimiser", defaults = "learning-rate = 1e-5") OptimizerSettings optimiser,
+    @Key(
+            name = "twice-below",
+            help =
+                "A problem whose pass rate is below this comes twice in each epoch, as in DRIVE.",
+            fallback = "0",
+            max = 1)
+        double twiceBelow)
+    implements Checked {
+
+  /** 256 MB of the heap. Solutions that do not fit are tokenised again when they are drawn. */
+  private static final int KEPT_TOKENS = 64 << 20;
+
+  @Override
+  public void check(Settings settings) {
+    if (twiceBelow > 0 && !settings.has("dataset")) {
+      throw settings.wrong(
+          "twice-below",
+          "needs pass rates. Run estimate, and name its output as the warm-up's dataset.");
+    }
+  }
+
+  @SuppressWarnings("ArrayRecordComponent") // Never compared or changed.
+  private record Solved(int[] prompt, int[] solution) {
+    int length() {
+      return prompt.length + solution.length;
+    }
+
+    TrainingExample example(double weight) {
+      return new TrainingExample(prompt, List.of(new TrainingExample.Response(solution, weight)));
+    }
+  }
+
+  /** Trains on the problems that have a solution which fits the model's context. */
+  public void train(
+      TrainableModel model,
+      ArrowTable problems,
+      Scoring scoring,
+      long seed,
+      MetricsLogger journal) {
+    LoadingCache<Integer, Solved> tokenised =
+        CacheBuilder.newBuilder()
+            .maximumWeight(KEPT_TOKENS)
+            // A row's objects take about as much as 32 tokens.
+            .weigher((Integer row, Solved solved) -> solved.length() + 32)
+            .build(CacheLoader.from(row -> tokenise(model, scoring, problems.get(row))));
+    List<Integer> usable =
+        IntStream.range(0, problems.size())
+            .filter(row -> problems.get(row).solution() != null)
+            .filter(row -> tokenised.getUnchecked(row).length() <= model.context())
+            .boxed()
+            .toList();
+    if (usable.isEmpty()) {
+      throw new InputException(
+          "The warm-up has nothing to learn from: none of its %d problems has a solution that fits the model's context. Name the solutions with solution-field, or remove warm-up."
+              .formatted(problems.size()));
+    }
+    Sampler sampler = new UniformSampler(epoch(usable, problems), Hashes.seed(seed, "warm-up"));
+    try (TrainingEngine engine =
+        new TrainingEngine(model, optimiser.options(false, seed), journal::note)) {
+      for (int step = 1; step <= steps; step++) {
+        List<Solved> batch =
+            Arrays.stream(sampler.draw(problemsPerStep)).mapToObj(tokenised::getUnchecked).toList();
+        double weight = 1.0 / batch.stream().mapToInt(solved -> solved.solution.length).sum();
+        double loss =
+            engine.accumulate(batch.stream().map(solved -> solved.example(weight)).toList(), 1);
+        double rate = optimiser.rate(step, steps);
+        ObjectNode metrics =
+            Json.object()
+                .put("loss", loss)
+                .put("learning_rate", rate)
+                .put("gradient_norm", engine.update(rate));
+        journal.step(step, metrics, String.format(Locale.ROOT, "loss %.3f", loss));
+      }
+    }
+  }
+
+  /** The {@code usable} rows, and the hard ones among them again. */
+  List<Integer> epoch(List<Integer> usable, ArrowTable problems) {
+    if (twiceBelow == 0) {
+      return usable;
+    }
+    double[] rates = usable.stream().mapToDouble(row -> passRate(problems.get(row))).toArray();
+    if (Arrays.stream(rates).allMatch(Double::isNaN)) {
+      throw new InputException(
+          "warm-up.twice-below needs pass rates, but none of the warm-up's %d problems has one. Run estimate, and name its output as the warm-up's dataset."
+              .formatted(usable.size()));
+    }
+    return Stream.concat(
+            usable.stream(),
+            IntStream.range(0, rates.length)
+                .filter(index -> rates[index] < twiceBelow)
+                .mapToObj(usable::get))
+        .toList();
+  }
+
+  /** NaN if it was not measured. */
+  private static double passRate(Problem problem) {
+    Estimate estimate = problem.estimate();
+    return estimate == null ? Double.NaN : (double) estimate.passes() / estimate.rollouts();
+  }
+
+  private static Solved tokenise(TrainableModel model, Scoring scoring, Problem problem) {
+    return new Solved(
+        model.tokenizer().prompt(scoring.pose(problem)),
+        model.tokenizer().response(requireNonNull(problem.solution())));
+  }
+}

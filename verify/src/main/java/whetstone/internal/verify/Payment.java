@@ -1,9 +1,0 @@
-package whetstone.internal.verify;
-
-/** The option {@code reward} of a verifier that makes several checks. */
-public enum Payment {
-  /** 1 if every check passes, and otherwise 0. */
-  ALL,
-  /** The share of the checks that pass. */
-  FRACTION
-}

@@ -1,0 +1,68 @@
+package whetstone.internal.verify.code;
+
+import com.google.common.base.CharMatcher;
+import com.google.common.base.Splitter;
+import java.math.BigDecimal;
+import java.util.Iterator;
+import java.util.function.BiPredicate;
+import java.util.regex.Pattern;
+
+/** Compares what a program printed with what it should have. */
+final class OutputComparator {
+  private static final Splitter WORDS = Splitter.on(CharMatcher.whitespace()).omitEmptyStrings();
+  private static final Pattern INTEGER = Pattern.compile("[-+]?\\d++");
+  // Bounded, so that no word is costly as a BigDecimal.
+  private static final Pattern NUMBER =
+      Pattern.compile(
+          "[-+]?(?:\\d{1,400}+(?:\\.\\d{0,400}+)?|\\.\\d{1,400}+)(?:[eE][-+]?\\d{1,3}+)?");
+
+  private OutputComparator() {}
+
+  /**
+   * Line by line, but for trailing spaces and outer blank lines; word by word under a tolerance.
+   */
+  static boolean match(String expected, String printed, double tolerance) {
+    return pairwise(
+        lines(expected),
+        lines(printed),
+        (wanted, given) ->
+            wanted.equals(given)
+                || (tolerance > 0
+                    && pairwise(
+                        WORDS.split(wanted).iterator(),
+                        WORDS.split(given).iterator(),
+                        (word, other) -> word.equals(other) || near(word, other, tolerance))));
+  }
+
+  private static Iterator<String> lines(String text) {
+    return text.stripTrailing()
+        .lines()
+        .map(String::stripTrailing)
+        .dropWhile(String::isEmpty)
+        .iterator();
+  }
+
+  private static boolean pairwise(
+      Iterator<String> wanted, Iterator<String> given, BiPredicate<String, String> same) {
+    while (wanted.hasNext() && given.hasNext()) {
+      if (!same.test(wanted.next(), given.next())) {
+        return false;
+      }
+    }
+    return !wanted.hasNext() && !given.hasNext();
+  }
+
+  private static boolean near(String wanted, String given, double tolerance) {
+    boolean whole = INTEGER.matcher(wanted).matches();
+    if (!NUMBER.matcher(wanted).matches()
+        || !NUMBER.matcher(given).matches()
+        || (whole && INTEGER.matcher(given).matches())) {
+      return false;
+    }
+    BigDecimal value = new BigDecimal(wanted);
+    // A relative tolerance would let a large count be off by one.
+    BigDecimal scale = whole ? BigDecimal.ONE : value.abs().max(BigDecimal.ONE);
+    BigDecimal error = value.subtract(new BigDecimal(given)).abs();
+    return error.compareTo(scale.multiply(BigDecimal.valueOf(tolerance))) <= 0;
+  }
+}

@@ -1,0 +1,83 @@
+package whetstone.internal.verify.code;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.util.Arrays;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** One program against one problem's tests. */
+final class TestRun {
+  private final Toolchain toolchain;
+  private final TestSuite reference;
+  private final SandboxLimits limits;
+  private final double tolerance;
+  private final boolean stopAtFailure;
+  private int next;
+  private int passed;
+
+  TestRun(
+      Toolchain toolchain,
+      TestSuite reference,
+      SandboxLimits limits,
+      double tolerance,
+      boolean stopAtFailure) {
+    this.toolchain = toolchain;
+    this.reference = reference;
+    this.limits = limits;
+    this.tolerance = tolerance;
+    this.stopAtFailure = stopAtFailure;
+  }
+
+  /** How many tests it passes. */
+  int run(String source) throws UndecidableException {
+    Optional<byte[]> built = toolchain.build(source);
+    boolean streams = reference.kind() == TestSuite.Kind.STREAMS;
+    boolean judged = !streams || !reference.string("checker").isEmpty();
+    // A test that ends the sandbox fails, and the rest go on in a new one.
+    while (built.isPresent() && unfinished()) {
+      int first = next;
+      try (Sandbox program =
+              streams
+                  ? toolchain.onStreams(built.get(), limits)
+                  : toolchain.onCalls(built.get(), reference, limits);
+          CheckerSandbox judge =
+              judged ? CheckerSandbox.of(toolchain.host(), reference, tolerance, limits) : null) {
+        while (unfinished()) {
+          int test = next++;
+          program.nextTest();
+          boolean passes =
+              (judge != null && !streams)
+                  ? judge.passes(test, program)
+                  : printsRightly(test, program, judge);
+          passed += passes ? 1 : 0;
+        }
+      } catch (IOException e) {
+        if (next == first) {
+          // It did not even load, and would not the next time.
+          break;
+        }
+      }
+    }
+    return passed;
+  }
+
+  private boolean unfinished() {
+    return next < reference.size() && !(stopAtFailure && passed < next);
+  }
+
+  private boolean printsRightly(int test, Sandbox program, @Nullable CheckerSandbox checker)
+      throws IOException, UndecidableException {
+    byte[] reply = program.exchange(reference.stream("inputs", test).getBytes(UTF_8));
+    if (reply.length == 0 || reply[0] != '+') {
+      return false;
+    }
+    return checker != null
+        ? checker.accepts(test, Arrays.copyOfRange(reply, 1, reply.length))
+        : OutputComparator.match(
+            reference.stream("outputs", test),
+            new String(reply, 1, reply.length - 1, UTF_8),
+            tolerance);
+  }
+}

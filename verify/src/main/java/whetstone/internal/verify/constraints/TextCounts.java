@@ -1,0 +1,123 @@
+package whetstone.internal.verify.constraints;
+
+import java.util.function.Predicate;
+import java.util.function.ToIntFunction;
+import java.util.regex.MatchResult;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Counts words and sentences. */
+final class TextCounts {
+  private static final String LETTER = "[\\p{L}\\p{M}\\p{N}]";
+
+  /** Letters of the scripts that put spaces between words, and so have a word's edge to find. */
+  private static final String SPACED =
+      "[" + LETTER + "&&[^\\p{IsHan}\\p{IsHiragana}\\p{IsKatakana}\\p{IsThai}]]";
+
+  private static final Predicate<String> HAS_EDGE = Pattern.compile(SPACED).asPredicate();
+  private static final Pattern WORD = Pattern.compile("[" + LETTER + "_]++");
+  private static final Pattern UNSPACED = Pattern.compile("(?U)\\S++");
+
+  /** "E-MAIL" and "U.S." are one word each, and the ending of "NASA's" is no part of its word. */
+  private static final Pattern COMPOUND =
+      Pattern.compile("(L++(?:[-./_]L++)*+)(?:['’]L++)*+".replace("L", LETTER));
+
+  private static final Pattern STOP =
+      Pattern.compile(
+          "(?U)(?<![.!?])(?:[.!?]++(?=[\"'”’)\\]}*_>]|\\s|$)|[。！？।॥؟۔]++)[\"'”’)\\]}*_>]*+");
+
+  /** What a full stop follows without ending a sentence: a title, an initial, an item's number. */
+  private static final Pattern ABBREVIATION =
+      Pattern.compile(
+          "(?:(?<![\\p{L}\\p{N}'’])(?:(?i:mrs?|ms|dr|prof|st|mt|jr|sr|vs|e\\.g|i\\.e|p\\.s|ph\\.d)"
+              + "|[\\p{Lu}&&[^I]]|(?i:u\\.[sk]))"
+              + "|(?m:^)[\\s#*]*+(?:\\d{1,3}|[IVX]{1,4}|\\p{L}))\\z");
+
+  /** These end a sentence only if a capital follows. */
+  private static final Pattern PAUSE =
+      Pattern.compile("(?i)(?:\\b(?:etc|inc|ltd|co|[ap]\\.m)\\.|\\.\\.|[!?][\"”’')])\\z");
+
+  private static final Pattern RUNS_ON = Pattern.compile(" ++[\\p{Ll}\\d(]");
+
+  /** No abbreviation is longer, with the indentation before an item's number. */
+  private static final int LOOK_BACK = 20;
+
+  private TextCounts() {}
+
+  static boolean saysSomething(String text) {
+    return text.codePoints().anyMatch(Character::isLetterOrDigit);
+  }
+
+  static boolean isUpperCase(String text) {
+    return text.codePoints().anyMatch(Character::isUpperCase)
+        && text.codePoints().noneMatch(Character::isLowerCase);
+  }
+
+  /** As IFEval counts: "well-known" is two. */
+  static int words(String text) {
+    return count(WORD, text, match -> saysSomething(match.group()));
+  }
+
+  /** As Tülu 3 counts: "well-known" is one. */
+  static int spacedWords(String text) {
+    return count(UNSPACED, text, match -> saysSomething(match.group()));
+  }
+
+  static int capitalWords(String text) {
+    return count(COMPOUND, text, match -> isUpperCase(match.group(1)));
+  }
+
+  /** Only punctuation ends a sentence, so a heading belongs to the sentence after it. */
+  static int sentences(String text) {
+    boolean hasCapitals = text.codePoints().anyMatch(Character::isUpperCase);
+    int sentences = 0;
+    int start = 0;
+    for (Matcher stop = STOP.matcher(text); stop.find(); ) {
+      boolean abbreviated = stop.group().equals(".") && endsAt(ABBREVIATION, text, stop.start());
+      boolean paused =
+          hasCapitals
+              && endsAt(PAUSE, text, stop.end())
+              && RUNS_ON.matcher(text).region(stop.end(), text.length()).lookingAt();
+      if (!abbreviated && !paused) {
+        sentences += saysSomething(text.substring(start, stop.end())) ? 1 : 0;
+        start = stop.end();
+      }
+    }
+    return sentences + (saysSomething(text.substring(start)) ? 1 : 0);
+  }
+
+  /** Counts {@code phrase} in any case, within longer words too. */
+  static ToIntFunction<String> anywhere(String phrase) {
+    return counter("(?iu)" + Pattern.quote(phrase));
+  }
+
+  /** Counts {@code phrase} in any case, where it is no part of a longer word. */
+  static ToIntFunction<String> asWord(String phrase) {
+    return counter("(?iu)" + bounded(phrase));
+  }
+
+  static ToIntFunction<String> verbatim(String phrase) {
+    return counter(Pattern.quote(phrase));
+  }
+
+  /** A pattern for {@code phrase} with no letter or digit joined to either end. */
+  static String bounded(String phrase) {
+    return (HAS_EDGE.test(phrase.substring(0, 1)) ? "(?<!" + SPACED + ")" : "")
+        + Pattern.quote(phrase)
+        + (HAS_EDGE.test(phrase.substring(phrase.length() - 1)) ? "(?!" + SPACED + ")" : "");
+  }
+
+  static int count(Pattern pattern, String text, Predicate<MatchResult> counts) {
+    return (int) pattern.matcher(text).results().filter(counts).count();
+  }
+
+  private static ToIntFunction<String> counter(String regex) {
+    return text -> count(Pattern.compile(regex), text, match -> true);
+  }
+
+  private static boolean endsAt(Pattern pattern, String text, int end) {
+    int from = Math.max(0, end - LOOK_BACK);
+    // The letter before keeps a cut from passing for the start of a word or line.
+    return pattern.matcher((from > 0 ? "x" : "") + text.substring(from, end)).find();
+  }
+}

@@ -1,0 +1,81 @@
+package whetstone.internal.verify.math;
+
+import whetstone.internal.core.Key;
+import whetstone.internal.core.Settings;
+import whetstone.internal.verify.AnswerExtraction;
+import whetstone.internal.verify.AnswerMarkers.Format;
+import whetstone.internal.verify.ConfigurableVerifier;
+import whetstone.verify.Verdict;
+import whetstone.verify.Verifier;
+
+/** The answer is a number, an expression or a structure of them, in any equivalent form. */
+public final class MathVerifier implements Verifier, ConfigurableVerifier {
+
+  private final Options options;
+
+  record Options(
+      @Key(name = "strict", help = "Read an answer only where format says to put it.")
+          boolean strict,
+      @Key(name = "format", help = "Where the instruction asks for the answer.", fallback = "boxed")
+          Format format) {}
+
+  public MathVerifier() {
+    this(Settings.NONE);
+  }
+
+  private MathVerifier(Settings settings) {
+    options = settings.read(Options.class);
+  }
+
+  @Override
+  public Class<?> options() {
+    return Options.class;
+  }
+
+  @Override
+  public Verifier with(Settings settings) {
+    return new MathVerifier(settings);
+  }
+
+  @Override
+  public String name() {
+    return "math";
+  }
+
+  @Override
+  public int version() {
+    return 2;
+  }
+
+  @Override
+  public String instruction() {
+    return "Reason step by step, and put your final answer "
+        + switch (options.format) {
+          case BOXED -> "in \\boxed{}.";
+          case HASHES -> "on the last line, after ####.";
+          case TAGS -> "between <answer> and </answer>.";
+        };
+  }
+
+  @Override
+  public Verdict verify(String answer, String response) {
+    MathAnswer reference =
+        MathAnswer.of(
+            answer.length() > AnswerExtraction.LONGEST_ANSWER ? "" : AnswerExtraction.bare(answer));
+    if (!reference.isUsable()) {
+      return Verdict.undecided("bad_reference");
+    }
+    AnswerExtraction extraction =
+        options.strict
+            ? AnswerExtraction.strictly(response, options.format)
+            : AnswerExtraction.ofMath(response);
+    if (extraction.answers().isEmpty()) {
+      return Verdict.noAnswer();
+    }
+    String extracted = String.join(", ", extraction.answers());
+    boolean correct = reference.accepts(extraction.answers());
+    return correct || extraction.marked() || MathAnswer.of(extracted).isNumber()
+        ? Verdict.of(correct, extracted)
+        : Verdict.noAnswer();
+  }
+}

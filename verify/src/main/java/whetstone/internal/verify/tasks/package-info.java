@@ -1,5 +1,0 @@
-/**
- * Generated problems in graded difficulty, short enough for a model of a million parameters to
- * learn on a laptop.
- */
-package whetstone.internal.verify.tasks;
