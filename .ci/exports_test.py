@@ -140,8 +140,8 @@ def model(work: Path) -> str:
 
 
 def verl_config(work: Path, stage: Path, *more: str) -> Any:
-    """verl's own configuration, with the overrides that docs/export.md gives."""
-    page = (Path(__file__).parent.parent / "docs/export.md").read_text()
+    """verl's own configuration, with the overrides that docs/guides/export.md gives."""
+    page = (Path(__file__).parent.parent / "docs/guides/export.md").read_text()
     overrides = re.findall(r"^  ((?:data|reward|algorithm)\.\S+)", page, re.MULTILINE)
     overrides = [text.replace("$STAGE", str(stage)).replace("$OUT", str(work / "verl")) for text in overrides]
     overrides += [f"actor_rollout_ref.model.path={model(work)}", f"data.max_response_length={RESPONSE_LENGTH}", *more]

@@ -8,7 +8,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One problem in the one schema; docs/datasets.md describes each field.
+ * One problem in the one schema; docs/reference/datasets.md describes each field.
  *
  * @param instruction how to answer; null for the verifier's default, and empty for none
  * @param metadata JSON of every source field that no other holds

@@ -21,8 +21,8 @@ import whetstone.internal.storage.fs.Location;
 import whetstone.internal.storage.fs.OwnedFolder;
 
 /**
- * An index in a folder; docs/decontam.md gives the format. The items are kept as JSON beside
- * Lucene's files, so that any later release can build those again.
+ * An index in a folder; docs/reference/decontam.md gives the format. The items are kept as JSON
+ * beside Lucene's files, so that any later release can build those again.
  *
  * @param files null if another analyzer or another Lucene wrote them
  * @param embedding the fingerprint of the model that made its vectors; empty if it has none

@@ -176,7 +176,7 @@ class ScoringTest {
   @Test
   @Timeout(value = 120, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
   void theManualsVerifierWorksFromAJarAndAFaultyOneEndsNothing() throws Exception {
-    String manual = Files.readString(Path.of("../docs/extending.md"));
+    String manual = Files.readString(Path.of("../docs/guides/extending.md"));
     String example = StringUtils.substringBetween(manual, "```java\n", "```");
     Process verify = start(jar(Map.of("Countdown", example, "Awkward", AWKWARD)));
     try (Writer lines = verify.outputWriter(UTF_8);

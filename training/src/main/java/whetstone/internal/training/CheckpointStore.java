@@ -21,9 +21,9 @@ import whetstone.internal.storage.dataset.TrainingLogs;
 import whetstone.internal.storage.fs.Location;
 
 /**
- * What an unfinished stage resumes from, in its folder {@code resume/}; docs/training.md has the
- * format. A checkpoint is written beside the one before, and replaces it by one rename, that of
- * {@code state.json}. Files that this does not name are never read.
+ * What an unfinished stage resumes from, in its folder {@code resume/}; docs/reference/training.md
+ * has the format. A checkpoint is written beside the one before, and replaces it by one rename,
+ * that of {@code state.json}. Files that this does not name are never read.
  */
 public final class CheckpointStore {
   static final String FOLDER = "resume";

@@ -28,7 +28,7 @@ class UpdateParityTest {
   private static final double TOLERANCE = 1e-4;
   private static final ObjectMapper JSON = new ObjectMapper();
 
-  /** The largest difference of each kind, for docs/benchmarks.md. */
+  /** The largest difference of each kind, for docs/design/benchmarks.md. */
   private static final Map<String, Double> WORST = new TreeMap<>();
 
   @TempDir Path folder;

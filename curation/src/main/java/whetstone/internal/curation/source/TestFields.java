@@ -15,7 +15,10 @@ import org.jspecify.annotations.Nullable;
 import whetstone.internal.core.Fields;
 import whetstone.internal.core.Json;
 
-/** The layouts whose answer is a set of tests or constraints. docs/code.md gives their JSON. */
+/**
+ * The layouts whose answer is a set of tests or constraints. docs/reference/code.md gives their
+ * JSON.
+ */
 enum TestFields {
   MBPP("code", "code") {
     @Override

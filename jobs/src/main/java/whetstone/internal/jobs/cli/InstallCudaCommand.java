@@ -30,7 +30,7 @@ final class InstallCudaCommand extends SettingsCommand {
     if (!dryRun) {
       if (!SystemUtils.IS_OS_LINUX || !"amd64".equals(SystemUtils.OS_ARCH)) {
         throw new InputException(
-            "The CUDA libtorch is for Linux on x86-64, and this is %s on %s. Use the CPU, or a server's model (docs/servers.md)."
+            "The CUDA libtorch is for Linux on x86-64, and this is %s on %s. Use the CPU, or a server's model (docs/guides/servers.md)."
                 .formatted(SystemUtils.OS_NAME, SystemUtils.OS_ARCH));
       }
       install.run(session.console::note);

@@ -105,6 +105,8 @@ public final class Doctor {
     return Boolean.TRUE.equals(verdict.correct())
         ? Finding.of(OK, "A Python program ran confined, and passed its test.")
         : Finding.of(
-            BROKEN, "A correct program got the verdict %s. See docs/code.md.", verdict.status());
+            BROKEN,
+            "A correct program got the verdict %s. See docs/reference/code.md.",
+            verdict.status());
   }
 }

@@ -12,7 +12,7 @@ import whetstone.internal.core.Json;
 import whetstone.internal.core.Origin;
 import whetstone.internal.core.Problem;
 
-/** The rows that each trainer reads; docs/export.md lists their columns. */
+/** The rows that each trainer reads; docs/guides/export.md lists their columns. */
 public enum TrainerFormat {
   VERL,
   TRL;

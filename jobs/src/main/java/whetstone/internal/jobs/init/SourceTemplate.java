@@ -59,7 +59,7 @@ final class SourceTemplate {
     if (doubts.isEmpty()
         && previews.stream().noneMatch(each -> each.found().containsKey("answer-field"))) {
       comment(
-          "No one field is the answer: tests, constraints and solutions are found as docs/inputs.md says.");
+          "No one field is the answer: tests, constraints and solutions are found as docs/reference/inputs.md says.");
     }
     if (doubts.isEmpty()) {
       List<SourceFile> files = SourceFile.of(source, skipped -> {});

@@ -26,8 +26,8 @@ import whetstone.internal.core.InputException;
 import whetstone.internal.storage.fs.Location;
 
 /**
- * Holds docs/recipes.md to the parser. The parser's keys are learnt as a user would learn them: it
- * lists those of a block when it refuses an unknown one.
+ * Holds docs/reference/recipes.md to the parser. The parser's keys are learnt as a user would learn
+ * them: it lists those of a block when it refuses an unknown one.
  */
 class ReferenceTest {
   private static final Path DOCS = Path.of("../docs");

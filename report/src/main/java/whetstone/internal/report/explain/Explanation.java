@@ -20,7 +20,7 @@ import whetstone.internal.core.Row;
 import whetstone.internal.report.run.RunFolder;
 import whetstone.internal.storage.fs.Location;
 
-/** The answer of {@code explain}; docs/explain.md describes its fields. */
+/** The answer of {@code explain}; docs/reference/explain.md describes its fields. */
 public final class Explanation {
   private static final int LONGEST_PROMPT = 2000;
 

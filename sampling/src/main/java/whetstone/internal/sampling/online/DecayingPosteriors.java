@@ -120,7 +120,10 @@ final class DecayingPosteriors {
     }
   }
 
-  /** docs/training.md describes the state. Numbers are stored as bytes, to come back exactly. */
+  /**
+   * docs/reference/training.md describes the state. Numbers are stored as bytes, to come back
+   * exactly.
+   */
   ObjectNode write(ObjectNode state) {
     ObjectNode sums = state.put("step", step).putObject("domains");
     priors.forEach(

@@ -6,7 +6,7 @@ import java.util.List;
 import java.util.SortedMap;
 import whetstone.internal.core.Json;
 
-/** A dataset's {@code manifest.json}; docs/datasets.md describes each field. */
+/** A dataset's {@code manifest.json}; docs/reference/datasets.md describes each field. */
 public record Manifest(
     int formatVersion,
     String step,

@@ -4,7 +4,7 @@ import java.io.Serializable;
 import whetstone.internal.core.Hashes;
 
 /**
- * One response in a {@link RolloutPartition}; docs/estimate.md describes each column.
+ * One response in a {@link RolloutPartition}; docs/reference/estimate.md describes each column.
  *
  * @param prompt a hash of what it answers
  * @param tokenIds empty if a server or another program generated it, and when it is read back
