@@ -155,6 +155,17 @@
                   </includes>
                 </filter>
               </filters>
+              <!-- Some Spark distributions bring OkHttp 3, and spark-submit puts their jars first. -->
+              <relocations>
+                <relocation>
+                  <pattern>okhttp3.</pattern>
+                  <shadedPattern>whetstone.internal.shaded.okhttp3.</shadedPattern>
+                </relocation>
+                <relocation>
+                  <pattern>okio.</pattern>
+                  <shadedPattern>whetstone.internal.shaded.okio.</shadedPattern>
+                </relocation>
+              </relocations>
               <transformers>
                 <transformer implementation="org.apache.maven.plugins.shade.resource.ServicesResourceTransformer"/>
                 <transformer implementation="org.apache.maven.plugins.shade.resource.ManifestResourceTransformer">

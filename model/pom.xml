@@ -16,7 +16,7 @@
   <dependencies>
     <dependency>
       <groupId>whetstone</groupId>
-      <artifactId>whetstone-core</artifactId>
+      <artifactId>whetstone-storage</artifactId>
       <version>${project.version}</version>
     </dependency>
     <dependency>

@@ -11,13 +11,23 @@
   </parent>
 
   <artifactId>whetstone-storage</artifactId>
-  <description>File systems, locks, the dataset and rollout formats, and the hub client</description>
+  <description>File systems, locks, the dataset and rollout formats, and the HTTP and hub clients</description>
 
   <dependencies>
     <dependency>
       <groupId>whetstone</groupId>
       <artifactId>whetstone-core</artifactId>
       <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>com.squareup.okhttp3</groupId>
+      <artifactId>okhttp</artifactId>
+      <version>4.12.0</version>
+    </dependency>
+    <dependency>
+      <groupId>dev.failsafe</groupId>
+      <artifactId>failsafe</artifactId>
+      <version>3.3.2</version>
     </dependency>
   </dependencies>
 </project>

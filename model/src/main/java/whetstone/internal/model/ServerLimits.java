@@ -6,7 +6,7 @@ import whetstone.internal.core.Key;
 import whetstone.internal.core.Settings;
 
 /**
- * How hard and how long one process tries a server.
+ * The concurrency, time limit and retries of one process's requests to a model server.
  *
  * @param backoff the pause before the first retry, which doubles for each later one
  */

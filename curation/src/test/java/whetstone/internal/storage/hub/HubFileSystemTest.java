@@ -39,15 +39,15 @@ class HubFileSystemTest {
   private static final Location LARGE = Location.of(SUMS + "/large/rows.parquet");
 
   @TempDir Path home;
-  private final List<Duration> pauses = new ArrayList<>();
+  private final List<String> notes = new ArrayList<>();
   private final Map<String, byte[]> content = new HashMap<>();
-  private LoopbackHub hub;
+  private LoopbackDatasetHub hub;
   private byte[] parquet;
   private String main;
 
   @BeforeEach
   void publish() throws IOException {
-    hub = new LoopbackHub();
+    hub = new LoopbackDatasetHub();
     parquet = Files.readAllBytes(Path.of("src/test/resources/pyarrow/snappy.parquet"));
     Stream.of(
             "README.md",
@@ -82,7 +82,9 @@ class HubFileSystemTest {
   }
 
   private void newProcess(String token) {
-    HubDatasets.share(new HubDatasets(environment(token), note -> {}, pauses::add));
+    HubDatasets.shared =
+        new HubDatasets(
+            new HubSettings(environment(token), notes::add, Duration.ofNanos(1000), Duration.ZERO));
     hub.requests.clear();
   }
 
@@ -178,13 +180,14 @@ class HubFileSystemTest {
   @Test
   void theTokenOfALoginOpensAGatedDatasetUnlessTheVariableIsSet() throws IOException {
     hub.gated = true;
-    Files.writeString(home.resolve("token"), LoopbackHub.TOKEN + "\n");
+    Files.writeString(home.resolve("token"), LoopbackDatasetHub.TOKEN + "\n");
     newProcess("another");
     assertThatThrownBy(() -> files(LARGE.address())).hasMessageContaining("is valid");
     newProcess("");
     assertThat(LARGE.bytes()).isEqualTo(parquet);
     assertThat(hub.requests)
-        .noneMatch(request -> request.startsWith("files") && request.contains(LoopbackHub.TOKEN));
+        .noneMatch(
+            request -> request.startsWith("files") && request.contains(LoopbackDatasetHub.TOKEN));
   }
 
   @Test
@@ -193,11 +196,12 @@ class HubFileSystemTest {
     assertThatThrownBy(() -> files(LARGE.address()))
         .hasMessageStartingWith("The dataset acme/sums is gated.")
         .hasMessageContaining("set HF_TOKEN");
-    newProcess(LoopbackHub.TOKEN);
+    newProcess(LoopbackDatasetHub.TOKEN);
     assertThat(LARGE.bytes()).isEqualTo(parquet);
     assertThat(hub.requests)
         .anyMatch(request -> request.startsWith("files"))
-        .allMatch(request -> request.startsWith("api") == request.contains(LoopbackHub.TOKEN));
+        .allMatch(
+            request -> request.startsWith("api") == request.contains(LoopbackDatasetHub.TOKEN));
   }
 
   @ParameterizedTest
@@ -213,7 +217,7 @@ class HubFileSystemTest {
     assertThatThrownBy(() -> files(address))
         .isInstanceOf(InputException.class)
         .hasMessageContaining(message);
-    assertThat(pauses).isEmpty();
+    assertThat(notes).isEmpty();
   }
 
   @Test
@@ -226,7 +230,9 @@ class HubFileSystemTest {
   void waitsOutALimitAndAnOutage() {
     hub.faults.addAll(List.of("429", "503"));
     assertThat(LARGE.bytes()).isEqualTo(parquet);
-    assertThat(pauses).containsExactly(Duration.ofSeconds(56), Duration.ofSeconds(2));
+    assertThat(notes)
+        .map(note -> note.replaceAll(".*Trying again in ", ""))
+        .containsExactly("56 s.", "2 s.");
   }
 
   @ParameterizedTest
@@ -239,7 +245,7 @@ class HubFileSystemTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"flip, 1, arrived damaged", "none, 6, broke off after 0 of", "502, 6, HTTP 502"})
+  @CsvSource({"flip, 2, arrived damaged", "none, 6, broke off after 0 of", "502, 6, HTTP 502"})
   void aDownloadThatFailsLeavesNothingInTheCache(String fault, int times, String message)
       throws IOException {
     assertThat(LARGE.exists()).isTrue();
@@ -248,7 +254,8 @@ class HubFileSystemTest {
         .isInstanceOf(StorageException.class)
         .hasMessageContainingAll(LARGE.address(), message);
     try (Stream<Path> cached = Files.walk(home)) {
-      assertThat(cached.filter(Files::isRegularFile)).isEmpty();
+      assertThat(cached.filter(Files::isRegularFile))
+          .allMatch(file -> file.startsWith(home.resolve("hub/.locks")));
     }
     assertThat(LARGE.bytes()).isEqualTo(parquet);
   }
@@ -266,7 +273,7 @@ class HubFileSystemTest {
             .redirectError(ProcessBuilder.Redirect.INHERIT);
     python.command().addAll(roots);
     python.environment().keySet().removeIf(name -> name.matches("(?i)HF_.*|.*_proxy"));
-    python.environment().putAll(environment(LoopbackHub.TOKEN));
+    python.environment().putAll(environment(LoopbackDatasetHub.TOKEN));
     python.environment().put("HF_HUB_DISABLE_TELEMETRY", "1");
     python.environment().put("HF_HUB_DISABLE_PROGRESS_BARS", "1");
     Process client = python.start();
@@ -274,7 +281,7 @@ class HubFileSystemTest {
     assertThat(client.waitFor()).isZero();
     JsonNode seen = Json.parse(printed);
 
-    newProcess(LoopbackHub.TOKEN);
+    newProcess(LoopbackDatasetHub.TOKEN);
     Map<String, String> ours = new HashMap<>();
     roots.stream()
         .flatMap(root -> Location.of(root).files(any -> true).stream())

@@ -6,7 +6,6 @@ import static java.util.Objects.requireNonNull;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.collect.Maps;
-import com.google.common.hash.Hashing;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -15,6 +14,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import whetstone.internal.core.Hashes;
 import whetstone.internal.model.ModelException;
 
 /**
@@ -130,7 +130,7 @@ public record AdapterFiles(Path folder, String base, int rank, double scale) {
     }
   }
 
-  /** A failure to open it with its base, in words that say where that base came from. */
+  /** Rewords a failure to open the base model, to say which adapter named it. */
   public ModelException about(String name, RuntimeException failure) {
     return new ModelException(
         "%s is an adapter for %s. %s".formatted(name, base, failure.getMessage()), failure);
@@ -143,7 +143,7 @@ public record AdapterFiles(Path folder, String base, int rank, double scale) {
 
   /** The fingerprint of a base model with an adapter on it. */
   public static String fingerprint(String base, String adapter) {
-    return Hashing.sha256().hashString(base + "+" + adapter, UTF_8).toString().substring(0, 32);
+    return Hashes.content((base + "+" + adapter).getBytes(UTF_8));
   }
 
   private static String peftName(String name) {

@@ -91,25 +91,26 @@ public record Architecture(
     Map<String, long[]> shapes = new LinkedHashMap<>();
     shapes.put("model.embed_tokens.weight", new long[] {vocabulary, hidden});
     for (int layer = 0; layer < layers; layer++) {
-      String at = "model.layers." + layer + ".";
+      String prefix = "model.layers." + layer + ".";
       String norm = family.normsOutputs() ? "post_feedforward_layernorm" : "input_layernorm";
-      shapes.put(at + norm + ".weight", new long[] {hidden});
-      projection(shapes, at + "self_attn.", "q", heads * headWidth, hidden);
-      projection(shapes, at + "self_attn.", "k", keyValueHeads * headWidth, hidden);
-      projection(shapes, at + "self_attn.", "v", keyValueHeads * headWidth, hidden);
-      projection(shapes, at + "self_attn.", "o", hidden, heads * headWidth);
+      shapes.put(prefix + norm + ".weight", new long[] {hidden});
+      projection(shapes, prefix + "self_attn.", "q", heads * headWidth, hidden);
+      projection(shapes, prefix + "self_attn.", "k", keyValueHeads * headWidth, hidden);
+      projection(shapes, prefix + "self_attn.", "v", keyValueHeads * headWidth, hidden);
+      projection(shapes, prefix + "self_attn.", "o", hidden, heads * headWidth);
       if (family.normsHeads()) {
-        boolean together = family == Family.OLMO2;
+        boolean overAllHeads = family == Family.OLMO2;
         shapes.put(
-            at + "self_attn.q_norm.weight", new long[] {(together ? heads : 1L) * headWidth});
+            prefix + "self_attn.q_norm.weight",
+            new long[] {(overAllHeads ? heads : 1L) * headWidth});
         shapes.put(
-            at + "self_attn.k_norm.weight",
-            new long[] {(together ? keyValueHeads : 1L) * headWidth});
+            prefix + "self_attn.k_norm.weight",
+            new long[] {(overAllHeads ? keyValueHeads : 1L) * headWidth});
       }
-      shapes.put(at + "post_attention_layernorm.weight", new long[] {hidden});
-      projection(shapes, at + "mlp.", "gate", intermediate, hidden);
-      projection(shapes, at + "mlp.", "up", intermediate, hidden);
-      projection(shapes, at + "mlp.", "down", hidden, intermediate);
+      shapes.put(prefix + "post_attention_layernorm.weight", new long[] {hidden});
+      projection(shapes, prefix + "mlp.", "gate", intermediate, hidden);
+      projection(shapes, prefix + "mlp.", "up", intermediate, hidden);
+      projection(shapes, prefix + "mlp.", "down", hidden, intermediate);
     }
     shapes.put("model.norm.weight", new long[] {hidden});
     if (!tiedHead) {
@@ -136,10 +137,10 @@ public record Architecture(
     return weights().values().stream().mapToLong(Safetensors::elements).sum();
   }
 
-  private void projection(Map<String, long[]> shapes, String at, String name, int out, int in) {
-    shapes.put(at + name + "_proj.weight", new long[] {out, in});
+  private void projection(Map<String, long[]> shapes, String prefix, String name, int out, int in) {
+    shapes.put(prefix + name + "_proj.weight", new long[] {out, in});
     if (biased.contains(name)) {
-      shapes.put(at + name + "_proj.bias", new long[] {out});
+      shapes.put(prefix + name + "_proj.bias", new long[] {out});
     }
   }
 }

@@ -12,14 +12,17 @@ import java.util.Map;
 import java.util.stream.Stream;
 import whetstone.internal.model.ModelException;
 
-/** A sentence-transformers model of the BERT family, checked to be one that the encoder can run. */
+/**
+ * The files of a sentence-transformers model of the BERT family. Opening them checks that the
+ * encoder can run the model.
+ */
 public final class EncoderFiles {
   private static final String POOLING = "1_Pooling/config.json";
-  private static final String LIMITS = "sentence_bert_config.json";
-  static final List<String> OPTIONAL = List.of(POOLING, LIMITS);
+  private static final String SENTENCE_BERT_CONFIG = "sentence_bert_config.json";
+  static final List<String> OPTIONAL = List.of(POOLING, SENTENCE_BERT_CONFIG);
 
-  /** The most that Lucene's vector search takes. */
-  private static final int WIDEST = 1024;
+  /** The widest vector that Lucene's search takes. */
+  private static final int MAX_DIMENSIONS = 1024;
 
   public final Path folder;
   public final ObjectNode config;
@@ -52,7 +55,7 @@ public final class EncoderFiles {
     if (!config.path("model_type").asText().equals("bert")
         || !config.path("hidden_act").asText("gelu").equals("gelu")
         || !config.path("position_embedding_type").asText("absolute").equals("absolute")
-        || config.path("hidden_size").asInt() > WIDEST) {
+        || config.path("hidden_size").asInt() > MAX_DIMENSIONS) {
       throw new ModelException(
           "%s is a %s model. Embeddings need a plain BERT, such as sentence-transformers/all-MiniLM-L6-v2."
               .formatted(name, config.path("model_type").asText("nameless")));
@@ -62,7 +65,12 @@ public final class EncoderFiles {
   /** A hash of the weights, the configuration and the tokenizer. */
   public String fingerprint() {
     return ModelFiles.hash(
-        Stream.of(ModelFiles.CONFIG, ModelFiles.TOKENIZER, POOLING, LIMITS, ModelFiles.WEIGHTS)
+        Stream.of(
+                ModelFiles.CONFIG,
+                ModelFiles.TOKENIZER,
+                POOLING,
+                SENTENCE_BERT_CONFIG,
+                ModelFiles.WEIGHTS)
             .map(folder::resolve)
             .filter(Files::exists)
             .toList());
@@ -76,7 +84,8 @@ public final class EncoderFiles {
   public int length() {
     int positions = config.path("max_position_embeddings").asInt();
     return Math.min(
-        positions, ModelFiles.json(folder, LIMITS).path("max_seq_length").asInt(positions));
+        positions,
+        ModelFiles.json(folder, SENTENCE_BERT_CONFIG).path("max_seq_length").asInt(positions));
   }
 
   /** Whether the embedding is the first token's state, and not the mean of all. */
@@ -86,7 +95,7 @@ public final class EncoderFiles {
 
   private Map<String, long[]> shapes() {
     long hidden = config.path("hidden_size").asLong();
-    long wide = config.path("intermediate_size").asLong();
+    long intermediate = config.path("intermediate_size").asLong();
     Map<String, long[]> shapes = new LinkedHashMap<>();
     shapes.put(
         "embeddings.word_embeddings.weight",
@@ -97,21 +106,21 @@ public final class EncoderFiles {
     shapes.put(
         "embeddings.token_type_embeddings.weight",
         new long[] {config.path("type_vocab_size").asLong(2), hidden});
-    biased(shapes, "embeddings.LayerNorm", hidden);
+    putWeightAndBias(shapes, "embeddings.LayerNorm", hidden);
     for (int layer = 0; layer < config.path("num_hidden_layers").asInt(); layer++) {
-      String at = "encoder.layer." + layer + ".";
+      String prefix = "encoder.layer." + layer + ".";
       for (String part : List.of("self.query", "self.key", "self.value", "output.dense")) {
-        biased(shapes, at + "attention." + part, hidden, hidden);
+        putWeightAndBias(shapes, prefix + "attention." + part, hidden, hidden);
       }
-      biased(shapes, at + "attention.output.LayerNorm", hidden);
-      biased(shapes, at + "intermediate.dense", wide, hidden);
-      biased(shapes, at + "output.dense", hidden, wide);
-      biased(shapes, at + "output.LayerNorm", hidden);
+      putWeightAndBias(shapes, prefix + "attention.output.LayerNorm", hidden);
+      putWeightAndBias(shapes, prefix + "intermediate.dense", intermediate, hidden);
+      putWeightAndBias(shapes, prefix + "output.dense", hidden, intermediate);
+      putWeightAndBias(shapes, prefix + "output.LayerNorm", hidden);
     }
     return shapes;
   }
 
-  private static void biased(Map<String, long[]> shapes, String name, long... shape) {
+  private static void putWeightAndBias(Map<String, long[]> shapes, String name, long... shape) {
     shapes.put(name + ".weight", shape);
     shapes.put(name + ".bias", new long[] {shape[0]});
   }

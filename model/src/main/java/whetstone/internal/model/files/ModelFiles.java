@@ -22,11 +22,14 @@ import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import whetstone.internal.core.Hashes;
 import whetstone.internal.model.ModelException;
+import whetstone.internal.storage.hub.DownloadListener;
+import whetstone.internal.storage.hub.HubSettings;
 
 /**
- * A model's folder in Hugging Face layout, checked to be one that the decoder can run, and maybe an
- * adapter for it.
+ * The files of a model in Hugging Face layout, with those of its LoRA adapter if it has one.
+ * Opening them checks that the decoder can run the model.
  */
 public final class ModelFiles {
   public static final ObjectMapper JSON = new ObjectMapper();
@@ -47,7 +50,6 @@ public final class ModelFiles {
   private final Architecture architecture;
   private final List<Path> shards;
   private final Map<String, Safetensors.Stored> weights;
-
   private final @Nullable AdapterFiles adapter;
 
   private ModelFiles(ModelFiles base, AdapterFiles adapter) {
@@ -85,12 +87,12 @@ public final class ModelFiles {
     if (AdapterFiles.isIn(Path.of(model))) {
       AdapterFiles adapter = AdapterFiles.open(Path.of(model));
       try {
-        return openWhole(adapter.base(), downloads).with(adapter);
+        return openBaseModel(adapter.base(), downloads).with(adapter);
       } catch (ModelException e) {
         throw adapter.about(model, e);
       }
     }
-    return openWhole(model, downloads);
+    return openBaseModel(model, downloads);
   }
 
   /** This model with an adapter, which is checked to fit it. */
@@ -98,7 +100,7 @@ public final class ModelFiles {
     return new ModelFiles(this, added);
   }
 
-  private static ModelFiles openWhole(String model, Downloads downloads) {
+  private static ModelFiles openBaseModel(String model, Downloads downloads) {
     try {
       return new ModelFiles(
           model, folder(model, downloads, config -> Architecture.of(model, config), OPTIONAL));
@@ -122,7 +124,7 @@ public final class ModelFiles {
           model
               + " is neither a model folder nor a hub name such as owner/model or owner/model@revision.");
     }
-    return new Hub(model).snapshot(check, optional, downloads);
+    return new Hub(model, HubSettings.OF_PROCESS).snapshot(check, optional, downloads);
   }
 
   /**
@@ -141,16 +143,14 @@ public final class ModelFiles {
     names.forEach(fetch::test);
   }
 
-  /** Hears of a download's progress. {@code total} is 0 when the server does not say. */
-  public interface Downloads {
+  /** Is told how far the downloads of a model's files have come. */
+  public interface Downloads extends DownloadListener {
     Downloads UNSEEN = (file, bytes, total) -> {};
-
-    void received(String file, long bytes, long total);
   }
 
   /** A hash of the weights, the configuration and the tokenizer. Reads all of them. */
   public String fingerprint() {
-    String whole = hash(Iterables.concat(companions(), shards));
+    String whole = hash(Iterables.concat(nonWeightFiles(), shards));
     return adapter == null ? whole : AdapterFiles.fingerprint(whole, adapter.fingerprint());
   }
 
@@ -163,7 +163,7 @@ public final class ModelFiles {
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
-    return hasher.hash().toString().substring(0, 32);
+    return Hashes.hex128(hasher.hash());
   }
 
   public long parameters() {
@@ -186,7 +186,7 @@ public final class ModelFiles {
 
   /** Writes this model with other weights, as a folder that transformers loads. */
   public void writeWith(Path target, DType type, Safetensors.Source source) throws IOException {
-    for (Path file : companions()) {
+    for (Path file : nonWeightFiles()) {
       Files.write(target.resolve(file.getFileName()), Files.readAllBytes(file));
     }
     ObjectNode config =
@@ -207,8 +207,8 @@ public final class ModelFiles {
     return weights;
   }
 
-  /** The files beside the weights. */
-  private List<Path> companions() {
+  /** The model's configuration and tokenizer files. */
+  private List<Path> nonWeightFiles() {
     return Stream.concat(Stream.of(CONFIG, TOKENIZER), OPTIONAL.stream())
         .map(folder::resolve)
         .filter(Files::exists)

@@ -4,8 +4,8 @@ import com.fasterxml.jackson.databind.JsonNode;
 import java.util.Set;
 
 /**
- * Rotary position embedding: plain, or scaled linearly, as in Llama 3.1, or by YaRN (arXiv
- * 2309.00071).
+ * The settings of a rotary position embedding (RoPE): plain, or scaled linearly, as in Llama 3.1,
+ * or by YaRN (arXiv 2309.00071).
  *
  * @param factor how many times slower the slowest channels turn
  * @param trainedContext the model's context before it was scaled
@@ -42,7 +42,10 @@ public record Rotary(
         base, type, scaling.path("factor").asDouble((double) context / trained), trained, scaling);
   }
 
-  /** Qwen's instructions add YaRN and leave the stated context alone, so YaRN's own counts too. */
+  /**
+   * The context length. Qwen's instructions add YaRN without raising the stated one, so the scaled
+   * length counts too.
+   */
   int context(int stated) {
     return type.equals("yarn") ? Math.max(stated, (int) (trainedContext * factor)) : stated;
   }
@@ -52,14 +55,17 @@ public record Rotary(
     if (!type.equals("yarn")) {
       return 1;
     }
-    double over = scaling.path("mscale").asDouble();
-    double under = scaling.path("mscale_all_dim").asDouble();
+    double mscale = scaling.path("mscale").asDouble();
+    double mscaleAllDim = scaling.path("mscale_all_dim").asDouble();
     return scaling
         .path("attention_factor")
-        .asDouble(over != 0 && under != 0 ? magnitude(over) / magnitude(under) : magnitude(1));
+        .asDouble(
+            mscale != 0 && mscaleAllDim != 0
+                ? yarnScale(mscale) / yarnScale(mscaleAllDim)
+                : yarnScale(1));
   }
 
-  private double magnitude(double weight) {
+  private double yarnScale(double weight) {
     return 1 + 0.1 * weight * Math.log(Math.max(1, factor));
   }
 
@@ -85,11 +91,11 @@ public record Rotary(
         yield (trainedContext * frequency / (2 * Math.PI) - low) / (high - low);
       }
       case "yarn" -> {
-        boolean whole = scaling.path("truncate").asBoolean(true);
-        double fast = pairThatTurns(scaling.path("beta_fast").asDouble(32), headWidth);
-        double slow = pairThatTurns(scaling.path("beta_slow").asDouble(1), headWidth);
-        double first = Math.max(0, whole ? Math.floor(fast) : fast);
-        double last = Math.min(headWidth - 1, whole ? Math.ceil(slow) : slow);
+        boolean truncate = scaling.path("truncate").asBoolean(true);
+        double fast = pairWithRotations(scaling.path("beta_fast").asDouble(32), headWidth);
+        double slow = pairWithRotations(scaling.path("beta_slow").asDouble(1), headWidth);
+        double first = Math.max(0, truncate ? Math.floor(fast) : fast);
+        double last = Math.min(headWidth - 1, truncate ? Math.ceil(slow) : slow);
         yield 1 - (pair - first) / (last == first ? 0.001 : last - first);
       }
       default -> 1;
@@ -97,7 +103,7 @@ public record Rotary(
   }
 
   /** The pair of channels that goes round {@code turns} times in the trained context. */
-  private double pairThatTurns(double turns, int headWidth) {
+  private double pairWithRotations(double turns, int headWidth) {
     return headWidth / 2.0 * Math.log(trainedContext / (2 * Math.PI * turns)) / Math.log(base);
   }
 }

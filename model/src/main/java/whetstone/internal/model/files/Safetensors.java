@@ -21,7 +21,10 @@ import java.util.Map;
 import java.util.Set;
 import whetstone.internal.model.ModelException;
 
-/** The safetensors format: an 8-byte length, a JSON header of that length, then the tensors. */
+/**
+ * Reads and writes the safetensors format: an 8-byte length, a JSON header of that length, then the
+ * tensors.
+ */
 public final class Safetensors {
   private static final long LARGEST_HEADER = 100_000_000;
 

@@ -15,7 +15,7 @@ import whetstone.internal.core.Checked;
 import whetstone.internal.core.Key;
 import whetstone.internal.core.Settings;
 
-/** A randomly initialised Llama with one token for each byte, for training from nothing. */
+/** Writes a randomly initialised Llama with one token for each byte, for training from nothing. */
 public record ScratchModel(
     @Key(name = "layers", help = "Decoder layers.", min = 1, stored = ALWAYS) int layers,
     @Key(name = "hidden", help = "The width of the hidden state.", min = 2, stored = ALWAYS)

@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 import whetstone.internal.model.ModelException;
 import whetstone.internal.model.natives.Tracking;
 
-/** A model's own tokenizer, chat template and end-of-sequence ids. */
+/** Encodes and decodes text with a model's own tokenizer, chat template and end-of-sequence ids. */
 public final class Tokenizer implements AutoCloseable {
   static {
     Tracking.optOut();
@@ -29,7 +29,7 @@ public final class Tokenizer implements AutoCloseable {
   private final @Nullable ChatTemplate template;
 
   /** The first is the one that ends an assistant's turn. */
-  private final Set<Integer> stops = new LinkedHashSet<>();
+  private final Set<Integer> eosIds = new LinkedHashSet<>();
 
   public Tokenizer(ModelFiles files) {
     ObjectNode settings = files.json("special_tokens_map.json");
@@ -48,17 +48,17 @@ public final class Tokenizer implements AutoCloseable {
       throw new ModelException(
           "The tokenizer in %s cannot be loaded: %s".formatted(files.folder(), e.getMessage()), e);
     }
-    int[] ownStop = encode(specialTokens.getOrDefault("eos_token", ""), false);
-    if (ownStop.length == 1) {
-      stops.add(ownStop[0]);
+    int[] eosToken = encode(specialTokens.getOrDefault("eos_token", ""), false);
+    if (eosToken.length == 1) {
+      eosIds.add(eosToken[0]);
     }
     for (String file : List.of("generation_config.json", ModelFiles.CONFIG)) {
       JsonNode ids = files.json(file).path("eos_token_id");
       for (JsonNode id : ids.isInt() ? List.of(ids) : ids) {
-        stops.add(id.asInt());
+        eosIds.add(id.asInt());
       }
     }
-    if (stops.isEmpty()) {
+    if (eosIds.isEmpty()) {
       throw new ModelException(
           files.folder() + " names no EOS token. Set eos_token_id in its config.json.");
     }
@@ -91,11 +91,11 @@ public final class Tokenizer implements AutoCloseable {
 
   /** The tokens of a whole answer, with the EOS that ends it. */
   public int[] response(String text) {
-    return Ints.concat(encode(text, false), new int[] {stops.iterator().next()});
+    return Ints.concat(encode(text, false), new int[] {eosIds.iterator().next()});
   }
 
   public boolean stopsAt(int token) {
-    return stops.contains(token);
+    return eosIds.contains(token);
   }
 
   /** Keeps special tokens, since markers such as {@code </think>} decide what the answer is. */

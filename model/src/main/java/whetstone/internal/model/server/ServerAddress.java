@@ -8,12 +8,15 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import whetstone.internal.model.ModelException;
 
-/** {@code NAME@URL}, or {@code NAME@URL,URL} for several servers of one model. */
+/** A served model's name and base URLs, written {@code NAME@URL} or {@code NAME@URL,URL}. */
 record ServerAddress(String name, List<String> urls) {
   private static final Pattern FORM = Pattern.compile("(?is)((?:(?!://).)+?)@(https?://.*)");
 
-  /** Also true of a near miss, which {@link #parse} explains better than the hub would. */
-  static boolean resembles(String model) {
+  /**
+   * Whether the text is meant as an address. That includes a malformed one, which {@link #parse}
+   * explains better than the hub would.
+   */
+  static boolean looksLikeOne(String model) {
     return model.matches("(?is)https?://.*|.*@(\\w+://.*|[\\w.-]+(:\\d+)?/v1/?|[\\w.-]+:\\d+)");
   }
 
@@ -30,12 +33,12 @@ record ServerAddress(String name, List<String> urls) {
             .trimResults()
             .omitEmptyStrings()
             .splitToStream(parts.group(2))
-            .map(ServerAddress::base)
+            .map(ServerAddress::baseUrl)
             .distinct()
             .toList());
   }
 
-  private static String base(String typed) {
+  private static String baseUrl(String typed) {
     String malformed =
         "A server's URL must be like http://localhost:8000/v1, with commas between several.";
     URI url;
@@ -47,7 +50,7 @@ record ServerAddress(String name, List<String> urls) {
     if (url.getRawUserInfo() != null || url.getRawQuery() != null || url.getRawFragment() != null) {
       throw new ModelException(
           "A server's URL is written to manifests, so it takes no password or query. Put the key in %s."
-              .formatted(Endpoints.KEY));
+              .formatted(EndpointPool.API_KEY_VARIABLE));
     }
     if (url.getHost() == null || url.getPort() > 65535 || !typed.matches("(?is)https?:.*")) {
       throw new ModelException(malformed);

@@ -20,11 +20,12 @@ import whetstone.internal.model.ServerLimits;
  * it backs off, so a server in trouble is not sent more.
  */
 final class ServerPolicy implements Policy {
-  private final Completions completions;
+  private final ChatCompletions completions;
   private final ThreadPoolExecutor threads;
 
   ServerPolicy(ServerAddress address, ServerLimits limits, String key) {
-    completions = new Completions(address.name(), new Endpoints(address.urls(), limits, key));
+    completions =
+        new ChatCompletions(address.name(), new EndpointPool(address.urls(), limits, key));
     threads =
         new ThreadPoolExecutor(
             limits.concurrency(),
@@ -58,8 +59,8 @@ final class ServerPolicy implements Policy {
           threads.submit(
               () -> {
                 try {
-                  rollout.complete(completions.draw(request.messages(), seed, sampling));
-                } catch (InterruptedException | RuntimeException | Error e) {
+                  rollout.complete(completions.complete(request.messages(), seed, sampling));
+                } catch (RuntimeException | Error e) {
                   result.completeExceptionally(e);
                 }
               }));

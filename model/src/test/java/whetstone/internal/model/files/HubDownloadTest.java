@@ -58,14 +58,14 @@ class HubDownloadTest {
     assertThatThrownBy(() -> hub.open(NAME))
         .isInstanceOf(ModelException.class)
         .hasMessageContaining("HTTP 503");
-    assertThat(hub.waits).containsExactly(1L, 2L, 4L, 8L, 16L);
+    assertThat(hub.waits()).containsExactly(1L, 2L, 4L, 8L, 16L);
   }
 
   @Test
   void anEndpointThatIsNotThereIsGivenUpSooner() {
     hub.close();
     assertThatThrownBy(() -> hub.open(NAME)).hasMessageContaining("HF_ENDPOINT");
-    assertThat(hub.waits).containsExactly(1L, 2L);
+    assertThat(hub.waits()).containsExactly(1L, 2L);
   }
 
   @Test
@@ -81,14 +81,14 @@ class HubDownloadTest {
         status(429, "Retry-After", date),
         status(429, "RateLimit", "\"resolvers\";r=9;t=55"));
     assertWhole(hub.open(NAME));
-    assertThat(hub.waits).containsExactly(7L, 56L, 301L, 301L, 16L);
+    assertThat(hub.waits()).containsExactly(7L, 56L, 301L, 301L, 16L);
     assertThat(hub.notes.get(1)).contains(SHARD, "rate limit", "56 s");
   }
 
   @Test
   void silenceEndsAtTheTimeLimit() throws IOException {
-    hub.environment.put("HF_HUB_ETAG_TIMEOUT", "0.5");
-    hub.environment.put("HF_HUB_DOWNLOAD_TIMEOUT", "0.5");
+    hub.environment.put("HF_HUB_ETAG_TIMEOUT", "0.25");
+    hub.environment.put("HF_HUB_DOWNLOAD_TIMEOUT", "0.25");
     hub.fail("HEAD", SHARD, hub.silent());
     hub.fail("GET", SHARD, hub.stallsAt(100));
     assertWhole(hub.open(NAME));
@@ -122,7 +122,8 @@ class HubDownloadTest {
   @Test
   void theNextRunGoesOnWhereOneGaveUp() throws IOException {
     hub.ignoresRanges = true;
-    hub.fail("GET", SHARD, repeat(HubRetries.ATTEMPTS, hub.breaksAt(100)));
+    // The first break follows new bytes, and the six after it use up the attempts.
+    hub.fail("GET", SHARD, repeat(7, hub.breaksAt(100)));
     assertThatThrownBy(() -> hub.open(NAME)).hasMessageContaining("after 100 of");
     hub.ignoresRanges = false;
     hub.requests.clear();

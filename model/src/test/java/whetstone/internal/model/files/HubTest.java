@@ -10,8 +10,8 @@ import static whetstone.internal.model.files.LoopbackHub.status;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
-import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -62,19 +62,6 @@ class HubTest {
     assertThat(hub.open(NAME)).isEqualTo(snapshot);
     assertThat(hub.requests).isEmpty();
     assertThat(hub.notes).isEmpty();
-  }
-
-  @Test
-  void theVariableComesBeforeTheNamedFileAndThatBeforeTheLogin() throws IOException {
-    HubSettings settings = new HubSettings(hub.environment);
-    Files.writeString(home.resolve("token"), "login\n");
-    assertThat(settings.token()).isEqualTo("login");
-    hub.environment.put("HF_TOKEN_PATH", Files.writeString(home.resolve("t"), "file").toString());
-    assertThat(settings.token()).isEqualTo("file");
-    hub.environment.put("HF_HUB_DISABLE_IMPLICIT_TOKEN", "1");
-    assertThat(settings.token()).isEmpty();
-    hub.environment.put("HF_TOKEN", "variable");
-    assertThat(settings.token()).isEqualTo("variable");
   }
 
   @Test
@@ -198,13 +185,6 @@ class HubTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"'', 10000", "0, 10000", "300, 300000", "99999999999999999999999, 2147483647"})
-  void timeLimitsAreInSeconds(String seconds, int millis) {
-    assertThat(new HubSettings(Map.of("HF_HUB_ETAG_TIMEOUT", seconds)).lookupMillis())
-        .isEqualTo(millis);
-  }
-
-  @ParameterizedTest
   @ValueSource(strings = {"HF_HUB_ETAG_TIMEOUT", "HF_HUB_DOWNLOAD_TIMEOUT", "HF_ENDPOINT"})
   void aMalformedVariableIsNamed(String variable) {
     hub.environment.put(variable, "soon");
@@ -227,6 +207,9 @@ class HubTest {
     hub.environment.put("HF_HUB_DOWNLOAD_TIMEOUT", "1500000000");
     hub.fail("GET", "config.json", status(503), status(401), hub.breaksAt(9), hub.stallsAt(9));
     for (int request = 1; request <= 4; request++) {
+      if (request == 4) {
+        hub.optionalRequestLimit = Duration.ofMillis(500);
+      }
       assertThat(hub.client(NAME).config()).isEmpty();
       assertThat(hub.requests).hasSize(request);
     }

@@ -26,6 +26,7 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import whetstone.internal.model.Fixtures;
+import whetstone.internal.storage.hub.HubSettings;
 
 /** A hub that serves the qwen3 fixture, and its separate host of large files, both on loopback. */
 final class LoopbackHub implements AutoCloseable {
@@ -37,8 +38,9 @@ final class LoopbackHub implements AutoCloseable {
 
   final List<Request> requests = new CopyOnWriteArrayList<>();
   final List<String> notes = new CopyOnWriteArrayList<>();
-  final List<Long> waits = new CopyOnWriteArrayList<>();
+
   final Map<String, String> environment = new HashMap<>();
+  Duration optionalRequestLimit = HubSettings.OF_PROCESS.optionalRequestLimit();
   volatile boolean gated;
   volatile boolean ignoresRanges;
   volatile boolean givesHashes = true;
@@ -55,9 +57,19 @@ final class LoopbackHub implements AutoCloseable {
     environment.put("HF_ENDPOINT", address(hub) + "/");
   }
 
-  /** A client such as a new process would have, which records its waits and skips them. */
+  /** A client such as a new process would have, whose waits last a microsecond for each second. */
   Hub client(String model) {
-    return new Hub(model, environment, notes::add, time -> waits.add(time.toSeconds()));
+    return new Hub(
+        model,
+        new HubSettings(environment, notes::add, Duration.ofNanos(1000), optionalRequestLimit));
+  }
+
+  /** The seconds of each wait that a client has announced. */
+  List<Long> waits() {
+    return notes.stream()
+        .filter(note -> note.contains("Trying again"))
+        .map(note -> Long.valueOf(note.replaceAll(".* in (\\d+) s.", "$1")))
+        .toList();
   }
 
   Path open(String model) throws IOException {

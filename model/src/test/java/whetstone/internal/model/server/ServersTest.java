@@ -35,6 +35,7 @@ import whetstone.internal.model.Policy;
 import whetstone.internal.model.Rollout;
 import whetstone.internal.model.SamplingParams;
 import whetstone.internal.model.ServerLimits;
+import whetstone.internal.storage.http.Http;
 
 /** Reaching servers, and outlasting their failures. */
 @Timeout(value = 60, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
@@ -110,15 +111,16 @@ class ServersTest {
         serve(
             (request, number) -> {
               times[number] = System.currentTimeMillis();
-              return number == 0 ? error(429, "Busy", "Retry-After", "1") : says("4");
+              return number == 0 ? error(429, "Busy", "Retry-After", "0.3") : says("4");
             });
     ask(server.url(), LIMITS, 1).join();
-    assertThat(times[1] - times[0]).isGreaterThanOrEqualTo(1000);
+    assertThat(times[1] - times[0]).isGreaterThanOrEqualTo(300);
+    assertThat(Http.retryAfter("1")).hasSeconds(1);
     String date =
         DateTimeFormatter.RFC_1123_DATE_TIME.format(
             ZonedDateTime.now(ZoneOffset.UTC).plusMinutes(2));
-    assertThat(Endpoints.retryAfter(date)).isBetween(60_000L, 120_000L);
-    assertThat(Endpoints.retryAfter("soon")).isZero();
+    assertThat(Http.retryAfter(date).toMillis()).isBetween(60_000L, 120_000L);
+    assertThat(Http.retryAfter("soon")).isZero();
   }
 
   @Test

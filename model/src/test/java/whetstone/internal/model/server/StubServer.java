@@ -73,6 +73,8 @@ final class StubServer implements AutoCloseable {
     for (int at = 0; at < reply.headers().length; at += 2) {
       call.getResponseHeaders().add(reply.headers()[at], reply.headers()[at + 1]);
     }
+    // This server is slow to answer on a connection that is kept open.
+    call.getResponseHeaders().set("Connection", "close");
     byte[] body = reply.body().replace('\'', '"').getBytes(UTF_8);
     call.sendResponseHeaders(reply.status(), body.length);
     call.getResponseBody().write(body);

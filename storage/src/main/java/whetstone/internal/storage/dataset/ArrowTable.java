@@ -1,12 +1,15 @@
 package whetstone.internal.storage.dataset;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
-import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.collect.Iterables;
+import com.google.common.collect.Streams;
 import java.util.ArrayList;
+import java.util.EnumMap;
 import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.memory.RootAllocator;
 import org.apache.arrow.vector.BigIntVector;
@@ -17,36 +20,45 @@ import org.apache.arrow.vector.IntVector;
 import org.apache.arrow.vector.VarCharVector;
 import org.apache.arrow.vector.VectorSchemaRoot;
 import org.apache.arrow.vector.complex.ListVector;
-import org.apache.arrow.vector.complex.StructVector;
 import org.apache.arrow.vector.types.Types;
 import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.apache.arrow.vector.types.pojo.Field;
 import org.apache.arrow.vector.types.pojo.FieldType;
 import org.apache.arrow.vector.types.pojo.Schema;
-import org.apache.parquet.schema.GroupType;
-import org.apache.parquet.schema.Type;
-import whetstone.internal.core.Json;
+import org.apache.arrow.vector.util.Text;
+import org.apache.parquet.column.ColumnDescriptor;
+import org.jspecify.annotations.Nullable;
+import whetstone.internal.core.ChatMessage;
 import whetstone.internal.core.Problem;
 import whetstone.internal.core.Row;
 
-/** A dataset's kept rows in Arrow batches, off the Java heap, for a trainer to draw at random. */
+/**
+ * Holds a dataset's kept rows off the Java heap, for a trainer to draw at random. Each batch of
+ * rows has an Arrow vector for each primitive column of the dataset.
+ */
 public final class ArrowTable implements AutoCloseable {
   private static final int BATCH_ROWS = 1024;
+  private static final Schema SCHEMA =
+      new Schema(DatasetSchema.KEPT.getColumns().stream().map(ArrowTable::field).toList());
+  private static final List<DatasetColumn> COLUMNS =
+      SCHEMA.getFields().stream().map(field -> DatasetColumn.named(field.getName())).toList();
 
   private final BufferAllocator memory = new RootAllocator();
   private final List<VectorSchemaRoot> batches = new ArrayList<>();
   private int size;
 
   public ArrowTable(Dataset dataset) {
-    Schema schema = new Schema(fields(DatasetSchema.KEPT));
-    for (List<Problem> problems : Iterables.partition(dataset.problems(), BATCH_ROWS)) {
-      VectorSchemaRoot batch = VectorSchemaRoot.create(schema, memory);
+    for (List<Row> rows :
+        Iterables.partition(dataset.rowsOf(dataset.manifest().shards()), BATCH_ROWS)) {
+      VectorSchemaRoot batch = VectorSchemaRoot.create(SCHEMA, memory);
       batches.add(batch);
-      for (int row = 0; row < problems.size(); row++) {
-        set(batch.getFieldVectors(), row, Row.kept(problems.get(row)).columns());
+      for (int column = 0; column < COLUMNS.size(); column++) {
+        for (int row = 0; row < rows.size(); row++) {
+          set(batch.getVector(column), row, COLUMNS.get(column).valueIn(rows.get(row)));
+        }
       }
-      batch.setRowCount(problems.size());
-      size += problems.size();
+      batch.setRowCount(rows.size());
+      size += rows.size();
     }
   }
 
@@ -55,65 +67,60 @@ public final class ArrowTable implements AutoCloseable {
   }
 
   public Problem get(int index) {
-    ObjectNode columns = Json.object();
-    for (FieldVector column : batches.get(index / BATCH_ROWS).getFieldVectors()) {
-      columns.set(column.getName(), Json.MAPPER.valueToTree(column.getObject(index % BATCH_ROWS)));
+    VectorSchemaRoot batch = batches.get(index / BATCH_ROWS);
+    Map<DatasetColumn, Object> values = new EnumMap<>(DatasetColumn.class);
+    for (int column = 0; column < COLUMNS.size(); column++) {
+      Object value = batch.getVector(column).getObject(index % BATCH_ROWS);
+      if (value != null) {
+        values.put(COLUMNS.get(column), value instanceof Text ? value.toString() : value);
+      }
     }
-    return Row.of(columns).problem();
+    List<ChatMessage> prompt =
+        Streams.zip(
+                texts(values.get(DatasetColumn.ROLE)),
+                texts(values.get(DatasetColumn.CONTENT)),
+                ChatMessage::new)
+            .toList();
+    return DatasetColumn.row(values, prompt).problem();
   }
 
-  private static List<Field> fields(GroupType group) {
-    return group.getFields().stream().map(ArrowTable::field).toList();
+  private static Stream<String> texts(@Nullable Object list) {
+    return ((List<?>) requireNonNull(list)).stream().map(Object::toString);
   }
 
-  private static Field field(Type type) {
-    if (!type.isPrimitive()) {
-      boolean list = type.getLogicalTypeAnnotation() != null;
-      GroupType members = list ? type.asGroupType().getType(0).asGroupType() : type.asGroupType();
-      return new Field(
-          type.getName(),
-          FieldType.nullable(list ? ArrowType.List.INSTANCE : ArrowType.Struct.INSTANCE),
-          fields(members));
-    }
-    Types.MinorType scalar =
-        switch (type.asPrimitiveType().getPrimitiveTypeName()) {
+  private static Field field(ColumnDescriptor column) {
+    Types.MinorType type =
+        switch (column.getPrimitiveType().getPrimitiveTypeName()) {
           case INT32 -> Types.MinorType.INT;
           case INT64 -> Types.MinorType.BIGINT;
           case BOOLEAN -> Types.MinorType.BIT;
           case DOUBLE -> Types.MinorType.FLOAT8;
           default -> Types.MinorType.VARCHAR;
         };
-    return Field.nullable(type.getName(), scalar.getType());
+    Field scalar = Field.nullable(column.getPrimitiveType().getName(), type.getType());
+    return column.getMaxRepetitionLevel() == 0
+        ? scalar
+        : new Field(scalar.getName(), FieldType.nullable(ArrowType.List.INSTANCE), List.of(scalar));
   }
 
-  private static void set(List<FieldVector> vectors, int row, JsonNode object) {
-    for (FieldVector vector : vectors) {
-      if (object.hasNonNull(vector.getName())) {
-        set(vector, row, object.path(vector.getName()));
+  private static void set(FieldVector vector, int row, @Nullable Object value) {
+    if (value instanceof String text) {
+      ((VarCharVector) vector).setSafe(row, text.getBytes(UTF_8));
+    } else if (value instanceof Integer number) {
+      ((IntVector) vector).setSafe(row, number);
+    } else if (value instanceof Long number) {
+      ((BigIntVector) vector).setSafe(row, number);
+    } else if (value instanceof Double number) {
+      ((Float8Vector) vector).setSafe(row, number);
+    } else if (value instanceof Boolean flag) {
+      ((BitVector) vector).setSafe(row, flag ? 1 : 0);
+    } else if (value instanceof List<?> elements) {
+      ListVector list = (ListVector) vector;
+      int next = list.startNewValue(row);
+      for (Object element : elements) {
+        set(list.getDataVector(), next++, element);
       }
-    }
-  }
-
-  private static void set(FieldVector vector, int row, JsonNode value) {
-    if (vector instanceof ListVector list) {
-      int start = list.startNewValue(row);
-      for (int index = 0; index < value.size(); index++) {
-        set(list.getDataVector(), start + index, value.path(index));
-      }
-      list.endValue(row, value.size());
-    } else if (vector instanceof StructVector struct) {
-      struct.setIndexDefined(row);
-      set(struct.getChildrenFromFields(), row, value);
-    } else if (vector instanceof IntVector integers) {
-      integers.setSafe(row, value.asInt());
-    } else if (vector instanceof BigIntVector longs) {
-      longs.setSafe(row, value.asLong());
-    } else if (vector instanceof BitVector flags) {
-      flags.setSafe(row, value.asInt());
-    } else if (vector instanceof Float8Vector doubles) {
-      doubles.setSafe(row, value.asDouble());
-    } else {
-      ((VarCharVector) vector).setSafe(row, value.asText().getBytes(UTF_8));
+      list.endValue(row, elements.size());
     }
   }
 

@@ -6,7 +6,7 @@ import com.fasterxml.jackson.databind.node.NullNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import whetstone.internal.core.Json;
 
-/** Values that Parquet and Arrow have and JSON lacks, which must read the same from both. */
+/** Converts floats and maps to JSON, in the same way for Parquet and Arrow files. */
 public final class CellValues {
   private CellValues() {}
 

@@ -23,7 +23,7 @@ import whetstone.internal.storage.fs.OwnedFolder;
 
 /** A finished dataset: a folder, and the manifest that says which of its shards count. */
 public record Dataset(Location folder, Manifest manifest) {
-  /** What the report command adds to a folder. It goes when the step is redone. */
+  /** The file that the report command adds to a folder. Redoing the step deletes it. */
   public static final String REPORT = "report.html";
 
   /** Whether the folder has a dataset's manifest. */
@@ -61,16 +61,16 @@ public record Dataset(Location folder, Manifest manifest) {
         || !shards.parallelStream().allMatch(shard -> folder.resolve(shard.path()).exists())) {
       return Optional.empty();
     }
-    shards.parallelStream().forEach(shard -> shard.checkedIn(folder));
+    shards.parallelStream().forEach(shard -> shard.verifiedFile(folder));
     return Optional.of(new Dataset(folder, manifest));
   }
 
-  /** Makes {@code folder} ours and unfinished, ready for {@link ShardWriter}s. */
+  /** Claims {@code folder} and deletes its manifest and shards, ready for {@link ShardWriter}s. */
   public static void begin(Location folder, StepSpec step) {
     OwnedFolder.claim(folder, step.name());
     folder.resolve(Manifest.FILE).delete();
     folder.resolve(REPORT).delete();
-    deleteShardsBut(folder, List.of());
+    deleteShardsExcept(folder, List.of());
   }
 
   /**
@@ -80,7 +80,7 @@ public record Dataset(Location folder, Manifest manifest) {
       Location folder, StepSpec step, List<WriteTaskResult> parts, ObjectNode findings) {
     List<Shard> kept = parts.stream().flatMap(part -> part.shards().stream()).toList();
     List<Shard> dropped = parts.stream().flatMap(part -> part.droppedShards().stream()).toList();
-    deleteShardsBut(
+    deleteShardsExcept(
         folder,
         Stream.concat(kept.stream(), dropped.stream())
             .map(Shard::path)
@@ -132,7 +132,7 @@ public record Dataset(Location folder, Manifest manifest) {
                 shards.iterator(), shard -> new ShardSlice(folder, shard, 0, shard.rows()).rows()));
   }
 
-  /** The kept rows in order, in runs of at most {@code longest}. */
+  /** The kept rows in order, in slices of at most {@code longest} rows. */
   public List<ShardSlice> slices(long longest) {
     List<ShardSlice> slices = new ArrayList<>();
     for (Shard shard : manifest.shards()) {
@@ -151,12 +151,12 @@ public record Dataset(Location folder, Manifest manifest) {
     return sums;
   }
 
-  private static void deleteShardsBut(Location folder, Collection<String> listed) {
-    for (String side : List.of(ShardWriter.KEPT, ShardWriter.DROPPED)) {
-      for (String name : folder.resolve(side).children()) {
+  private static void deleteShardsExcept(Location folder, Collection<String> listed) {
+    for (String subfolder : List.of(ShardWriter.KEPT, ShardWriter.DROPPED)) {
+      for (String name : folder.resolve(subfolder).children()) {
         if ((ShardWriter.NAME.matcher(name).matches() || AtomicFileWriter.isName(name))
-            && !listed.contains(side + "/" + name)) {
-          folder.resolve(side).resolve(name).delete();
+            && !listed.contains(subfolder + "/" + name)) {
+          folder.resolve(subfolder).resolve(name).delete();
         }
       }
     }

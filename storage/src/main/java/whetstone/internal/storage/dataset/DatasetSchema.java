@@ -1,12 +1,11 @@
 package whetstone.internal.storage.dataset;
 
 import java.util.List;
-import java.util.Set;
 import java.util.function.Predicate;
 import org.apache.parquet.schema.MessageType;
 import org.apache.parquet.schema.MessageTypeParser;
 
-/** The one schema, which the Parquet writer and the Arrow reader both follow. */
+/** The Parquet schemas of a dataset's kept and dropped rows. */
 final class DatasetSchema {
   private static final String PROBLEM =
       """
@@ -35,7 +34,7 @@ final class DatasetSchema {
       optional double score;
       """;
 
-  /** They come last, since a row's hash holds the place of each of its columns. */
+  /** These columns come last, since a row's hash depends on the index of each column. */
   private static final String CASCADE =
       """
       optional binary strong_policy (STRING);
@@ -52,11 +51,8 @@ final class DatasetSchema {
               + "required binary reason (STRING); required binary evidence (STRING);"
               + CASCADE);
 
-  static final MessageType OUTLINE =
-      only(KEPT, Set.of("id", "origin", "prompt", "verifier", "answer")::contains);
-
-  /** Their values seldom repeat, so a dictionary would be built only to be thrown away. */
-  static final List<String> VARIED =
+  /** The columns whose values seldom repeat, so that a dictionary would be wasted on them. */
+  static final List<String> HIGH_CARDINALITY =
       List.of(
           "id",
           "origin.position",

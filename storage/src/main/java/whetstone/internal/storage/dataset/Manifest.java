@@ -6,7 +6,10 @@ import java.util.List;
 import java.util.SortedMap;
 import whetstone.internal.core.Json;
 
-/** A dataset's {@code manifest.json}; docs/reference/datasets.md describes each field. */
+/**
+ * The contents of a dataset's {@code manifest.json}; docs/reference/datasets.md describes each
+ * field.
+ */
 public record Manifest(
     int formatVersion,
     String step,

@@ -48,7 +48,7 @@ final class ManifestFile {
       if (!(json instanceof ObjectNode fields)) {
         throw refusal(file, "is not a Whetstone manifest");
       }
-      // Not every manifest has them.
+      // Not every manifest has findings.
       fields.putIfAbsent("findings", Json.object());
       Manifest manifest =
           Json.MAPPER
@@ -66,7 +66,7 @@ final class ManifestFile {
     }
   }
 
-  /** All that can be asked of a manifest that has no checksum. */
+  /** Checks that the counts and shards agree, which also guards a manifest with no checksum. */
   private static void requireConsistent(Location file, Manifest manifest) {
     if (Stream.of(
             manifest.shards(),
@@ -88,19 +88,20 @@ final class ManifestFile {
     requireInOrder(file, manifest.droppedShards(), ShardWriter.DROPPED);
   }
 
-  private static void requireInOrder(Location file, List<Shard> shards, String side) {
+  private static void requireInOrder(Location file, List<Shard> shards, String subfolder) {
     long last = -1;
     for (Shard shard : shards) {
-      if (!shard.path().matches(side + "/[^/]+") || shard.rows() < 0) {
-        throw refusal(file, "lists %s, which is not a shard in %s/".formatted(shard.path(), side));
+      if (!shard.path().matches(subfolder + "/[^/]+") || shard.rows() < 0) {
+        throw refusal(
+            file, "lists %s, which is not a shard in %s/".formatted(shard.path(), subfolder));
       }
-      Matcher name = ShardWriter.NAME.matcher(shard.path().substring(side.length() + 1));
+      Matcher name = ShardWriter.NAME.matcher(shard.path().substring(subfolder.length() + 1));
       if (name.matches()) {
-        long place = Long.parseLong(name.group(1)) << 32 | Long.parseLong(name.group(2));
-        if (place <= last) {
+        long order = Long.parseLong(name.group(1)) << 32 | Long.parseLong(name.group(2));
+        if (order <= last) {
           throw refusal(file, "lists %s twice, or out of order".formatted(shard.path()));
         }
-        last = place;
+        last = order;
       }
     }
   }

@@ -21,11 +21,12 @@ import org.apache.parquet.io.api.RecordMaterializer;
 import org.apache.parquet.schema.MessageType;
 import org.jspecify.annotations.Nullable;
 import whetstone.internal.core.InputException;
+import whetstone.internal.core.Row;
 import whetstone.internal.storage.fs.Location;
 import whetstone.internal.storage.fs.ParquetFiles;
 import whetstone.internal.storage.fs.StorageException;
 
-/** The rows of a Parquet file, ours or a user's. */
+/** Iterates over the rows of a Parquet file, which may be ours or a user's. */
 public final class ParquetRows<T> implements Iterator<T>, Closeable {
   private final Location file;
   private final ParquetFileReader reader;
@@ -35,11 +36,10 @@ public final class ParquetRows<T> implements Iterator<T>, Closeable {
   private long leftInGroup;
   private long left;
 
-  /** Reads the columns that {@code choose} picks from the file's. */
-  ParquetRows(
+  private ParquetRows(
       Location file,
       InputFile bytes,
-      UnaryOperator<MessageType> choose,
+      UnaryOperator<MessageType> projection,
       Function<MessageType, RecordMaterializer<T>> decoders) {
     this.file = file;
     try {
@@ -52,7 +52,7 @@ public final class ParquetRows<T> implements Iterator<T>, Closeable {
     } catch (IOException | RuntimeException e) {
       throw unreadable(e);
     }
-    columns = choose.apply(reader.getFileMetaData().getSchema());
+    columns = projection.apply(reader.getFileMetaData().getSchema());
     reader.setRequestedSchema(columns);
     decoder = decoders.apply(columns);
     left = reader.getRecordCount();
@@ -70,6 +70,15 @@ public final class ParquetRows<T> implements Iterator<T>, Closeable {
         ParquetFiles.input(bytes),
         stored -> DatasetSchema.only(stored, columns),
         JsonDecoder::new);
+  }
+
+  /** A shard's rows, with only those of the dataset's columns that are {@code wanted}. */
+  static ParquetRows<Row> ofShard(Location file, Predicate<String> wanted) {
+    return new ParquetRows<>(
+        file,
+        ParquetFiles.input(file),
+        stored -> DatasetSchema.only(DatasetSchema.DROPPED, wanted.and(stored::containsField)),
+        RowDecoder::new);
   }
 
   private static final class JsonDecoder extends RecordMaterializer<ObjectNode> {
@@ -118,13 +127,13 @@ public final class ParquetRows<T> implements Iterator<T>, Closeable {
     return reader.getRecordCount();
   }
 
-  /** The share of the rows read so far. */
+  /** The fraction of the rows read so far. */
   public double share() {
     return 1 - (double) left / Math.max(1, reader.getRecordCount());
   }
 
   private RuntimeException unreadable(Exception cause) {
-    // A server that has gone away says nothing against the file.
+    // A network failure does not mean that the file is damaged.
     if (cause instanceof IOException failure && StorageException.isPassing(failure)) {
       return StorageException.of(file, failure);
     }

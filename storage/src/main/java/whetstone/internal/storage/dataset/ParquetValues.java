@@ -17,7 +17,11 @@ import org.apache.parquet.schema.Type;
 import org.jspecify.annotations.Nullable;
 import whetstone.internal.core.Json;
 
-/** Turns Parquet values into JSON, by the format's rules for logical types. */
+/**
+ * Turns Parquet values into JSON, by the format's rules for logical types. parquet-avro cannot take
+ * its place: it refuses column names such as {@code a-b} and maps whose keys are not strings, and
+ * loses the types of unsigned integers and nanosecond timestamps.
+ */
 final class ParquetValues {
   private static final JsonNodeFactory NODES = Json.MAPPER.getNodeFactory();
 
@@ -69,9 +73,9 @@ final class ParquetValues {
   }
 
   private static JsonNode primitive(Group group, int field, int index, PrimitiveType type) {
-    LogicalTypeAnnotation meaning = type.getLogicalTypeAnnotation();
+    LogicalTypeAnnotation logicalType = type.getLogicalTypeAnnotation();
     boolean unsigned =
-        meaning instanceof LogicalTypeAnnotation.IntLogicalTypeAnnotation integer
+        logicalType instanceof LogicalTypeAnnotation.IntLogicalTypeAnnotation integer
             && !integer.isSigned();
     return switch (type.getPrimitiveTypeName()) {
       case BOOLEAN -> NODES.booleanNode(group.getBoolean(field, index));
@@ -82,38 +86,38 @@ final class ParquetValues {
               unsigned
                   ? Integer.toUnsignedLong(group.getInteger(field, index))
                   : group.getInteger(field, index),
-              meaning);
+              logicalType);
       case INT64 ->
           unsigned
               ? NODES.numberNode(new BigInteger(Long.toUnsignedString(group.getLong(field, index))))
-              : integer(group.getLong(field, index), meaning);
-      case INT96 -> bytes(group.getInt96(field, index), meaning);
-      case BINARY, FIXED_LEN_BYTE_ARRAY -> bytes(group.getBinary(field, index), meaning);
+              : integer(group.getLong(field, index), logicalType);
+      case INT96 -> bytes(group.getInt96(field, index), logicalType);
+      case BINARY, FIXED_LEN_BYTE_ARRAY -> bytes(group.getBinary(field, index), logicalType);
     };
   }
 
-  private static JsonNode integer(long value, @Nullable LogicalTypeAnnotation meaning) {
-    if (meaning instanceof LogicalTypeAnnotation.DecimalLogicalTypeAnnotation decimal) {
+  private static JsonNode integer(long value, @Nullable LogicalTypeAnnotation logicalType) {
+    if (logicalType instanceof LogicalTypeAnnotation.DecimalLogicalTypeAnnotation decimal) {
       return NODES.numberNode(BigDecimal.valueOf(value, decimal.getScale()));
     }
-    if (meaning instanceof LogicalTypeAnnotation.DateLogicalTypeAnnotation) {
+    if (logicalType instanceof LogicalTypeAnnotation.DateLogicalTypeAnnotation) {
       return NODES.textNode(LocalDate.ofEpochDay(value).toString());
     }
-    if (meaning instanceof LogicalTypeAnnotation.TimestampLogicalTypeAnnotation time) {
+    if (logicalType instanceof LogicalTypeAnnotation.TimestampLogicalTypeAnnotation time) {
       return NODES.textNode(
           Instant.EPOCH.plus(value, ChronoUnit.valueOf(time.getUnit().name())).toString());
     }
     return NODES.numberNode(value);
   }
 
-  private static JsonNode bytes(Binary value, @Nullable LogicalTypeAnnotation meaning) {
-    if (meaning instanceof LogicalTypeAnnotation.DecimalLogicalTypeAnnotation decimal) {
+  private static JsonNode bytes(Binary value, @Nullable LogicalTypeAnnotation logicalType) {
+    if (logicalType instanceof LogicalTypeAnnotation.DecimalLogicalTypeAnnotation decimal) {
       return NODES.numberNode(new BigDecimal(new BigInteger(value.getBytes()), decimal.getScale()));
     }
     boolean text =
-        meaning instanceof LogicalTypeAnnotation.StringLogicalTypeAnnotation
-            || meaning instanceof LogicalTypeAnnotation.EnumLogicalTypeAnnotation
-            || meaning instanceof LogicalTypeAnnotation.JsonLogicalTypeAnnotation;
+        logicalType instanceof LogicalTypeAnnotation.StringLogicalTypeAnnotation
+            || logicalType instanceof LogicalTypeAnnotation.EnumLogicalTypeAnnotation
+            || logicalType instanceof LogicalTypeAnnotation.JsonLogicalTypeAnnotation;
     return text ? NODES.textNode(value.toStringUsingUTF8()) : NODES.binaryNode(value.getBytes());
   }
 }

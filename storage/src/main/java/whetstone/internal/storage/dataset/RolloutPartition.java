@@ -33,8 +33,8 @@ import whetstone.internal.storage.fs.Location;
 import whetstone.internal.storage.fs.ParquetFiles;
 
 /**
- * The rollouts of one policy, sampling and seed, and their verdicts. Each task writes to a folder
- * of its own, so a driver lists tasks and never files.
+ * Reads and writes the rollouts of one policy, sampling and seed, and their verdicts. Each task
+ * writes to a folder of its own, so a driver lists tasks and never files.
  */
 public record RolloutPartition(Location folder) implements Serializable {
   private static final String TOKEN_IDS = "token_ids";
@@ -94,7 +94,10 @@ public record RolloutPartition(Location folder) implements Serializable {
         read(VERDICTS, task, damaged), row -> Json.MAPPER.convertValue(row, StoredVerdict.class));
   }
 
-  /** Adds a file of each, under a name that no other attempt at the task can have. */
+  /**
+   * Adds a file of rollouts and one of verdicts, each under a name that no other attempt at the
+   * task can have.
+   */
   public void publish(String task, List<StoredRollout> rollouts, List<StoredVerdict> verdicts) {
     write(ROLLOUTS, task, rollouts);
     write(VERDICTS, task, verdicts);

@@ -14,8 +14,8 @@ import whetstone.internal.storage.fs.Location;
 import whetstone.internal.storage.fs.StorageException;
 
 /**
- * A folder with a {@link RolloutPartition} for each policy and its settings. Nothing in it is ever
- * changed.
+ * Stores rollouts in a folder, with a {@link RolloutPartition} for each policy and its settings.
+ * Files are only added to it, and never changed.
  */
 public record RolloutStore(Location folder) {
   /** The folder of the store that an estimate keeps within its output, if it is given no other. */
@@ -52,12 +52,12 @@ public record RolloutStore(Location folder) {
     return this;
   }
 
-  /** The series of all that {@code description} says, which is begun if it is new. */
+  /** The partition for the policy and settings in {@code description}, created if it is new. */
   public RolloutPartition begin(ObjectNode description) {
-    RolloutPartition series = series(Hashes.hex(description));
+    RolloutPartition partition = series(Hashes.hex(description));
     try {
-      describe(folder.resolve(FILE), Json.object().put("format_version", FORMAT_VERSION));
-      describe(series.folder().resolve("series.json"), description);
+      writeIfAbsent(folder.resolve(FILE), Json.object().put("format_version", FORMAT_VERSION));
+      writeIfAbsent(partition.folder().resolve("series.json"), description);
     } catch (UncheckedIOException e) {
       if (StorageException.isPassing(e)) {
         throw e;
@@ -65,7 +65,7 @@ public record RolloutStore(Location folder) {
       throw new InputException(
           "%s cannot be written (%s). Name another store.".formatted(folder, e.getMessage()), e);
     }
-    return series;
+    return partition;
   }
 
   /**
@@ -76,14 +76,14 @@ public record RolloutStore(Location folder) {
     RolloutStore store = new RolloutStore(estimate.folder().resolve(WITHIN_ESTIMATE));
     long finished =
         estimate.folder().resolve(Manifest.FILE).status().orElseThrow().getModificationTime();
-    for (FileStatus series : store.folder.listing()) {
-      if (series.isDirectory()) {
-        store.series(series.getPath().getName()).checkSince(finished, damaged);
+    for (FileStatus child : store.folder.listing()) {
+      if (child.isDirectory()) {
+        store.series(child.getPath().getName()).checkSince(finished, damaged);
       }
     }
   }
 
-  /** What to tell the user of a file that readers pass over. */
+  /** The warning about a damaged file that readers skip. */
   public static String warning(Object damaged) {
     return "%s was cut short or altered, and its rollouts are passed over. Restore it; or delete it and the estimate's manifest.json, and rerun the estimate to replace them."
         .formatted(damaged);
@@ -93,7 +93,7 @@ public record RolloutStore(Location folder) {
     return new RolloutPartition(folder.resolve(name));
   }
 
-  private static void describe(Location file, JsonNode content) {
+  private static void writeIfAbsent(Location file, JsonNode content) {
     if (!file.exists()) {
       file.write(content.toPrettyString() + "\n");
     }

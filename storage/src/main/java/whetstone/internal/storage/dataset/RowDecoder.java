@@ -4,7 +4,6 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.EnumMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import org.apache.parquet.column.Dictionary;
@@ -17,54 +16,17 @@ import org.apache.parquet.schema.GroupType;
 import org.apache.parquet.schema.MessageType;
 import org.apache.parquet.schema.Type;
 import whetstone.internal.core.ChatMessage;
-import whetstone.internal.core.Drop;
-import whetstone.internal.core.Estimate;
-import whetstone.internal.core.Origin;
-import whetstone.internal.core.Problem;
 import whetstone.internal.core.Row;
 
-/**
- * Builds rows from some or all of {@link DatasetSchema}. A text that is not read is empty or null.
- */
+/** Builds rows from the Parquet columns of a shard, or from some of them. */
 final class RowDecoder extends RecordMaterializer<Row> {
-  /** The leaves of the schema, by name. */
-  private enum Leaf {
-    ID,
-    INPUT,
-    POSITION,
-    SOURCE,
-    DOMAIN,
-    ROLE,
-    CONTENT,
-    INSTRUCTION,
-    VERIFIER,
-    ANSWER,
-    SOLUTION,
-    METADATA,
-    POLICY,
-    ROLLOUTS,
-    PASSES,
-    TRUNCATED,
-    UNDECIDED,
-    PASS_RATE,
-    PASS_LOW,
-    PASS_HIGH,
-    SCORE,
-    REASON,
-    EVIDENCE,
-    STRONG_POLICY,
-    STRONG_ROLLOUTS,
-    STRONG_PASSES,
-    STRONG_ANSWER,
-    LIKELY_WRONG
-  }
 
-  private final Map<Leaf, Object> values = new EnumMap<>(Leaf.class);
+  private final Map<DatasetColumn, Object> values = new EnumMap<>(DatasetColumn.class);
   private final List<ChatMessage> prompt = new ArrayList<>();
   private final GroupConverter root;
 
   RowDecoder(MessageType schema) {
-    root = new Fields(schema);
+    root = new NestedConverter(schema);
   }
 
   @Override
@@ -74,65 +36,25 @@ final class RowDecoder extends RecordMaterializer<Row> {
 
   @Override
   public Row getCurrentRecord() {
-    Problem problem =
-        new Problem(
-            text(Leaf.ID),
-            new Origin(number(Leaf.INPUT).intValue(), number(Leaf.POSITION).longValue()),
-            text(Leaf.SOURCE),
-            text(Leaf.DOMAIN),
-            prompt,
-            (String) values.get(Leaf.INSTRUCTION),
-            text(Leaf.VERIFIER),
-            text(Leaf.ANSWER),
-            (String) values.get(Leaf.SOLUTION),
-            text(Leaf.METADATA),
-            values.containsKey(Leaf.POLICY) ? estimate() : null,
-            (Double) values.get(Leaf.SCORE));
-    Drop drop =
-        values.containsKey(Leaf.REASON) ? new Drop(text(Leaf.REASON), text(Leaf.EVIDENCE)) : null;
+    Row row = DatasetColumn.row(values, prompt);
     values.clear();
     prompt.clear();
-    return new Row(problem, drop);
+    return row;
   }
 
-  private Estimate estimate() {
-    return new Estimate(
-        text(Leaf.POLICY),
-        number(Leaf.ROLLOUTS).intValue(),
-        number(Leaf.PASSES).intValue(),
-        number(Leaf.TRUNCATED).intValue(),
-        number(Leaf.UNDECIDED).intValue(),
-        (Double) values.get(Leaf.PASS_RATE),
-        (Double) values.get(Leaf.PASS_LOW),
-        (Double) values.get(Leaf.PASS_HIGH),
-        (String) values.get(Leaf.STRONG_POLICY),
-        (Integer) values.get(Leaf.STRONG_ROLLOUTS),
-        (Integer) values.get(Leaf.STRONG_PASSES),
-        (String) values.get(Leaf.STRONG_ANSWER),
-        (Boolean) values.get(Leaf.LIKELY_WRONG));
-  }
-
-  private String text(Leaf leaf) {
-    return (String) values.getOrDefault(leaf, "");
-  }
-
-  private Number number(Leaf leaf) {
-    return (Number) values.getOrDefault(leaf, 0);
-  }
-
-  private final class Fields extends GroupConverter {
+  private final class NestedConverter extends GroupConverter {
     private final Converter[] fields;
     private final boolean isMessage;
 
-    Fields(GroupType type) {
+    NestedConverter(GroupType type) {
       fields = type.getFields().stream().map(this::converter).toArray(Converter[]::new);
       isMessage = type.getName().equals("element");
     }
 
     private Converter converter(Type field) {
       return field.isPrimitive()
-          ? new Value(Leaf.valueOf(field.getName().toUpperCase(Locale.ROOT)))
-          : new Fields(field.asGroupType());
+          ? new ValueConverter(DatasetColumn.named(field.getName()))
+          : new NestedConverter(field.asGroupType());
     }
 
     @Override
@@ -146,24 +68,30 @@ final class RowDecoder extends RecordMaterializer<Row> {
     @Override
     public void end() {
       if (isMessage) {
-        prompt.add(new ChatMessage(text(Leaf.ROLE), text(Leaf.CONTENT)));
+        prompt.add(
+            new ChatMessage(DatasetColumn.ROLE.text(values), DatasetColumn.CONTENT.text(values)));
       }
     }
   }
 
-  private final class Value extends PrimitiveConverter {
-    private final Leaf leaf;
+  private final class ValueConverter extends PrimitiveConverter {
+    private final DatasetColumn column;
     private String[] dictionary = {};
 
-    Value(Leaf leaf) {
-      this.leaf = leaf;
+    ValueConverter(DatasetColumn column) {
+      this.column = column;
     }
 
     /** The few values of these columns are decoded once for a row group. */
     @Override
     public boolean hasDictionarySupport() {
-      return Set.of(Leaf.SOURCE, Leaf.DOMAIN, Leaf.ROLE, Leaf.INSTRUCTION, Leaf.VERIFIER)
-          .contains(leaf);
+      return Set.of(
+              DatasetColumn.SOURCE,
+              DatasetColumn.DOMAIN,
+              DatasetColumn.ROLE,
+              DatasetColumn.INSTRUCTION,
+              DatasetColumn.VERIFIER)
+          .contains(column);
     }
 
     @Override
@@ -174,32 +102,32 @@ final class RowDecoder extends RecordMaterializer<Row> {
 
     @Override
     public void addValueFromDictionary(int entry) {
-      values.put(leaf, dictionary[entry]);
+      values.put(column, dictionary[entry]);
     }
 
     @Override
     public void addBinary(Binary value) {
-      values.put(leaf, value.toStringUsingUTF8());
+      values.put(column, value.toStringUsingUTF8());
     }
 
     @Override
     public void addBoolean(boolean value) {
-      values.put(leaf, value);
+      values.put(column, value);
     }
 
     @Override
     public void addInt(int value) {
-      values.put(leaf, value);
+      values.put(column, value);
     }
 
     @Override
     public void addLong(long value) {
-      values.put(leaf, value);
+      values.put(column, value);
     }
 
     @Override
     public void addDouble(double value) {
-      values.put(leaf, value);
+      values.put(column, value);
     }
   }
 }

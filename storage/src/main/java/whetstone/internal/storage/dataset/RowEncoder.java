@@ -13,10 +13,8 @@ import org.apache.parquet.io.api.RecordConsumer;
 import org.apache.parquet.schema.MessageType;
 import org.jspecify.annotations.Nullable;
 import whetstone.internal.core.ChatMessage;
-import whetstone.internal.core.Estimate;
 import whetstone.internal.core.Hashes;
 import whetstone.internal.core.Origin;
-import whetstone.internal.core.Problem;
 import whetstone.internal.core.Row;
 
 /**
@@ -24,13 +22,16 @@ import whetstone.internal.core.Row;
  */
 final class RowEncoder extends WriteSupport<Row> {
   private final MessageType schema;
+  private final List<DatasetColumn> columns;
   private @Nullable RecordConsumer consumer;
-  private int column;
+
   private long rowHash;
   private long digest;
 
   RowEncoder(MessageType schema) {
     this.schema = schema;
+    this.columns =
+        schema.getFields().stream().map(field -> DatasetColumn.named(field.getName())).toList();
   }
 
   /** The sum of the rows' hashes, which neither their order nor their partitioning changes. */
@@ -52,53 +53,16 @@ final class RowEncoder extends WriteSupport<Row> {
   @Override
   public void write(Row row) {
     RecordConsumer out = requireNonNull(consumer);
-    Problem problem = row.problem();
-    Estimate estimate = problem.estimate();
-    column = 0;
     rowHash = 0;
     out.startMessage();
-    next(out, problem.id());
-    next(out, problem.origin());
-    next(out, problem.source());
-    next(out, problem.domain());
-    next(out, problem.prompt());
-    next(out, problem.instruction());
-    next(out, problem.verifier());
-    next(out, problem.answer());
-    next(out, problem.solution());
-    next(out, problem.metadata());
-    if (estimate != null) {
-      next(out, estimate.policy());
-      next(out, estimate.rollouts());
-      next(out, estimate.passes());
-      next(out, estimate.truncated());
-      next(out, estimate.undecided());
-      next(out, estimate.passRate());
-      next(out, estimate.passLow());
-      next(out, estimate.passHigh());
-    }
-    column = schema.getFieldIndex("score");
-    next(out, problem.score());
-    if (row.drop() != null) {
-      next(out, row.drop().reason());
-      next(out, row.drop().evidence());
-    }
-    if (estimate != null && estimate.strongPolicy() != null) {
-      next(out, estimate.strongPolicy());
-      next(out, estimate.strongRollouts());
-      next(out, estimate.strongPasses());
-      next(out, estimate.strongAnswer());
-      next(out, estimate.likelyWrong());
+    for (int index = 0; index < columns.size(); index++) {
+      Object value = columns.get(index).valueIn(row);
+      if (value != null) {
+        field(out, schema.getFieldName(index), index, value);
+      }
     }
     out.endMessage();
     digest += rowHash;
-  }
-
-  private void next(RecordConsumer out, @Nullable Object value) {
-    if (value != null) {
-      field(out, schema.getFieldName(column), column, value);
-    }
-    column++;
   }
 
   private void field(RecordConsumer out, String name, int index, Object value) {

@@ -16,8 +16,8 @@ public record Shard(String path, long rows, String checksum) implements Serializ
     return shards.stream().mapToLong(Shard::rows).sum();
   }
 
-  /** The file, which must be as it was written. */
-  Location checkedIn(Location folder) {
+  /** The shard's file in {@code folder}. Refuses one that is missing or has another checksum. */
+  Location verifiedFile(Location folder) {
     Location file = folder.resolve(path);
     boolean there = file.exists();
     if (!there || !file.checksum().equals(checksum)) {

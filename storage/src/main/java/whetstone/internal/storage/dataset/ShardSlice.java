@@ -8,14 +8,13 @@ import java.util.Collections;
 import java.util.Iterator;
 import java.util.Set;
 import java.util.function.ObjIntConsumer;
-import org.apache.parquet.schema.MessageType;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import whetstone.internal.core.Problem;
 import whetstone.internal.core.Row;
 import whetstone.internal.storage.fs.Location;
-import whetstone.internal.storage.fs.ParquetFiles;
 
-/** Rows {@code from} up to {@code to} of a shard: what one task reads. */
+/** The rows of a shard from {@code from} up to {@code to}, which one task reads. */
 public record ShardSlice(Location folder, Shard shard, long from, long to) implements Serializable {
   public int size() {
     return Math.toIntExact(to - from);
@@ -23,17 +22,18 @@ public record ShardSlice(Location folder, Shard shard, long from, long to) imple
 
   /** Checks the shard, and reads it lazily. The file closes after the slice's last row. */
   public Iterator<Row> rows() {
-    return read(DatasetSchema.DROPPED);
+    return read(column -> true);
   }
 
   /** Like {@link #rows}, but only these columns. An estimate needs {@code policy} among them. */
   public Iterator<Row> rows(Set<String> columns) {
-    return read(DatasetSchema.only(DatasetSchema.DROPPED, columns::contains));
+    return read(columns::contains);
   }
 
   /** Like {@link #rows}, but only each problem's id, origin, prompt, verifier and answer. */
   public Iterator<Problem> outlines() {
-    return Iterators.transform(read(DatasetSchema.OUTLINE), Row::problem);
+    return Iterators.transform(
+        rows(Set.of("id", "origin", "prompt", "verifier", "answer")), Row::problem);
   }
 
   /** Gives {@code visitor} the outline and number of each of these rows. If none, reads nothing. */
@@ -47,14 +47,8 @@ public record ShardSlice(Location folder, Shard shard, long from, long to) imple
     }
   }
 
-  private Iterator<Row> read(MessageType wanted) {
-    Location file = shard.checkedIn(folder);
-    ParquetRows<Row> rows =
-        new ParquetRows<>(
-            file,
-            ParquetFiles.input(file),
-            stored -> DatasetSchema.only(wanted, stored::containsField),
-            RowDecoder::new);
+  private Iterator<Row> read(Predicate<String> columns) {
+    ParquetRows<Row> rows = ParquetRows.ofShard(shard.verifiedFile(folder), columns);
     if (rows.size() != shard.rows()) {
       rows.close();
       throw ManifestFile.refusal(

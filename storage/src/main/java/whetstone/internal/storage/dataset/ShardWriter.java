@@ -33,7 +33,7 @@ public final class ShardWriter {
   /** A shard is the unit of parallel work for the next step. */
   public static final int MOST_ROWS = 50_000;
 
-  private static final long MOST_BYTES = 256L << 20;
+  private static final long MAX_SHARD_BYTES = 256L << 20;
   private static final long ROW_GROUP_BYTES = 32L << 20;
 
   private final Location folder;
@@ -51,13 +51,12 @@ public final class ShardWriter {
     Map<String, Long> reasons = new TreeMap<>();
     Map<String, Long> totals = new TreeMap<>();
 
-    Side kept = new Side(KEPT, DatasetSchema.KEPT);
-    Side dropped = new Side(DROPPED, DatasetSchema.DROPPED);
+    ShardSeries kept = new ShardSeries(KEPT, DatasetSchema.KEPT);
+    ShardSeries dropped = new ShardSeries(DROPPED, DatasetSchema.DROPPED);
     try (kept;
         dropped) {
       while (rows.hasNext()) {
         Row row = rows.next();
-
         if (row.drop() != null) {
           dropped.write(row);
           reasons.merge(row.drop().reason(), 1L, Long::sum);
@@ -92,32 +91,33 @@ public final class ShardWriter {
   public void withdraw() {
     Stream.of(KEPT, DROPPED)
         .map(folder::resolve)
-        .flatMap(side -> side.children().stream().map(side::resolve))
+        .flatMap(subfolder -> subfolder.children().stream().map(subfolder::resolve))
         .filter(shard -> shard.name().endsWith("-a" + attempt + ".parquet"))
         .forEach(Location::delete);
   }
 
-  /** The kept or the dropped shards. */
-  private final class Side implements AutoCloseable {
+  /** Writes the shards of one subfolder, and starts a new one whenever the last is full. */
+  private final class ShardSeries implements AutoCloseable {
     private final String subfolder;
     private final RowEncoder encoder;
     private final List<Shard> shards = new ArrayList<>();
-    private @Nullable Open open;
+    private @Nullable OpenShard open;
     private long rows;
 
-    Side(String subfolder, MessageType schema) {
+    ShardSeries(String subfolder, MessageType schema) {
       this.subfolder = subfolder;
       this.encoder = new RowEncoder(schema);
     }
 
     void write(Row row) throws IOException {
       if (open == null) {
-        AtomicFileWriter draft = new AtomicFileWriter(folder.resolve(path()));
-        HashingOutputStream bytes = new HashingOutputStream(Hashing.sha256(), draft.stream());
-        open = new Open(draft, bytes, new Builder(bytes, encoder).build());
+        AtomicFileWriter file = new AtomicFileWriter(folder.resolve(path()));
+        HashingOutputStream bytes = new HashingOutputStream(Hashing.sha256(), file.stream());
+        open = new OpenShard(file, bytes, new WriterBuilder(bytes, encoder).build());
       }
       open.writer().write(row);
-      if (++rows == MOST_ROWS || (rows % 16 == 0 && open.writer().getDataSize() >= MOST_BYTES)) {
+      if (++rows == MOST_ROWS
+          || (rows % 16 == 0 && open.writer().getDataSize() >= MAX_SHARD_BYTES)) {
         finish();
       }
     }
@@ -130,7 +130,7 @@ public final class ShardWriter {
     void finish() throws IOException {
       if (open != null) {
         open.writer().close();
-        open.draft().publish();
+        open.file().publish();
         shards.add(new Shard(path(), rows, Hashes.hex128(open.bytes().hash())));
         open = null;
         rows = 0;
@@ -141,18 +141,18 @@ public final class ShardWriter {
     @Override
     public void close() {
       if (open != null) {
-        open.draft().close();
+        open.file().close();
       }
     }
   }
 
-  private record Open(
-      AtomicFileWriter draft, HashingOutputStream bytes, ParquetWriter<Row> writer) {}
+  private record OpenShard(
+      AtomicFileWriter file, HashingOutputStream bytes, ParquetWriter<Row> writer) {}
 
-  private static final class Builder extends ParquetWriter.Builder<Row, Builder> {
+  private static final class WriterBuilder extends ParquetWriter.Builder<Row, WriterBuilder> {
     private final RowEncoder encoder;
 
-    Builder(OutputStream out, RowEncoder encoder) {
+    WriterBuilder(OutputStream out, RowEncoder encoder) {
       super(ParquetFiles.output(out));
       this.encoder = encoder;
       withConf(new Configuration(ParquetFiles.SETTINGS));
@@ -164,14 +164,14 @@ public final class ShardWriter {
       withMaxRowCountForPageSizeCheck(16);
       withStatisticsTruncateLength(64);
       withSizeStatisticsEnabled(false);
-      for (String column : DatasetSchema.VARIED) {
+      for (String column : DatasetSchema.HIGH_CARDINALITY) {
         withDictionaryEncoding(column, false);
         withStatisticsEnabled(column, false);
       }
     }
 
     @Override
-    protected Builder self() {
+    protected WriterBuilder self() {
       return this;
     }
 

@@ -6,7 +6,8 @@ import whetstone.internal.core.Hashes;
 import whetstone.internal.core.Json;
 
 /**
- * All that decides a step's output. A finished step with the same key need not run again.
+ * Identifies a step by everything that decides its output. A finished step with the same key need
+ * not run again.
  *
  * @param version raised whenever the same settings and inputs would give another result
  * @param inputs fingerprints of the files, datasets and models that it reads

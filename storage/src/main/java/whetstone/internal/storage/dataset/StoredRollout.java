@@ -6,7 +6,7 @@ import whetstone.internal.core.Hashes;
 /**
  * One response in a {@link RolloutPartition}; docs/reference/estimate.md describes each column.
  *
- * @param prompt a hash of what it answers
+ * @param prompt a hash of the prompt that it answers
  * @param tokenIds empty if a server or another program generated it, and when it is read back
  */
 @SuppressWarnings("ArrayRecordComponent") // Never compared or changed.
@@ -39,7 +39,7 @@ public record StoredRollout(
     return finishReason.equals(TRUNCATED);
   }
 
-  /** All that counting needs, once there is a verdict. */
+  /** A copy without the text and tokens, which are not needed once it has a verdict. */
   public StoredRollout withoutText() {
     return new StoredRollout(
         prompt, number, response, "", tokens, new int[0], finishReason, imported);

@@ -4,8 +4,8 @@ import java.io.Serializable;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What one version of a verifier, with its options, made of a {@link StoredRollout} as an answer to
- * the problem {@code id}.
+ * The verdict on a {@link StoredRollout} as an answer to the problem {@code id}, from one version
+ * of a verifier with its options.
  */
 public record StoredVerdict(
     String id,

@@ -5,10 +5,11 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * What one task wrote.
+ * The shards that one task wrote, and the counts of their rows.
  *
  * @param totals sums of the kept rows' rollout counts, where they have them
- * @param digest the sum of its rows' hashes, so that no partitioning changes the dataset's
+ * @param digest the sum of its rows' hashes, so that the dataset's fingerprint does not depend on
+ *     its partitioning
  */
 public record WriteTaskResult(
     List<Shard> shards,

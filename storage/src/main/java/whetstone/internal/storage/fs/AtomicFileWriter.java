@@ -17,17 +17,17 @@ import org.apache.hadoop.fs.Options;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A file being written, which readers see only once it is published. On an object store it is an
- * upload under its own name, which appears whole when it is completed. Elsewhere it is a hidden
- * file, which is renamed over the old one. Closing it unpublished leaves nothing behind.
+ * Writes a file that readers see only once it is published. On an object store it is an upload
+ * under its own name, which appears whole when it is completed. Elsewhere it is a hidden file,
+ * which is renamed over the old one. Closing it unpublished leaves nothing behind.
  */
 public final class AtomicFileWriter implements AutoCloseable {
   private static final String SUFFIX = ".partial";
 
   private final Location file;
 
-  /** Null for an upload. */
-  private final @Nullable Location hidden;
+  /** The hidden file that is renamed; null for an upload. */
+  private final @Nullable Location temporary;
 
   private final OutputStream out;
   private boolean published;
@@ -38,9 +38,9 @@ public final class AtomicFileWriter implements AutoCloseable {
         file.perform(
             (system, path) ->
                 system.hasPathCapability(path, CommonPathCapabilities.ABORTABLE_STREAM));
-    hidden = upload ? null : file.parent().resolve("." + UUID.randomUUID() + SUFFIX);
+    temporary = upload ? null : file.parent().resolve("." + UUID.randomUUID() + SUFFIX);
     try {
-      out = create(requireNonNullElse(hidden, file));
+      out = create(requireNonNullElse(temporary, file));
     } catch (IOException e) {
       throw StorageException.of(file, e);
     }
@@ -79,10 +79,10 @@ public final class AtomicFileWriter implements AutoCloseable {
         file.perform(
             (system, path) -> {
               out.close();
-              if (hidden != null && file.isLocal()) {
-                Files.move(local(hidden), local(file), StandardCopyOption.ATOMIC_MOVE);
-              } else if (hidden != null && !system.rename(hidden.path(), path)) {
-                FileUtil.rename(system, hidden.path(), path, Options.Rename.OVERWRITE);
+              if (temporary != null && file.isLocal()) {
+                Files.move(local(temporary), local(file), StandardCopyOption.ATOMIC_MOVE);
+              } else if (temporary != null && !system.rename(temporary.path(), path)) {
+                FileUtil.rename(system, temporary.path(), path, Options.Rename.OVERWRITE);
               }
               return true;
             });
@@ -93,14 +93,14 @@ public final class AtomicFileWriter implements AutoCloseable {
     if (published) {
       return;
     }
-    if (hidden == null) {
+    if (temporary == null) {
       ((FSDataOutputStream) out).abort();
       return;
     }
     try (out) {
-      FileSystems.of(hidden).delete(hidden.path(), false);
+      FileSystems.of(temporary).delete(temporary.path(), false);
     } catch (IOException again) {
-      // The failure that abandoned the draft is the one to report.
+      // The failure that abandoned the file is the one to report.
     }
   }
 

@@ -19,8 +19,8 @@ import org.apache.hadoop.util.functional.FutureIO;
 import whetstone.internal.core.InputException;
 
 /**
- * This process's connection to each file system. They are kept apart from Hadoop's shared ones,
- * which Spark may have opened with other settings.
+ * Opens and caches this process's connection to each file system. They are kept apart from Hadoop's
+ * shared ones, which Spark may have opened with other settings.
  */
 final class FileSystems {
   private static final FileSystem LOCAL = local();
@@ -69,14 +69,14 @@ final class FileSystems {
     }
   }
 
-  /** S3A retries for minutes. That rides out a fault during a run, and would hide a typo. */
+  /** Makes a first request with few retries, since S3A's minutes of them would hide a typo. */
   private static void probe(URI root, Location first, Configuration settings) throws IOException {
     settings.set("fs.s3a.attempts.maximum", "2");
     settings.set("fs.s3a.retry.limit", "1");
     settings.set("fs.s3a.connection.establish.timeout", "3s");
     settings.set("fs.s3a.connection.timeout", "10s");
-    try (FileSystem impatient = FileSystem.newInstance(root, settings)) {
-      impatient.exists(first.path());
+    try (FileSystem probing = FileSystem.newInstance(root, settings)) {
+      probing.exists(first.path());
     }
   }
 

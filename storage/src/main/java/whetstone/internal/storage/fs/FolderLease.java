@@ -24,9 +24,9 @@ import org.apache.hadoop.util.ShutdownHookManager;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A hold on a folder where there are no locks: a file that its holder keeps rewriting. Another
- * command watches the file, and takes it over if it stays the same for a whole term. So no two
- * clocks are ever compared.
+ * Locks a folder on a file system that has no locks, through a lease file that its holder keeps
+ * rewriting. Another command watches the file, and takes it over if it stays the same for a whole
+ * term. So no two clocks are ever compared.
  */
 final class FolderLease implements AutoCloseable {
   static final String FILE = ".whetstone.lease";
@@ -39,14 +39,14 @@ final class FolderLease implements AutoCloseable {
   private static final int SHUTDOWN_PRIORITY = 20;
 
   /** One version of the file: its holder, a name for the lease, and a count, on a line each. */
-  private record Seen(String text, @Nullable String tag) {
+  private record LeaseVersion(String text, @Nullable String tag) {
     String holder() {
       return text.lines().findFirst().orElse("");
     }
   }
 
   private final Location file;
-  private final String signature;
+  private final String ownerPrefix;
   private final Duration term;
   private final FolderLock.Listener listener;
   private final Runnable atExit = this::release;
@@ -59,11 +59,11 @@ final class FolderLease implements AutoCloseable {
   private volatile long renewedAt;
 
   /** Why the lease is no longer ours. */
-  private volatile @Nullable String ended;
+  private volatile @Nullable String lostReason;
 
   private FolderLease(Location folder, String holder, Duration term, FolderLock.Listener listener) {
     this.file = folder.resolve(FILE);
-    this.signature = holder + "\n" + UUID.randomUUID() + "\n";
+    this.ownerPrefix = holder + "\n" + UUID.randomUUID() + "\n";
     this.term = term;
     this.listener = listener;
   }
@@ -72,18 +72,19 @@ final class FolderLease implements AutoCloseable {
   static FolderLease take(
       Location folder, String holder, Duration term, FolderLock.Listener listener) {
     FolderLease lease = new FolderLease(folder, holder, term, listener);
-    Seen abandoned = abandoned(folder, term, listener);
-    lease.replace(abandoned);
-    if (abandoned != null) {
+    LeaseVersion expired = awaitExpiry(folder, term, listener);
+    lease.replace(expired);
+    if (expired != null) {
       // Without conditional writes two commands can both take it over, and the later one has it.
       Uninterruptibles.sleepUninterruptibly(term.dividedBy(30));
     }
-    Seen now = read(lease.file);
+    LeaseVersion now = read(lease.file);
     if (!lease.isOurs(now)) {
       throw FolderLock.inUse(folder, now == null ? "" : now.holder());
     }
     long pause = term.toMillis() / RENEWALS_IN_TERM;
-    lease.heartbeat.scheduleWithFixedDelay(lease::beat, pause, pause, TimeUnit.MILLISECONDS);
+    lease.heartbeat.scheduleWithFixedDelay(
+        lease::renewQuietly, pause, pause, TimeUnit.MILLISECONDS);
     ShutdownHookManager.get().addShutdownHook(lease.atExit, SHUTDOWN_PRIORITY);
     return lease;
   }
@@ -95,23 +96,26 @@ final class FolderLease implements AutoCloseable {
     }
   }
 
-  /** The lease that a dead holder left, or null if there is none. A live one's is refused. */
-  private static @Nullable Seen abandoned(
+  /**
+   * Watches the lease for a term. Returns it if it expired, or null if there is none, and throws if
+   * its holder renews it.
+   */
+  private static @Nullable LeaseVersion awaitExpiry(
       Location folder, Duration term, FolderLock.Listener listener) {
     Location file = folder.resolve(FILE);
-    Seen first = read(file);
+    LeaseVersion first = read(file);
     // A live holder shows itself within two renewals, and then there is nothing to announce.
-    int looks = 5 * RENEWALS_IN_TERM;
-    for (int look = 1; first != null && look <= looks; look++) {
-      Uninterruptibles.sleepUninterruptibly(term.dividedBy(looks));
-      Seen now = read(file);
+    int polls = 5 * RENEWALS_IN_TERM;
+    for (int poll = 1; first != null && poll <= polls; poll++) {
+      Uninterruptibles.sleepUninterruptibly(term.dividedBy(polls));
+      LeaseVersion now = read(file);
       if (now == null) {
         return null;
       }
       if (!now.equals(first)) {
         throw FolderLock.inUse(folder, now.holder());
       }
-      if (look == 8) {
+      if (poll == 8) {
         listener.waiting(
             "%s was held by %s, which seems to have died. Waiting for its lease to lapse."
                 .formatted(folder, first.holder()));
@@ -125,7 +129,7 @@ final class FolderLease implements AutoCloseable {
     if (System.currentTimeMillis() - renewedAt > term.toMillis() / 2) {
       renew();
     }
-    String reason = ended;
+    String reason = lostReason;
     if (reason != null) {
       throw new StorageException(
           "This command has stopped, since %s is no longer its own: %s."
@@ -134,38 +138,40 @@ final class FolderLease implements AutoCloseable {
     }
   }
 
-  private void beat() {
+  private void renewQuietly() {
     try {
       renew();
     } catch (RuntimeException unreachable) {
-      // The next beat tries again, and confirm lets no write through on a lease that may be lost.
+      // The next heartbeat tries again, and confirm lets no write through on a lease that may be
+      // lost.
     }
   }
 
   private synchronized void renew() {
-    if (ended != null) {
+    if (lostReason != null) {
       return;
     }
-    Seen seen = read(file);
-    if (isOurs(seen) && replace(seen)) {
+    LeaseVersion current = read(file);
+    if (isOurs(current) && replace(current)) {
       return;
     }
     // A retried request can be refused because its first try got through.
-    seen = read(file);
-    if (!isOurs(seen)) {
-      ended = seen == null ? "its lease is gone" : "it was taken over by " + seen.holder();
+    current = read(file);
+    if (!isOurs(current)) {
+      lostReason =
+          current == null ? "its lease is gone" : "it was taken over by " + current.holder();
       listener.lost();
     }
   }
 
-  private boolean isOurs(@Nullable Seen seen) {
-    return seen != null && seen.text().startsWith(signature);
+  private boolean isOurs(@Nullable LeaseVersion current) {
+    return current != null && current.text().startsWith(ownerPrefix);
   }
 
   /** Writes the next version, unless the store can tell that the file is not {@code expected}. */
-  private boolean replace(@Nullable Seen expected) {
+  private boolean replace(@Nullable LeaseVersion expected) {
     long start = System.currentTimeMillis();
-    byte[] bytes = (signature + count++ + "\n").getBytes(UTF_8);
+    byte[] bytes = (ownerPrefix + count++ + "\n").getBytes(UTF_8);
     boolean written =
         file.perform(
             (system, path) -> {
@@ -198,7 +204,7 @@ final class FolderLease implements AutoCloseable {
     return written;
   }
 
-  private static @Nullable Seen read(Location file) {
+  private static @Nullable LeaseVersion read(Location file) {
     return file.perform(
             (system, path) -> {
               while (true) {
@@ -206,12 +212,12 @@ final class FolderLease implements AutoCloseable {
                   FileStatus status = system.getFileStatus(path);
                   try (InputStream in = FileSystems.open(system, status)) {
                     return Optional.of(
-                        new Seen(
+                        new LeaseVersion(
                             new String(in.readAllBytes(), UTF_8),
                             status instanceof EtagSource tagged ? tagged.getEtag() : null));
                   }
                 } catch (FileNotFoundException absent) {
-                  return Optional.<Seen>empty();
+                  return Optional.<LeaseVersion>empty();
                 } catch (IOException e) {
                   if (!isChanged(e)) {
                     throw e;
@@ -231,16 +237,16 @@ final class FolderLease implements AutoCloseable {
   @SuppressWarnings({"FutureReturnValueIgnored", "CheckReturnValue"}) // So nothing here can fail.
   private void release() {
     synchronized (heartbeat) {
-      if (ended == null) {
-        ended = "it has let go of it";
-        heartbeat.schedule(this::withdraw, 0, TimeUnit.SECONDS);
+      if (lostReason == null) {
+        lostReason = "it has let go of it";
+        heartbeat.schedule(this::deleteIfOurs, 0, TimeUnit.SECONDS);
       }
       heartbeat.shutdown();
     }
     Uninterruptibles.awaitTerminationUninterruptibly(heartbeat, LONGEST_RELEASE);
   }
 
-  private synchronized void withdraw() {
+  private synchronized void deleteIfOurs() {
     if (isOurs(read(file))) {
       file.delete();
     }

@@ -13,8 +13,9 @@ import org.jspecify.annotations.Nullable;
 import whetstone.internal.core.InputException;
 
 /**
- * One command's hold on the folder that it writes, and on all within it. It is an {@link OsLock}
- * where there is one, and otherwise a {@link FolderLease}. Neither outlasts a killed holder.
+ * Keeps other commands out of the folder that one command writes, and out of its subfolders. It
+ * uses an {@link OsLock} where the file system has locks, and otherwise a {@link FolderLease}. Both
+ * end when their holder is killed.
  */
 public final class FolderLock implements AutoCloseable {
   /** This process's locks, by folder. */
@@ -22,7 +23,7 @@ public final class FolderLock implements AutoCloseable {
 
   /** What a command is told while it takes or holds a lock. */
   public interface Listener {
-    /** It has to wait, to learn whether a lease's holder is alive. */
+    /** The command has to wait, to learn whether a lease's holder is alive. */
     void waiting(String note);
 
     /** Another command has taken the folder. Every write to it will now fail. */
@@ -44,7 +45,7 @@ public final class FolderLock implements AutoCloseable {
 
   /** Takes the folder for {@code command}, unless it or a folder above it is in use. */
   public static synchronized FolderLock take(Location folder, String command, Listener listener) {
-    for (Location above : lineage(folder)) {
+    for (Location above : withAncestors(folder)) {
       FolderLock ours = HELD.get(above);
       if (ours != null) {
         throw inUse(above, ours.holder);
@@ -105,12 +106,12 @@ public final class FolderLock implements AutoCloseable {
   }
 
   /** The folder and those above it, up to a bucket, or to just below the local root. */
-  private static List<Location> lineage(Location folder) {
+  private static List<Location> withAncestors(Location folder) {
     int above = folder.path().depth() - (folder.isLocal() ? 1 : 0);
     return Stream.iterate(folder, Location::parent).limit(above + 1L).toList();
   }
 
-  /** A user's rights may end above the folder that they write. */
+  /** Whether Whetstone wrote the folder; false if the user may not read it. */
   private static boolean isOutput(Location folder) {
     try {
       return OwnedFolder.isOurs(folder);

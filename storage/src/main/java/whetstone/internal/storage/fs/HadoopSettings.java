@@ -12,8 +12,9 @@ import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.Path;
 
 /**
- * The settings of remote file systems. As in Spark, {@code spark.hadoop.*} overrides the AWS
- * variables, and those override {@code core-site.xml}. They may hold keys: never print them.
+ * Gathers the Hadoop configuration for remote file systems. As in Spark, {@code spark.hadoop.*}
+ * overrides the AWS variables, and those override {@code core-site.xml}. They may hold keys: never
+ * print them.
  */
 public final class HadoopSettings {
   private static final String PREFIX = "spark.hadoop.";
@@ -61,16 +62,16 @@ public final class HadoopSettings {
     // Hadoop 3.4.3's default prefetches whole columns, and needs a second HTTP client for it.
     settings.setIfUnset(S3A + "input.stream.type", "classic");
     Map<String, String> set = Maps.filterValues(environment, value -> !value.isBlank());
-    BiConsumer<String, String> take =
+    BiConsumer<String, String> copyVariable =
         (variable, key) -> {
           if (set.containsKey(variable)) {
             settings.set(S3A + key, set.get(variable));
           }
         };
-    take.accept("AWS_DEFAULT_REGION", "endpoint.region");
-    take.accept("AWS_REGION", "endpoint.region");
+    copyVariable.accept("AWS_DEFAULT_REGION", "endpoint.region");
+    copyVariable.accept("AWS_REGION", "endpoint.region");
     for (String variable : List.of("AWS_ENDPOINT_URL", "AWS_ENDPOINT_URL_S3")) {
-      take.accept(variable, "endpoint");
+      copyVariable.accept(variable, "endpoint");
       if (set.containsKey(variable)) {
         // Few servers but Amazon's have a host name for each bucket.
         settings.setBoolean(S3A + "path.style.access", true);
@@ -78,9 +79,9 @@ public final class HadoopSettings {
     }
     // A session's token belongs to its own key.
     if (set.containsKey("AWS_ACCESS_KEY_ID") && !spark.containsKey(PREFIX + S3A + "access.key")) {
-      take.accept("AWS_ACCESS_KEY_ID", "access.key");
-      take.accept("AWS_SECRET_ACCESS_KEY", "secret.key");
-      take.accept("AWS_SESSION_TOKEN", "session.token");
+      copyVariable.accept("AWS_ACCESS_KEY_ID", "access.key");
+      copyVariable.accept("AWS_SECRET_ACCESS_KEY", "secret.key");
+      copyVariable.accept("AWS_SESSION_TOKEN", "session.token");
     }
     spark.forEach(
         (key, value) -> {

@@ -33,7 +33,9 @@ import whetstone.internal.core.Settings;
  * @param address an absolute local path, or a URI
  */
 public record Location(String address) implements Serializable {
-  /** By address and entity tag, since many tasks check one shard, each for a slice of it. */
+  /**
+   * Checksums by address and entity tag, since many tasks check one shard, each for a slice of it.
+   */
   private static final Cache<List<String>, String> CHECKSUMS =
       CacheBuilder.newBuilder().maximumSize(10_000).build();
 
@@ -114,10 +116,10 @@ public record Location(String address) implements Serializable {
 
   /**
    * The files that this names, in order: itself, all within a folder at any depth, or all that a
-   * glob matches. A folder that is not {@code entered} is listed as if it were a file. Names that
-   * start with a dot or an underscore are hidden.
+   * glob matches. A folder that is not accepted by {@code descendInto} is listed as if it were a
+   * file. Names that start with a dot or an underscore are hidden.
    */
-  public List<Location> files(Predicate<Location> entered) {
+  public List<Location> files(Predicate<Location> descendInto) {
     Optional<FileStatus> own = status();
     if (own.isPresent() && !own.get().isDirectory()) {
       return List.of(this);
@@ -133,7 +135,9 @@ public record Location(String address) implements Serializable {
       Location match = of(status.getPath().toString());
       if (!match.name().matches("[._].*")) {
         files.addAll(
-            status.isDirectory() && entered.test(match) ? match.files(entered) : List.of(match));
+            status.isDirectory() && descendInto.test(match)
+                ? match.files(descendInto)
+                : List.of(match));
       }
     }
     return files;
@@ -171,9 +175,9 @@ public record Location(String address) implements Serializable {
 
   /** Writes the file, and any folders above it. If {@code content} throws, the old file stays. */
   public void publish(Content<OutputStream> content) {
-    try (AtomicFileWriter draft = new AtomicFileWriter(this)) {
-      content.writeTo(draft.stream());
-      draft.publish();
+    try (AtomicFileWriter writer = new AtomicFileWriter(this)) {
+      content.writeTo(writer.stream());
+      writer.publish();
     } catch (IOException e) {
       throw StorageException.of(this, e);
     }
@@ -201,15 +205,18 @@ public record Location(String address) implements Serializable {
     perform(
         (system, path) -> {
           try (InputStream in = system.open(path);
-              AtomicFileWriter draft = new AtomicFileWriter(target)) {
-            in.transferTo(draft.stream());
-            draft.publish();
+              AtomicFileWriter writer = new AtomicFileWriter(target)) {
+            in.transferTo(writer.stream());
+            writer.publish();
             return true;
           }
         });
   }
 
-  /** Whether the name is that of a lock or a draft, and so no part of what a folder holds. */
+  /**
+   * Whether the name is that of a lock or an unfinished file, and so no part of what a folder
+   * holds.
+   */
   static boolean isTransient(String name) {
     return name.equals(OsLock.FILE)
         || name.equals(FolderLease.FILE)

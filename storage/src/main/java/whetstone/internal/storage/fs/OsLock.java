@@ -18,14 +18,15 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The operating system's lock on a file in a local folder, which ends with its process. POSIX also
- * ends it when the process closes any descriptor of that file, so nothing else may open it.
+ * Locks a local folder through the operating system's lock on a file in it, which ends with its
+ * process. POSIX also ends it when the process closes any descriptor of that file, so nothing else
+ * may open it.
  */
 final class OsLock implements AutoCloseable {
   static final String FILE = ".whetstone.lock";
 
-  /** Their holders by file key, which is the same through every link. */
-  private static final Map<Object, String> OURS = new HashMap<>();
+  /** The holders of this process's locks by file key, which is the same through every link. */
+  private static final Map<Object, String> HOLDERS = new HashMap<>();
 
   private final Path path;
   private final Object key;
@@ -50,7 +51,7 @@ final class OsLock implements AutoCloseable {
           locked = file.getChannel().tryLock() != null;
         } catch (IOException unsupported) {
           try (file) {
-            // A signature shows that locks do work here, if only for others.
+            // A holder's name in the file shows that locks do work here for other processes.
             if (file.length() > 0) {
               throw unsupported;
             }
@@ -60,12 +61,12 @@ final class OsLock implements AutoCloseable {
         }
         // A holder deletes the file as it leaves, and a lock on a deleted file keeps nobody out.
         if (locked && key != null && key.equals(key(path))) {
-          OURS.put(key, holder);
-          sign(file, holder);
+          HOLDERS.put(key, holder);
+          writeHolder(file, holder);
           return Optional.of(new OsLock(path, key, file));
         }
         try (file) {
-          // Another may only be looking, or may not have signed yet.
+          // The other process may only be checking the lock, or may not have written its name yet.
           if (!locked && ++refusals == 4) {
             throw FolderLock.inUse(folder, holder(file));
           }
@@ -97,7 +98,7 @@ final class OsLock implements AutoCloseable {
 
   private static @Nullable Object keyUnlessOurs(Location folder) throws IOException {
     Object key = key(Path.of(folder.address(), FILE));
-    String holder = OURS.get(key);
+    String holder = HOLDERS.get(key);
     if (holder != null) {
       throw FolderLock.inUse(folder, holder);
     }
@@ -113,12 +114,12 @@ final class OsLock implements AutoCloseable {
     }
   }
 
-  private static void sign(RandomAccessFile file, String holder) {
+  private static void writeHolder(RandomAccessFile file, String holder) {
     try {
       file.setLength(0);
       file.write((holder + "\n").getBytes(UTF_8));
     } catch (IOException full) {
-      // The lock holds unsigned, and the command may be about to make room.
+      // The lock works without the name, and the command may be about to free some space.
     }
   }
 
@@ -130,7 +131,7 @@ final class OsLock implements AutoCloseable {
   @Override
   public void close() {
     synchronized (OsLock.class) {
-      OURS.remove(key);
+      HOLDERS.remove(key);
       try (file) {
         if (key.equals(key(path))) {
           Files.delete(path);

@@ -17,7 +17,7 @@ import org.apache.parquet.io.OutputFile;
 import org.apache.parquet.io.PositionOutputStream;
 import org.apache.parquet.io.SeekableInputStream;
 
-/** Our files and streams, as Parquet's readers and writers take them. */
+/** Adapts our files and streams to the interfaces of Parquet's readers and writers. */
 public final class ParquetFiles {
   /** Parsing Hadoop's defaults takes long, so it is done once. Writers change theirs: copy it. */
   public static final Configuration SETTINGS = new Configuration();

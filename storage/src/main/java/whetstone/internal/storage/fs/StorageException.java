@@ -15,7 +15,9 @@ import java.util.regex.Pattern;
 import javax.net.ssl.SSLException;
 import whetstone.internal.core.InputException;
 
-/** A disk or a store failed. The message names the file and says what to do; the status is 1. */
+/**
+ * A disk or a store failed. The message names the file and says what to do; the exit status is 1.
+ */
 public final class StorageException extends UncheckedIOException {
   private static final long serialVersionUID = 1;
   private static final Pattern FULL =
@@ -54,7 +56,7 @@ public final class StorageException extends UncheckedIOException {
                   RESUME),
           failure);
     }
-    return onS3 ? ofS3(file, failure) : other(file, failure);
+    return onS3 ? ofS3(file, failure) : generic(file, failure);
   }
 
   private static RuntimeException ofS3(Location file, IOException failure) {
@@ -62,14 +64,17 @@ public final class StorageException extends UncheckedIOException {
     String server = HadoopSettings.endpoint(bucket);
     List<Throwable> causes = Throwables.getCausalChain(failure);
     // By name, since S3A's classes need not be there.
-    List<String> kinds = causes.stream().map(cause -> cause.getClass().getSimpleName()).toList();
-    if (kinds.contains("UnknownStoreException") || kinds.contains("NoSuchBucketException")) {
+    List<String> causeNames =
+        causes.stream().map(cause -> cause.getClass().getSimpleName()).toList();
+    if (causeNames.contains("UnknownStoreException")
+        || causeNames.contains("NoSuchBucketException")) {
       return new InputException(
           "%s: there is no bucket %s at %s. Create it, or correct the name or the endpoint."
               .formatted(file, bucket, server),
           failure);
     }
-    if (kinds.contains("NoAuthWithAWSException") || kinds.contains("NoAwsCredentialsException")) {
+    if (causeNames.contains("NoAuthWithAWSException")
+        || causeNames.contains("NoAwsCredentialsException")) {
       return new InputException(
           "%s needs credentials, and none were found. Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or spark.hadoop.fs.s3a.aws.credentials.provider."
               .formatted(file),
@@ -87,7 +92,7 @@ public final class StorageException extends UncheckedIOException {
               .formatted(file, server, reason(Throwables.getRootCause(failure)), RESUME),
           failure);
     }
-    return other(file, failure);
+    return generic(file, failure);
   }
 
   private static boolean isNetwork(Throwable failure) {
@@ -97,7 +102,7 @@ public final class StorageException extends UncheckedIOException {
         || failure instanceof InterruptedIOException;
   }
 
-  private static StorageException other(Location file, IOException failure) {
+  private static StorageException generic(Location file, IOException failure) {
     return new StorageException(file + ": " + reason(failure), failure);
   }
 

@@ -9,7 +9,7 @@ import whetstone.internal.core.InputException;
 import whetstone.internal.storage.fs.Location;
 
 /**
- * A file, folder or glob in a dataset's repository.
+ * The address of a file, folder or glob in a dataset on the hub.
  *
  * @param repository {@code OWNER/NAME}
  * @param path within the repository; empty for all of it
@@ -40,12 +40,12 @@ public record HubAddress(String repository, String revision, String path) {
     }
     return Optional.of(
         new HubAddress(
-            parts.group(1),
-            requireNonNullElse(parts.group(2), "main").replaceAll("(?i)%2F", "/"),
-            requireNonNullElse(parts.group(3), "")));
+            parts.group(1), HubRepository.revision(parts), requireNonNullElse(parts.group(3), "")));
   }
 
-  /** Any location as another process must be given it: on the hub, at this process's commit. */
+  /**
+   * Replaces a hub location's revision by its commit, so that other processes read the same files.
+   */
   public static Location pinned(Location location) {
     if (!matches(location)) {
       return location;
@@ -55,9 +55,9 @@ public record HubAddress(String repository, String revision, String path) {
         new HubAddress(address.repository, address.commit(), address.path).toString());
   }
 
-  /** What its revision was when this process first asked. */
+  /** The commit that its revision named when this process first asked. */
   public String commit() {
-    return HubDatasets.shared().commit(this);
+    return HubDatasets.shared.commit(this);
   }
 
   /** The repository's name, without its owner. */
@@ -67,10 +67,11 @@ public record HubAddress(String repository, String revision, String path) {
 
   @Override
   public String toString() {
-    return "hf://datasets/"
-        + repository
-        + (revision.equals("main") ? "" : "@" + revision.replace("/", "%2F"))
-        + (path.isEmpty() ? "" : "/" + path);
+    return "hf://datasets/" + dataset() + (path.isEmpty() ? "" : "/" + path);
+  }
+
+  HubRepository dataset() {
+    return new HubRepository(true, repository, revision);
   }
 
   HubAddress parent() {

@@ -13,7 +13,7 @@ import org.apache.hadoop.fs.permission.FsPermission;
 import org.apache.hadoop.util.Progressable;
 import whetstone.internal.core.InputException;
 
-/** The read-only file system of {@code hf://}. */
+/** The read-only Hadoop file system behind {@code hf://} addresses. */
 public final class HubFileSystem extends FileSystem {
   private URI root = URI.create("hf://datasets/");
 
@@ -40,7 +40,7 @@ public final class HubFileSystem extends FileSystem {
     if (!entry.folder()) {
       return new FileStatus[] {status(path, entry)};
     }
-    return HubDatasets.shared().list(address(path)).values().stream()
+    return HubDatasets.shared.list(address(path)).values().stream()
         .map(child -> status(path.suffix("/" + child.name()), child))
         .toArray(FileStatus[]::new);
   }
@@ -51,7 +51,7 @@ public final class HubFileSystem extends FileSystem {
     if (entry.folder()) {
       throw new FileNotFoundException(path + " is a folder");
     }
-    return HubDatasets.shared().fetch(address(path), entry).open();
+    return HubDatasets.shared.fetch(address(path), entry).open();
   }
 
   private FileStatus status(Path path, HubEntry entry) {
@@ -59,7 +59,7 @@ public final class HubFileSystem extends FileSystem {
   }
 
   private HubEntry entry(Path path) throws FileNotFoundException {
-    return HubDatasets.shared()
+    return HubDatasets.shared
         .find(address(path))
         .orElseThrow(() -> new FileNotFoundException(path + " does not exist"));
   }

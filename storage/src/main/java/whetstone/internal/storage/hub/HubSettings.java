@@ -1,47 +1,47 @@
-package whetstone.internal.model.files;
+package whetstone.internal.storage.hub;
 
 import com.google.common.base.CharMatcher;
 import com.google.common.primitives.Doubles;
 import java.io.IOException;
-import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Map;
-import whetstone.internal.model.ModelException;
+import java.util.function.Consumer;
+import okhttp3.HttpUrl;
+import whetstone.internal.core.InputException;
 
 /**
- * The variables of {@code huggingface_hub}. Each is read when it is needed, so that a mistake in
- * one never keeps a cached model from opening.
+ * The hub client's settings, most of which are the variables of {@code huggingface_hub}. Each is
+ * read when it is needed, so that a mistake in one never keeps a cached model from opening.
+ *
+ * @param notes is told of each wait and each large download
+ * @param second the unit of the waits between attempts
+ * @param optionalRequestLimit the longest wait for an answer that the caller can do without
  */
-final class HubSettings {
-  private static final int DEFAULT_TIMEOUT_MILLIS = 10_000;
-
-  private final Map<String, String> environment;
-
-  HubSettings(Map<String, String> environment) {
-    this.environment = environment;
-  }
+public record HubSettings(
+    Map<String, String> environment,
+    Consumer<String> notes,
+    Duration second,
+    Duration optionalRequestLimit) {
+  public static final HubSettings OF_PROCESS =
+      new HubSettings(
+          System.getenv(),
+          note -> System.err.println(note),
+          Duration.ofSeconds(1),
+          Duration.ofSeconds(5));
 
   Path cache() {
     return Path.of(get("HF_HUB_CACHE", home() + "/hub"));
   }
 
-  /** It has no slash at its end. */
-  URI endpoint() {
+  /** The hub's address, with no slash at its end. */
+  String endpoint() {
     String named = get("HF_ENDPOINT", "https://huggingface.co").strip().replaceAll("/+$", "");
-    try {
-      URI endpoint = URI.create(named);
-      if (named.matches("(?i)https?://[^?#]+") && endpoint.getPort() <= 65535) {
-        return endpoint;
-      }
-    } catch (IllegalArgumentException e) {
-      throw malformedEndpoint();
+    if (!named.matches("(?i)https?://[^?#\\s]+") || HttpUrl.parse(named) == null) {
+      throw new InputException("HF_ENDPOINT must be an address such as https://HOST.");
     }
-    throw malformedEndpoint();
-  }
-
-  private static ModelException malformedEndpoint() {
-    return new ModelException("HF_ENDPOINT must be an address such as https://HOST.");
+    return named;
   }
 
   boolean offline() {
@@ -64,28 +64,19 @@ final class HubSettings {
         return "";
       }
     }
-    // A line break would make the JDK refuse the header, in a message that quotes the token.
+    // The saved token may end in a line break, which no header can hold.
     return CharMatcher.whitespace().removeFrom(token);
   }
 
-  /** How long the hub may be silent when asked about a file. */
-  int lookupMillis() {
-    return millis("HF_HUB_ETAG_TIMEOUT");
-  }
-
-  /** How long a download may be silent. */
-  int downloadMillis() {
-    return millis("HF_HUB_DOWNLOAD_TIMEOUT");
-  }
-
-  private int millis(String name) {
+  /** The time limit in the variable {@code name}, which gives it in seconds. */
+  int timeoutMillis(String name, int otherwise) {
     Double seconds = Doubles.tryParse(get(name, "0").strip());
     if (seconds == null || seconds.isNaN() || seconds < 0) {
-      throw new ModelException(
+      throw new InputException(
           "%s must be a number of seconds, not %s.".formatted(name, get(name, "")));
     }
     // The cast saturates at 24 days, which is the longest limit that a socket takes.
-    return seconds == 0 ? DEFAULT_TIMEOUT_MILLIS : (int) Math.ceil(seconds * 1000);
+    return seconds == 0 ? otherwise : (int) Math.ceil(seconds * 1000);
   }
 
   private String home() {

@@ -1,4 +1,4 @@
-package whetstone.internal.model.files;
+package whetstone.internal.storage.hub;
 
 import static java.util.Objects.requireNonNull;
 
@@ -9,10 +9,11 @@ import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.util.Optional;
 import java.util.UUID;
+import org.apache.commons.io.function.IOConsumer;
 
 /**
- * One model's part of the cache that Python's {@code huggingface_hub} keeps. Each entry appears
- * whole or not at all, however many processes write it at once.
+ * One model's or dataset's folder in the cache that Python's {@code huggingface_hub} keeps. Each
+ * entry appears whole or not at all, however many processes write it at once.
  *
  * <pre>
  * refs/REVISION            the commit of a branch or a tag
@@ -26,23 +27,23 @@ final class HubCache {
   private final Path root;
   private final Path locks;
 
-  HubCache(Path cache, HubName name) {
-    String folder = "models--" + name.repository().replace("/", "--");
+  HubCache(Path cache, HubRepository repository) {
+    String folder = repository.kind() + "s--" + repository.name().replace("/", "--");
     this.root = cache.resolve(folder);
     this.locks = cache.resolve(".locks").resolve(folder);
   }
 
   Optional<String> commit(String revision) throws IOException {
-    if (HubName.isCommit(revision)) {
+    if (HubRepository.isCommit(revision)) {
       return Optional.of(revision);
     }
     return Files.isRegularFile(reference(revision))
-        ? Optional.of(Files.readString(reference(revision)).strip()).filter(HubName::isCommit)
+        ? Optional.of(Files.readString(reference(revision)).strip()).filter(HubRepository::isCommit)
         : Optional.empty();
   }
 
-  void remember(String revision, String commit) throws IOException {
-    publish(reference(revision), draft -> Files.writeString(draft, commit));
+  void saveCommit(String revision, String commit) throws IOException {
+    publish(reference(revision), temporary -> Files.writeString(temporary, commit));
   }
 
   private Path reference(String revision) {
@@ -53,11 +54,11 @@ final class HubCache {
     return root.resolve("snapshots").resolve(commit);
   }
 
-  Path missing(String commit, String path) {
+  Path missingMarker(String commit, String path) {
     return root.resolve(".no_exist").resolve(commit).resolve(path);
   }
 
-  Path unserved(String commit, String path) {
+  Path unservedMarker(String commit, String path) {
     return root.resolve(".unserved").resolve(commit).resolve(path);
   }
 
@@ -65,47 +66,43 @@ final class HubCache {
     publish(marker, Files::createFile);
   }
 
-  Path blob(HubFile file) {
-    return root.resolve("blobs").resolve(file.blob());
+  Path blob(HubEntry file) {
+    return root.resolve("blobs").resolve(file.blobName());
   }
 
   /** Python's locks and Java's do not see each other, so the two never share a partial file. */
-  Path partial(HubFile file) {
-    return blob(file).resolveSibling(file.blob() + ".whetstone.incomplete");
+  Path partial(HubEntry file) {
+    return blob(file).resolveSibling(file.blobName() + ".whetstone.incomplete");
   }
 
-  Path lock(HubFile file) {
-    return locks.resolve(file.blob() + ".whetstone.lock");
+  Path lock(HubEntry file) {
+    return locks.resolve(file.blobName() + ".whetstone.lock");
   }
 
   /** Puts a blob that is in the cache into its snapshot. */
-  void link(HubFile file) throws IOException {
+  void link(HubEntry file) throws IOException {
     Path entry = snapshot(file.commit()).resolve(file.path());
     publish(
         entry,
-        draft -> {
+        temporary -> {
           try {
             Files.createSymbolicLink(
-                draft, requireNonNull(entry.getParent()).relativize(blob(file)));
+                temporary, requireNonNull(entry.getParent()).relativize(blob(file)));
           } catch (UnsupportedOperationException | FileSystemException noLinksHere) {
-            Files.copy(blob(file), draft);
+            Files.copy(blob(file), temporary);
           }
         });
   }
 
-  private interface Writer {
-    void write(Path draft) throws IOException;
-  }
-
-  private void publish(Path file, Writer writer) throws IOException {
+  private void publish(Path file, IOConsumer<Path> writer) throws IOException {
     Files.createDirectories(file.getParent());
-    // Python would take a draft in refs or in a snapshot for an entry.
-    Path draft = root.resolve(UUID.randomUUID() + ".incomplete");
+    // Python would take a temporary file in refs or in a snapshot for an entry.
+    Path temporary = root.resolve(UUID.randomUUID() + ".incomplete");
     try {
-      writer.write(draft);
-      Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
+      writer.accept(temporary);
+      Files.move(temporary, file, StandardCopyOption.ATOMIC_MOVE);
     } finally {
-      Files.deleteIfExists(draft);
+      Files.deleteIfExists(temporary);
     }
   }
 }

@@ -16,34 +16,34 @@ import whetstone.internal.model.SamplingParams;
 import whetstone.internal.model.files.ModelFiles;
 
 /**
- * Turns a chat completion into the rollout that the local engine would give.
+ * Asks a server for a chat completion, and turns it into the rollout that the local engine would
+ * give.
  *
  * <p>Each rollout is a request of its own. With {@code n} above 1, which many servers refuse, a
  * rollout's seed would depend on which others were asked for with it. Prefix caches still share the
  * prompt.
  */
-final class Completions {
+final class ChatCompletions {
   /** How vLLM, SGLang, llama.cpp and OpenAI say that the prompt and max_tokens do not fit. */
-  private static final Pattern OVERFLOW =
+  private static final Pattern CONTEXT_OVERFLOW =
       Pattern.compile(
           "(?i)context (length|size|window)|maximum (model|allowed) length|tokens'? is too large");
 
-  private static final Set<String> ENDS = Set.of("stop", "eos", "eos_token");
+  private static final Set<String> NATURAL_ENDS = Set.of("stop", "eos", "eos_token");
 
   private final String model;
-  private final Endpoints endpoints;
+  private final EndpointPool endpoints;
 
-  /** Fields that this server has turned out not to take. */
-  private final Set<String> unwanted = ConcurrentHashMap.newKeySet();
+  /** The optional fields that this server has rejected, which later requests leave out. */
+  private final Set<String> rejectedFields = ConcurrentHashMap.newKeySet();
 
-  Completions(String model, Endpoints endpoints) {
+  ChatCompletions(String model, EndpointPool endpoints) {
     this.model = model;
     this.endpoints = endpoints;
   }
 
-  Rollout draw(List<Map<String, String>> messages, long seed, SamplingParams sampling)
-      throws InterruptedException {
-    return endpoints.call("/chat/completions", new Draw(messages, seed, sampling));
+  Rollout complete(List<Map<String, String>> messages, long seed, SamplingParams sampling) {
+    return endpoints.call("/chat/completions", new CompletionExchange(messages, seed, sampling));
   }
 
   /**
@@ -51,7 +51,7 @@ final class Completions {
    * generation_config.json, and llama.cpp has a top-k and a min-p, and applies top-p before the
    * temperature. These are not OpenAI's own fields, so a strict server may do without them.
    */
-  private static ObjectNode neutral(SamplingParams sampling) {
+  private static ObjectNode neutralSamplingFields(SamplingParams sampling) {
     ObjectNode fields =
         ModelFiles.JSON
             .createObjectNode()
@@ -64,14 +64,15 @@ final class Completions {
     return sampling.topK() == 0 ? fields.put("top_k", -1) : fields;
   }
 
-  private final class Draw implements Endpoints.Exchange<Rollout> {
+  /** The requests for one rollout, which adapt to what the server rejects. */
+  private final class CompletionExchange implements EndpointPool.Exchange<Rollout> {
     private final List<Map<String, String>> messages;
     private final SamplingParams sampling;
-    private final Set<String> omitted = new HashSet<>(unwanted);
+    private final Set<String> omitted = new HashSet<>(rejectedFields);
     private int seed;
     private boolean overflowed;
 
-    Draw(List<Map<String, String>> messages, long seed, SamplingParams sampling) {
+    CompletionExchange(List<Map<String, String>> messages, long seed, SamplingParams sampling) {
       this.messages = messages;
       this.sampling = sampling;
       this.seed = Long.hashCode(seed);
@@ -79,7 +80,7 @@ final class Completions {
 
     @Override
     public ObjectNode body() {
-      ObjectNode body = neutral(sampling);
+      ObjectNode body = neutralSamplingFields(sampling);
       sampling.stop().forEach(stop -> body.withArrayProperty("stop").add(stop));
       body.remove(omitted);
       body.put("model", model)
@@ -98,9 +99,9 @@ final class Completions {
     }
 
     @Override
-    public @Nullable Rollout read(Endpoints.Reply reply) throws IOException {
+    public @Nullable Rollout read(EndpointPool.Reply reply) throws IOException {
       if (reply.status() == 400 || reply.status() == 422) {
-        if (OVERFLOW.matcher(Endpoints.complaint(reply)).find()) {
+        if (CONTEXT_OVERFLOW.matcher(EndpointPool.errorMessage(reply)).find()) {
           if (overflowed) {
             return rollout("", Rollout.Finish.LENGTH, 0);
           }
@@ -108,7 +109,7 @@ final class Completions {
           overflowed = true;
           return null;
         }
-        if (omitNamed(reply.text())) {
+        if (omitFieldsNamedIn(reply.text())) {
           return null;
         }
       }
@@ -118,34 +119,36 @@ final class Completions {
       }
       endpoints.requireSuccess(reply);
       Rollout rollout = parse(reply);
-      // Only now is it known that leaving them out was the cure.
-      unwanted.addAll(omitted);
+      // Only a success shows that these fields were what the server rejected.
+      rejectedFields.addAll(omitted);
       return rollout;
     }
 
-    private boolean omitNamed(String complaint) {
+    private boolean omitFieldsNamedIn(String errorMessage) {
       return omitted.addAll(
-          neutral(sampling).put("stop", "").properties().stream()
+          neutralSamplingFields(sampling).put("stop", "").properties().stream()
               .map(Map.Entry::getKey)
-              .filter(field -> Pattern.compile("\\b" + field + "\\b").matcher(complaint).find())
+              .filter(field -> Pattern.compile("\\b" + field + "\\b").matcher(errorMessage).find())
               .toList());
     }
 
-    private @Nullable Rollout parse(Endpoints.Reply reply) throws IOException {
+    private @Nullable Rollout parse(EndpointPool.Reply reply) throws IOException {
       JsonNode choice = reply.json().path("choices").path(0);
       JsonNode content = choice.path("message").path("content");
       String reason = choice.path("finish_reason").asText("");
       if (!choice.path("message").isObject() || content.isContainerNode()) {
         throw new IOException(
-            "sent no chat completion (%s)".formatted(endpoints.quote(reply.text())));
+            "sent no chat completion (%s)".formatted(endpoints.sanitize(reply.text())));
       }
       // Such as abort, when a server shuts down: that is no answer of the model's.
-      if (!ENDS.contains(reason) && !reason.equals("length")) {
+      if (!NATURAL_ENDS.contains(reason) && !reason.equals("length")) {
         throw new IOException(
-            "ended a response with finish_reason '%s'".formatted(endpoints.quote(reason)));
+            "ended a response with finish_reason '%s'".formatted(endpoints.sanitize(reason)));
       }
-      String text = thought(choice.path("message"), content.asText(""));
-      if (ENDS.contains(reason) && !sampling.stop().isEmpty() && !omitted.contains("stop")) {
+      String text = withReasoning(choice.path("message"), content.asText(""));
+      if (NATURAL_ENDS.contains(reason)
+          && !sampling.stop().isEmpty()
+          && !omitted.contains("stop")) {
         // Servers leave the stop text out. vLLM and SGLang say which it was; from the others, ask
         // for whole responses.
         JsonNode matched = choice.path(choice.has("matched_stop") ? "matched_stop" : "stop_reason");
@@ -160,12 +163,14 @@ final class Completions {
       return end.isPresent()
           ? rollout(text.substring(0, end.getAsInt()), Rollout.Finish.STOP, length)
           : rollout(
-              text, ENDS.contains(reason) ? Rollout.Finish.END : Rollout.Finish.LENGTH, length);
+              text,
+              NATURAL_ENDS.contains(reason) ? Rollout.Finish.END : Rollout.Finish.LENGTH,
+              length);
     }
   }
 
   /** Puts reasoning back in its tags. With nothing after it, the thought was never finished. */
-  private static String thought(JsonNode message, String content) {
+  private static String withReasoning(JsonNode message, String content) {
     for (String field : List.of("reasoning_content", "reasoning")) {
       String reasoning = message.path(field).asText("");
       // llama.cpp can be told to send it in both places.

@@ -30,7 +30,7 @@ import whetstone.internal.core.Json;
  * The hub's API for one dataset, {@code acme/sums}, with a second host for its large files. {@link
  * HubFileSystemTest} has {@code huggingface_hub} read it.
  */
-final class LoopbackHub implements AutoCloseable {
+final class LoopbackDatasetHub implements AutoCloseable {
   static final String TOKEN = "hf_loopback";
   private static final int PAGE = 2;
   private static final Pattern ROUTE =
@@ -50,7 +50,7 @@ final class LoopbackHub implements AutoCloseable {
   private final HttpServer api = listen();
   private final HttpServer files = listen();
 
-  LoopbackHub() throws IOException {
+  LoopbackDatasetHub() throws IOException {
     api.createContext("/", exchange -> serve("api", exchange));
     files.createContext("/", exchange -> serve("files", exchange));
     api.start();
@@ -84,6 +84,8 @@ final class LoopbackHub implements AutoCloseable {
       String key = exchange.getRequestHeaders().getFirst("Authorization");
       requests.add(
           String.join(" ", host, path, key, exchange.getRequestHeaders().getFirst("Range")));
+      // This server is slow to answer on a connection that is kept open.
+      exchange.getResponseHeaders().set("Connection", "close");
       Matcher route = ROUTE.matcher(path);
       if (String.valueOf(faults.peek()).matches("\\d+")) {
         exchange.getResponseHeaders().set("RateLimit", "\"api\";r=0;t=55");
