@@ -10,6 +10,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.util.UUID;
+import org.apache.commons.io.output.ProxyOutputStream;
 import org.apache.hadoop.fs.CommonPathCapabilities;
 import org.apache.hadoop.fs.FSDataOutputStream;
 import org.apache.hadoop.fs.FileUtil;
@@ -52,24 +53,17 @@ public final class AtomicFileWriter implements AutoCloseable {
 
   /** Closing the stream publishes nothing, since writers close theirs after a failure too. */
   public OutputStream stream() {
-    return new OutputStream() {
+    return new ProxyOutputStream(out) {
       @Override
-      public void write(int value) {
-        try {
-          out.write(value);
-        } catch (IOException e) {
-          throw StorageException.of(file, e);
-        }
+      protected void handleIOException(IOException e) {
+        throw StorageException.of(file, e);
       }
 
       @Override
-      public void write(byte[] bytes, int from, int length) {
-        try {
-          out.write(bytes, from, length);
-        } catch (IOException e) {
-          throw StorageException.of(file, e);
-        }
-      }
+      public void flush() {}
+
+      @Override
+      public void close() {}
     };
   }
 
