@@ -8,8 +8,8 @@ import java.util.NavigableMap;
 import java.util.TreeMap;
 
 /**
- * Held-out accuracy by tokens generated so far, from 0 tokens on. It is straight between
- * measurements, and level after the last, since a finished run's model stays as it is.
+ * A run's held-out accuracy as a function of the tokens generated so far. It is linear between
+ * measurements, and constant after the last.
  */
 record AccuracyCurve(NavigableMap<Long, Double> points) {
   /** Means of the same numbers in another order differ in their last bits. */
@@ -41,20 +41,21 @@ record AccuracyCurve(NavigableMap<Long, Double> points) {
     if (after == null) {
       return before.getValue();
     }
-    double way = (double) (tokens - before.getKey()) / (after.getKey() - before.getKey());
-    return before.getValue() + way * (after.getValue() - before.getValue());
+    double fraction = (double) (tokens - before.getKey()) / (after.getKey() - before.getKey());
+    return before.getValue() + fraction * (after.getValue() - before.getValue());
   }
 
   /** The tokens at which it first has {@code accuracy}; infinite if it never does. */
-  double reaches(double accuracy) {
+  double tokensToReach(double accuracy) {
     for (Map.Entry<Long, Double> point : points.entrySet()) {
       if (point.getValue() >= accuracy - ROUNDING) {
         Map.Entry<Long, Double> before = points.lowerEntry(point.getKey());
         if (before == null) {
           return point.getKey();
         }
-        double way = (accuracy - before.getValue()) / (point.getValue() - before.getValue());
-        return Math.round(before.getKey() + Math.min(1, way) * (point.getKey() - before.getKey()));
+        double fraction = (accuracy - before.getValue()) / (point.getValue() - before.getValue());
+        return Math.runs(
+            before.getKey() + Math.min(1, fraction) * (point.getKey() - before.getKey()));
       }
     }
     return Double.POSITIVE_INFINITY;

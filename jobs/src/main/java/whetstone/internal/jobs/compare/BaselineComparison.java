@@ -10,17 +10,17 @@ import java.util.stream.IntStream;
 import whetstone.internal.core.Json;
 
 /**
- * A recipe against the baseline. Runs with one seed share their problems and their starting model,
- * so the bootstrap resamples pairs of them.
+ * Compares one recipe's runs with the baseline's. Runs with the same seed share their problems and
+ * their starting model, so the bootstrap resamples them in pairs.
  */
 final class BaselineComparison {
-  /** The mean curve is given at so many even steps. */
+  /** The mean curve is sampled at this many even steps. */
   private static final int STEPS = 64;
 
   final String name;
-  final List<Pair> pairs;
+  final List<SeedPair> pairs;
   final double tokens;
-  final double measuring;
+  final double measuringTokens;
   final BootstrapInterval accuracy;
   final BootstrapInterval gain;
   final BootstrapInterval worstDomain;
@@ -31,9 +31,9 @@ final class BaselineComparison {
 
   final List<Point> curve;
 
-  record Pair(RunResult own, RunResult baseline) {
-    double reaches() {
-      return own.curve().reaches(baseline.curve().last());
+  record SeedPair(RunResult own, RunResult baseline) {
+    double tokensToReach() {
+      return own.curve().tokensToReach(baseline.curve().last());
     }
   }
 
@@ -43,29 +43,29 @@ final class BaselineComparison {
   /** Both lists are in the order of the seeds. */
   BaselineComparison(String name, List<RunResult> own, List<RunResult> baseline) {
     this.name = name;
-    pairs = Streams.zip(own.stream(), baseline.stream(), Pair::new).toList();
-    tokens = mean(own, trial -> trial.curve().tokens());
-    measuring = mean(own, RunResult::measuring);
-    accuracy = level(trial -> trial.curve().last());
-    gain = difference(trial -> trial.curve().last());
+    pairs = Streams.zip(own.stream(), baseline.stream(), SeedPair::new).toList();
+    tokens = mean(own, result -> result.curve().tokens());
+    measuringTokens = mean(own, RunResult::measuringTokens);
+    accuracy = level(result -> result.curve().last());
+    gain = difference(result -> result.curve().last());
     worstDomain = level(RunResult::worstDomain);
     worstDomainGain = difference(RunResult::worstDomain);
     cost = BootstrapInterval.of(pairs, BaselineComparison::cost);
-    long longest = own.stream().mapToLong(trial -> trial.curve().tokens()).max().orElseThrow();
+    long longest = own.stream().mapToLong(result -> result.curve().tokens()).max().orElseThrow();
     curve = IntStream.rangeClosed(0, STEPS).mapToObj(step -> at(longest * step / STEPS)).toList();
   }
 
   /** How many seeds reached the baseline's final accuracy with that seed. */
   long reached() {
-    return pairs.stream().filter(pair -> Double.isFinite(pair.reaches())).count();
+    return pairs.stream().filter(pair -> Double.isFinite(pair.tokensToReach())).count();
   }
 
   ObjectNode json() {
     ObjectNode json =
         Json.object()
             .put("name", name)
-            .put("tokens", Math.round(tokens))
-            .put("measuring_tokens", Math.round(measuring))
+            .put("tokens", Math.runs(tokens))
+            .put("measuring_tokens", Math.runs(measuringTokens))
             .put("reached", reached());
     json.set("accuracy", accuracy.json());
     json.set("gain", gain.json());
@@ -79,26 +79,28 @@ final class BaselineComparison {
       entry.set("gain", point.gain().json());
     }
     ArrayNode runs = json.putArray("runs");
-    for (Pair pair : pairs) {
-      RunResult trial = pair.own();
+    for (SeedPair pair : pairs) {
+      RunResult result = pair.own();
       ObjectNode run =
           runs.addObject()
-              .put("seed", trial.seed())
-              .put("tokens", trial.curve().tokens())
-              .put("measuring_tokens", trial.measuring())
-              .put("accuracy", trial.curve().last())
+              .put("seed", result.seed())
+              .put("tokens", result.curve().tokens())
+              .put("measuring_tokens", result.measuringTokens())
+              .put("accuracy", result.curve().last())
               .put(
                   "tokens_to_reach",
-                  Double.isFinite(pair.reaches()) ? Long.valueOf((long) pair.reaches()) : null);
-      run.set("domains", Json.tree(trial.domains()));
+                  Double.isFinite(pair.tokensToReach())
+                      ? Long.valueOf((long) pair.tokensToReach())
+                      : null);
+      run.set("domains", Json.tree(result.domains()));
       ArrayNode measured = run.putArray("curve");
-      trial.curve().points().forEach((at, value) -> measured.addArray().add(at).add(value));
+      result.curve().points().forEach((at, value) -> measured.addArray().add(at).add(value));
     }
     return json;
   }
 
   private Point at(long spent) {
-    ToDoubleFunction<RunResult> measure = trial -> trial.curve().at(spent);
+    ToDoubleFunction<RunResult> measure = result -> result.curve().at(spent);
     return new Point(spent, level(measure), difference(measure));
   }
 
@@ -112,12 +114,13 @@ final class BaselineComparison {
   }
 
   /**
-   * Crossing once, with the mean curve, keeps the seeds that never cross in the figure, and gives
-   * less credit to a lucky measurement than crossing with each curve would.
+   * Finds where the mean curve reaches the baseline. Unlike a mean of each seed's crossing, this
+   * keeps the seeds that never get there, and gives less credit to one lucky measurement.
    */
-  private static double cost(List<Pair> pairs) {
+  private static double cost(List<SeedPair> pairs) {
     double target = mean(pairs, pair -> pair.baseline().curve().last());
-    return AccuracyCurve.mean(Lists.transform(pairs, pair -> pair.own().curve())).reaches(target)
+    return AccuracyCurve.mean(Lists.transform(pairs, pair -> pair.own().curve()))
+            .tokensToReach(target)
         / mean(pairs, pair -> pair.baseline().curve().tokens());
   }
 

@@ -9,8 +9,8 @@ import org.jspecify.annotations.Nullable;
 import whetstone.internal.core.Json;
 
 /**
- * A figure with its 95% percentile bootstrap interval. The bounds are NaN with one seed, which says
- * nothing of how seeds differ. Any of the three is infinite where it stands for never.
+ * A statistic with its 95% percentile bootstrap interval over seeds. With one seed the bounds are
+ * NaN. An infinite value means that a target was never reached.
  */
 record BootstrapInterval(double value, double low, double high) {
   private static final int RESAMPLES = 2000;
@@ -46,7 +46,7 @@ record BootstrapInterval(double value, double low, double high) {
         .put("high", finite(high));
   }
 
-  static @Nullable Double finite(double number) {
-    return Double.isFinite(number) ? Math.round(number * 1e6) / 1e6 : null;
+  private static @Nullable Double finite(double number) {
+    return Double.isFinite(number) ? Math.runs(number * 1e6) / 1e6 : null;
   }
 }

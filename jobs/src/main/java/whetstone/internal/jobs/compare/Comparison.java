@@ -1,5 +1,6 @@
 package whetstone.internal.jobs.compare;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import com.google.common.io.MoreFiles;
 import com.typesafe.config.ConfigObject;
 import java.nio.file.Path;
@@ -26,8 +27,8 @@ public final class Comparison {
   private final Location out;
   private final Cluster cluster;
 
-  /** For each seed its recipes, the baseline first. */
-  private final List<List<ComparisonRun>> rounds = new ArrayList<>();
+  /** For each seed, one run of each recipe, with the baseline first. */
+  private final List<List<ComparisonRun>> runsBySeed = new ArrayList<>();
 
   /** Checks every recipe and folder, and writes nothing. */
   public Comparison(
@@ -43,48 +44,44 @@ public final class Comparison {
     OwnedFolder.check(out, KIND);
     for (long seed : seeds) {
       List<String> seeded = Stream.concat(overrides.stream(), Stream.of("seed=" + seed)).toList();
-      List<ComparisonRun> round = new ArrayList<>();
+      List<ComparisonRun> runs = new ArrayList<>();
       for (Path file : recipes) {
-        round.add(admit(file, RecipeFile.read(file, seeded), seed, round));
+        runs.add(checkedRun(file, RecipeFile.read(file, seeded), seed, runs));
       }
-      rounds.add(round);
+      runsBySeed.add(runs);
     }
-    rounds
-        .get(0)
-        .forEach(
-            first -> new Run(first.recipe(), first.folder(), cluster).check(/* curates= */ true));
+    for (ComparisonRun run : runsBySeed.get(0)) {
+      new Run(run.recipe(), run.folder(), cluster).check(/* curates= */ true);
+    }
   }
 
   public ComparisonResults run() {
     cluster.claim(out, KIND);
-    ComparisonResults.withdraw(out);
-    Map<String, List<RunResult>> trials = new LinkedHashMap<>();
+    ComparisonResults.delete(out);
+    Map<String, List<RunResult>> results = new LinkedHashMap<>();
     // Seed by seed, so that an interrupted comparison can report on the seeds that it finished.
-    for (List<ComparisonRun> round : rounds) {
-      for (int index = 0; index < round.size(); index++) {
-        ComparisonRun run = round.get(index);
-        round.subList(0, index).forEach(run::borrowFrom);
-        trials
+    for (List<ComparisonRun> runs : runsBySeed) {
+      for (int index = 0; index < runs.size(); index++) {
+        ComparisonRun run = runs.get(index);
+        runs.subList(0, index).forEach(run::copySharedStepsFrom);
+        JsonNode summary =
+            new Run(run.recipe(), run.folder(), cluster).run(/* curates= */ true).json();
+        results
             .computeIfAbsent(run.name(), first -> new ArrayList<>())
-            .add(
-                RunResult.read(
-                    run.seed(),
-                    run.settings(),
-                    run.folder(),
-                    new Run(run.recipe(), run.folder(), cluster).run(/* curates= */ true).json()));
-        if (!heldOut(run).equals(heldOut(round.get(0)))) {
+            .add(RunResult.read(run.seed(), run.settings(), run.folder(), summary));
+        if (!heldOut(run).equals(heldOut(runs.get(0)))) {
           throw new InputException(
               "%s and %s have different held-out problems. If a file changed between them, run this again."
-                  .formatted(round.get(0).folder(), run.folder()));
+                  .formatted(runs.get(0).folder(), run.folder()));
         }
       }
     }
-    ComparisonResults report = new ComparisonResults(trials);
+    ComparisonResults report = new ComparisonResults(results);
     report.write(out);
     return report;
   }
 
-  private ComparisonRun admit(
+  private ComparisonRun checkedRun(
       Path file, ConfigObject recipe, long seed, List<ComparisonRun> earlier) {
     String name = MoreFiles.getNameWithoutExtension(file);
     if (name.matches("\\.*")

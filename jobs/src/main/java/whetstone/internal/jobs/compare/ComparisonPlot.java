@@ -8,9 +8,9 @@ import java.math.MathContext;
 import java.util.DoubleSummaryStatistics;
 import java.util.List;
 import java.util.Locale;
+import java.util.StringJoiner;
 import java.util.function.Function;
 import java.util.function.ToDoubleFunction;
-import java.util.stream.Collectors;
 import java.util.stream.DoubleStream;
 import whetstone.internal.jobs.compare.BaselineComparison.Point;
 
@@ -29,7 +29,7 @@ final class ComparisonPlot {
   private static final int BOTTOM = 380;
   private static final int LINE = 20;
 
-  private final List<BaselineComparison> standings;
+  private final List<BaselineComparison> comparisons;
   private final StringBuilder svg = new StringBuilder();
 
   /** Maps values to pixels. It runs from one round multiple of {@code step} to another. */
@@ -51,35 +51,36 @@ final class ComparisonPlot {
     }
   }
 
-  ComparisonPlot(List<BaselineComparison> standings) {
-    this.standings = standings;
+  ComparisonPlot(List<BaselineComparison> comparisons) {
+    this.comparisons = comparisons;
   }
 
   String svg() {
     int width = 2 * (MARGIN + WIDTH) + MARGIN / 2;
     int legend = BOTTOM + 3 * LINE;
     // A sample of the line, and about 8 pixels for each letter.
-    int entry = 56 + 8 * standings.stream().mapToInt(each -> each.name.length()).max().orElse(0);
+    int entry = 56 + 8 * comparisons.stream().mapToInt(each -> each.name.length()).max().orElse(0);
     int columns = Math.max(1, (width - MARGIN) / entry);
-    int height = legend + LINE * ((standings.size() + columns - 1) / columns);
+    int height = legend + LINE * ((comparisons.size() + columns - 1) / columns);
     add(
         "<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 %d %d' width='%1$d' height='%2$d'"
             + " font-family='sans-serif' font-size='12'>",
         width, height);
     add("<rect width='%d' height='%d' fill='white'/>", width, height);
     panel(MARGIN, "Held-out pass@1, %", Point::accuracy);
-    panel(2 * MARGIN + WIDTH, "Points above " + standings.get(0).name, Point::gain);
-    for (int index = 0; index < standings.size(); index++) {
+    panel(2 * MARGIN + WIDTH, "Points above " + comparisons.get(0).name, Point::gain);
+    for (int index = 0; index < comparisons.size(); index++) {
       int x = MARGIN + index % columns * entry;
       int y = legend + index / columns * LINE;
       add("<path d='M%d %dh28' %s/>", x, y, stroke(index));
-      text(x + 36, y + 4, "start", standings.get(index).name);
+      text(x + 36, y + 4, "start", comparisons.get(index).name);
     }
     return svg + "</svg>\n";
   }
 
   private void panel(int left, String title, Function<Point, BootstrapInterval> measure) {
-    List<Point> all = standings.stream().flatMap(standing -> standing.curve.stream()).toList();
+    List<Point> all =
+        comparisons.stream().flatMap(comparison -> comparison.curve.stream()).toList();
     Axis x = Axis.covering(all.stream().mapToDouble(Point::tokens), left, left + WIDTH);
     Axis y =
         Axis.covering(
@@ -102,9 +103,9 @@ final class ComparisonPlot {
     text(left, TOP - 14, "start", title);
     text(left + WIDTH / 2.0, BOTTOM + 36, "middle", "Generated tokens, with estimates and probes");
     // The bands come first, so that none veils a line.
-    for (int index = 0; index < standings.size(); index++) {
-      List<Point> curve = standings.get(index).curve;
-      if (standings.get(index).pairs.size() > 1) {
+    for (int index = 0; index < comparisons.size(); index++) {
+      List<Point> curve = comparisons.get(index).curve;
+      if (comparisons.get(index).pairs.size() > 1) {
         add(
             "<polygon points='%s %s' fill='%s' fill-opacity='0.1'/>",
             trace(curve, x, y, point -> measure.apply(point).low()),
@@ -112,24 +113,21 @@ final class ComparisonPlot {
             COLOURS.get(index % COLOURS.size()));
       }
     }
-    for (int index = 0; index < standings.size(); index++) {
+    for (int index = 0; index < comparisons.size(); index++) {
       add(
           "<polyline points='%s' %s/>",
-          trace(standings.get(index).curve, x, y, point -> measure.apply(point).value()),
+          trace(comparisons.get(index).curve, x, y, point -> measure.apply(point).value()),
           stroke(index));
     }
   }
 
   private static String trace(List<Point> curve, Axis x, Axis y, ToDoubleFunction<Point> share) {
-    return curve.stream()
-        .map(
-            point ->
-                String.format(
-                    Locale.ROOT,
-                    "%.1f,%.1f",
-                    x.pixel((double) point.tokens()),
-                    y.pixel(100 * share.applyAsDouble(point))))
-        .collect(Collectors.joining(" "));
+    StringJoiner points = new StringJoiner(" ");
+    for (Point point : curve) {
+      double pixelY = y.pixel(100 * share.applyAsDouble(point));
+      points.add(String.format(Locale.ROOT, "%.1f,%.1f", x.pixel((double) point.tokens()), pixelY));
+    }
+    return points.toString();
   }
 
   private static String stroke(int index) {

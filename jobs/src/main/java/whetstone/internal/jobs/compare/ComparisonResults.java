@@ -14,7 +14,7 @@ import java.util.Map;
 import whetstone.internal.core.Json;
 import whetstone.internal.storage.fs.Location;
 
-/** A comparison's outcome: as JSON, as a table and as a plot. */
+/** Formats the outcome of a comparison as JSON, as a table and as a plot. */
 public final class ComparisonResults {
   private static final int FORMAT_VERSION = 1;
   private static final String JSON = "compare.json";
@@ -25,18 +25,18 @@ public final class ComparisonResults {
   private static final int FEWEST_SEEDS = 5;
 
   private final List<Long> seeds;
-  private final List<BaselineComparison> standings = new ArrayList<>();
+  private final List<BaselineComparison> comparisons = new ArrayList<>();
   private final List<String> warnings = new ArrayList<>();
 
-  /** Each recipe's trials by its name, the baseline's first. */
-  ComparisonResults(Map<String, List<RunResult>> trials) {
-    List<RunResult> baseline = trials.values().iterator().next();
+  /** Takes each recipe's results by its name, with the baseline first. */
+  ComparisonResults(Map<String, List<RunResult>> results) {
+    List<RunResult> baseline = results.values().iterator().next();
     seeds = baseline.stream().map(RunResult::seed).toList();
     Multimap<String, String> warned = LinkedHashMultimap.create();
-    trials.forEach(
+    results.forEach(
         (name, own) -> {
-          standings.add(new BaselineComparison(name, own, baseline));
-          own.forEach(trial -> trial.warnings().forEach(warning -> warned.put(warning, name)));
+          comparisons.add(new BaselineComparison(name, own, baseline));
+          own.forEach(result -> result.warnings().forEach(warning -> warned.put(warning, name)));
         });
     warned
         .asMap()
@@ -46,7 +46,7 @@ public final class ComparisonResults {
           "Fewer than %d seeds say little about how much runs differ by chance."
               .formatted(FEWEST_SEEDS));
     }
-    BaselineComparison first = standings.get(0);
+    BaselineComparison first = comparisons.get(0);
     if (first.accuracy.value() <= first.curve.get(0).accuracy().value()) {
       warnings.add(
           "%s ends no higher than it starts, so reaching its accuracy shows nothing."
@@ -54,14 +54,14 @@ public final class ComparisonResults {
     }
   }
 
-  /** Removes an earlier report, which must not pass for that of the runs now under way. */
-  static void withdraw(Location folder) {
+  /** Deletes earlier results, so that they cannot be mistaken for those of the new runs. */
+  static void delete(Location folder) {
     List.of(JSON, TABLE, PLOT).forEach(name -> folder.resolve(name).delete());
   }
 
   void write(Location folder) {
     folder.resolve(TABLE).write(table());
-    folder.resolve(PLOT).write(new ComparisonPlot(standings).svg());
+    folder.resolve(PLOT).write(new ComparisonPlot(comparisons).svg());
     folder.resolve(JSON).write(json().toPrettyString() + "\n");
   }
 
@@ -69,7 +69,7 @@ public final class ComparisonResults {
     ObjectNode json = Json.object().put("format_version", FORMAT_VERSION);
     json.set("seeds", Json.tree(seeds));
     ArrayNode recipes = json.putArray("recipes");
-    standings.forEach(standing -> recipes.add(standing.json()));
+    comparisons.forEach(comparison -> recipes.add(comparison.json()));
     return json.set("warnings", Json.tree(warnings));
   }
 
@@ -86,7 +86,7 @@ public final class ComparisonResults {
             "reached",
             "worst domain",
             "gain"));
-    standings.forEach(standing -> rows.add(row(standing)));
+    comparisons.forEach(comparison -> rows.add(row(comparison)));
     int[] widths = new int[rows.get(0).size()];
     for (List<String> row : rows) {
       Arrays.setAll(widths, column -> Math.max(widths[column], row.get(column).length()));
@@ -105,23 +105,23 @@ public final class ComparisonResults {
         Means over the seeds %s, with 95%% bootstrap intervals. Accuracy is final held-out pass@1, in percent.
         Gains are over %s. The cost is the tokens spent to reach its final accuracy, as a share of all of its own.
         """
-            .formatted(Joiner.on(", ").join(seeds), standings.get(0).name));
+            .formatted(Joiner.on(", ").join(seeds), comparisons.get(0).name));
     warnings.forEach(warning -> text.append("Warning: ").append(warning).append('\n'));
     return text.toString();
   }
 
-  private List<String> row(BaselineComparison standing) {
-    boolean baseline = standings.indexOf(standing) == 0;
+  private List<String> row(BaselineComparison comparison) {
+    boolean baseline = comparisons.indexOf(comparison) == 0;
     return List.of(
-        standing.name,
-        String.format(Locale.ROOT, "%,.0f", standing.tokens),
-        String.format(Locale.ROOT, "%,.0f", standing.measuring),
-        percents("%.1f", standing.accuracy),
-        baseline ? "-" : percents("%+.1f", standing.gain),
-        percents("%.0f%%", standing.cost),
-        standing.reached() + " of " + seeds.size(),
-        percents("%.1f", standing.worstDomain),
-        baseline ? "-" : percents("%+.1f", standing.worstDomainGain));
+        comparison.name,
+        String.format(Locale.ROOT, "%,.0f", comparison.tokens),
+        String.format(Locale.ROOT, "%,.0f", comparison.measuringTokens),
+        percents("%.1f", comparison.accuracy),
+        baseline ? "-" : percents("%+.1f", comparison.gain),
+        percents("%.0f%%", comparison.cost),
+        comparison.reached() + " of " + seeds.size(),
+        percents("%.1f", comparison.worstDomain),
+        baseline ? "-" : percents("%+.1f", comparison.worstDomainGain));
   }
 
   private static String percents(String format, BootstrapInterval interval) {

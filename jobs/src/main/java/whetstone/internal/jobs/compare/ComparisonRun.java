@@ -22,10 +22,10 @@ import whetstone.internal.storage.dataset.Manifest;
 import whetstone.internal.storage.fs.Location;
 import whetstone.internal.storage.fs.OwnedFolder;
 
-/** A valid recipe with one seed, and the folder that it runs in. */
+/** One run of a comparison: a recipe, a seed and the folder that it runs in. */
 record ComparisonRun(String name, long seed, ConfigObject recipe, Location folder) {
 
-  private static final Set<String> LAST = Set.of(Manifest.FILE, StepMarker.FILE);
+  private static final Set<String> COMMIT_FILES = Set.of(Manifest.FILE, StepMarker.FILE);
 
   Settings settings() {
     return new Settings(recipe);
@@ -56,7 +56,7 @@ record ComparisonRun(String name, long seed, ConfigObject recipe, Location folde
    * Copies the steps that {@code done} has run with the same settings, unless this run has begun.
    * This only saves time: each step still checks its own key, and runs if that differs.
    */
-  void borrowFrom(ComparisonRun done) {
+  void copySharedStepsFrom(ComparisonRun done) {
     if (RunFolder.isIn(folder)) {
       return;
     }
@@ -72,15 +72,15 @@ record ComparisonRun(String name, long seed, ConfigObject recipe, Location folde
 
   private void copy(ComparisonRun done, String step) {
     if (done.folder.resolve(step).isFolder()
-        && LAST.stream().noneMatch(name -> folder.resolve(step).resolve(name).exists())) {
+        && COMMIT_FILES.stream().noneMatch(name -> folder.resolve(step).resolve(name).exists())) {
       copy(done.folder.resolve(step), folder.resolve(step));
     }
   }
 
-  /** Half a copy must not pass for a finished step, so the file that says it is one goes last. */
+  /** Copies the commit file last, so that an interrupted copy never looks like a finished step. */
   private static void copy(Location from, Location to) {
     for (String name :
-        ImmutableList.sortedCopyOf(Comparator.comparing(LAST::contains), from.children())) {
+        ImmutableList.sortedCopyOf(Comparator.comparing(COMMIT_FILES::contains), from.children())) {
       if (from.resolve(name).isFolder()) {
         copy(from.resolve(name), to.resolve(name));
       } else {

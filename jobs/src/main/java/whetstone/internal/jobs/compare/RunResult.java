@@ -13,15 +13,15 @@ import whetstone.internal.storage.fs.Location;
 import whetstone.internal.training.MetricsLogger;
 
 /**
- * What one recipe did with one seed.
+ * The accuracy and the token cost of one recipe with one seed.
  *
- * @param measuring the part of its tokens that estimates and probes generated
+ * @param measuringTokens the part of its tokens that estimates and probes generated
  * @param domains each domain's final accuracy
  */
 record RunResult(
     long seed,
     AccuracyCurve curve,
-    long measuring,
+    long measuringTokens,
     Map<String, Double> domains,
     List<String> warnings) {
 
@@ -37,17 +37,17 @@ record RunResult(
     summary.path("warnings").forEach(warning -> warnings.add(warning.asText()));
     NavigableMap<Long, Double> points = new TreeMap<>(Map.of(0L, eval.path("before").asDouble()));
     long tokens = 0;
-    long measuring = 0;
+    long measuringTokens = 0;
     for (Settings stage : recipe.blocks("stages")) {
-      String place = "stages/" + stage.text("name");
-      long spent = measuring(stage, folder, place, summary);
+      String stageFolder = "stages/" + stage.text("name");
+      long spent = measuringTokens(stage, folder, stageFolder, summary);
       if (points.lastKey() == tokens) {
         // Measuring changes no weight.
         points.put(tokens + spent, points.lastEntry().getValue());
       }
-      measuring += spent;
+      measuringTokens += spent;
       tokens += spent;
-      for (JsonNode line : MetricsLogger.steps(folder.resolve(place))) {
+      for (JsonNode line : MetricsLogger.steps(folder.resolve(stageFolder))) {
         tokens += line.path("tokens").asLong();
         JsonNode accuracy = line.path("held_out").path("pass_at_1");
         if (accuracy.isNumber()) {
@@ -67,7 +67,7 @@ record RunResult(
         domains.put(domain.getKey(), domain.getValue().path("pass_at_1").asDouble());
       }
     }
-    return new RunResult(seed, new AccuracyCurve(points), measuring, domains, warnings);
+    return new RunResult(seed, new AccuracyCurve(points), measuringTokens, domains, warnings);
   }
 
   double worstDomain() {
@@ -75,16 +75,18 @@ record RunResult(
   }
 
   /**
-   * The folder may hold an earlier recipe's estimate or probe, so its files alone do not decide.
+   * Counts the tokens of a stage's estimate and probe. It goes by the summary and the recipe, since
+   * the folder may also hold an earlier recipe's files.
    */
-  private static long measuring(Settings stage, Location folder, String place, JsonNode summary) {
+  private static long measuringTokens(
+      Settings stage, Location folder, String stageFolder, JsonNode summary) {
     long tokens = 0;
     for (JsonNode step : summary.path("funnel")) {
-      if (step.path("folder").asText().startsWith(place + "/")) {
+      if (step.path("folder").asText().startsWith(stageFolder + "/")) {
         tokens += step.path("tokens").asLong();
       }
     }
     return tokens
-        + (stage.has("probe") ? MetricsLogger.tokens(folder.resolve(place + "/probe")) : 0);
+        + (stage.has("probe") ? MetricsLogger.tokens(folder.resolve(stageFolder + "/probe")) : 0);
   }
 }

@@ -5,7 +5,7 @@ import java.util.Locale;
 import whetstone.internal.core.Json;
 
 /**
- * What one check found.
+ * The result of one check by {@link Doctor}.
  *
  * @param detail the facts, and how to mend whatever is wrong
  * @param figures its measurements, for programs to read

@@ -13,7 +13,7 @@ import whetstone.internal.model.natives.NvidiaGpus;
 import whetstone.internal.model.torch.Torch;
 import whetstone.internal.model.train.DeviceCheck;
 
-/** The checks of libtorch and of each device that it can use. */
+/** Checks that libtorch loads, and that a small model runs on each device. */
 final class ModelChecks {
   private ModelChecks() {}
 

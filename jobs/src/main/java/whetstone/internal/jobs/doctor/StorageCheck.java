@@ -13,7 +13,7 @@ import whetstone.internal.storage.fs.Location;
 /** Writes, locks and reads in a folder as a run would, and leaves it as it was. */
 final class StorageCheck {
   private static final long LITTLE_BYTES = 1_000_000_000L;
-  private static final FolderLock.Listener UNHEARD =
+  private static final FolderLock.Listener SILENT_LISTENER =
       new FolderLock.Listener() {
         @Override
         public void waiting(String note) {}
@@ -47,7 +47,7 @@ final class StorageCheck {
           folder.address(),
           Doctor.explain(e));
     }
-    try (FolderLock lock = FolderLock.take(trial, "doctor", UNHEARD)) {
+    try (FolderLock lock = FolderLock.take(trial, "doctor", SILENT_LISTENER)) {
       lock.confirm();
       if (!file.read().equals(trial.name())) {
         return Finding.of(

@@ -1,5 +1,6 @@
 /**
- * What {@code whetstone doctor} checks. A check does the thing itself, in small: it runs a model, a
- * program in the sandbox, or a write under a lock. Each runs whatever became of the others.
+ * Implements the checks of {@code whetstone doctor}. Each check does the real thing at a small
+ * scale: it runs a model, runs a program in the sandbox, or writes under a lock. A failed check
+ * does not stop the others.
  */
 package whetstone.internal.jobs.doctor;

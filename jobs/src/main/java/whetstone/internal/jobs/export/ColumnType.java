@@ -12,9 +12,9 @@ import org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName;
 import org.apache.parquet.schema.Type;
 import org.apache.parquet.schema.Types;
 
-/** The narrowest Parquet type that holds all the JSON values that it has been shown. */
+/** Infers the narrowest Parquet type that holds all the JSON values that it is given. */
 final class ColumnType {
-  /** An object with more names than this is keyed by its data, and would have no end of columns. */
+  /** An object with more fields than this is probably a map, and is written as text. */
   static final int MOST_FIELDS = 1000;
 
   private static final long LARGEST_EXACT_DOUBLE = 1L << 53;
@@ -37,7 +37,7 @@ final class ColumnType {
   /** A struct's fields, or a list's one {@code element}. */
   private final Map<String, ColumnType> parts = new LinkedHashMap<>();
 
-  void admit(JsonNode value) {
+  void include(JsonNode value) {
     if (value.isNull() || kind == Kind.MIXED) {
       return;
     }
@@ -50,9 +50,9 @@ final class ColumnType {
       kind = numbers && fitsDouble ? Kind.REAL : Kind.MIXED;
     }
     if (kind == Kind.LIST) {
-      value.forEach(part("element")::admit);
+      value.forEach(part("element")::include);
     } else if (kind == Kind.STRUCT) {
-      value.properties().forEach(field -> part(field.getKey()).admit(field.getValue()));
+      value.properties().forEach(field -> part(field.getKey()).include(field.getValue()));
       kind = parts.size() > MOST_FIELDS ? Kind.MIXED : kind;
     }
     if (kind == Kind.MIXED) {
@@ -60,7 +60,7 @@ final class ColumnType {
     }
   }
 
-  /** The dotted names, below {@code name}, of the fields that must give up their types for text. */
+  /** Lists the dotted names, below {@code name}, of the fields that must be written as text. */
   Stream<String> flattened(String name) {
     if (kind == Kind.MIXED || (kind == Kind.STRUCT && parts.isEmpty())) {
       return Stream.of(name);

@@ -1,31 +1,32 @@
 package whetstone.internal.jobs.export;
 
-import com.fasterxml.jackson.databind.JsonNode;
+import com.google.common.base.Joiner;
 import com.google.common.collect.Lists;
+import com.google.common.collect.Maps;
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.stream.Collectors;
+import java.util.Set;
+import java.util.stream.Stream;
 import whetstone.internal.core.Hashes;
 import whetstone.internal.core.Json;
-import whetstone.internal.jobs.export.ExportSource.Lesson;
+import whetstone.internal.jobs.export.ExportSource.TrainingFile;
 import whetstone.internal.storage.dataset.Manifest;
 
 /**
- * The export's README, whose header tells the hub and the datasets library where its files are. It
- * is made to be published, so it has names and counts, and no settings: those hold paths and hosts.
+ * Builds the export's README, whose YAML header tells the Hugging Face hub and the datasets library
+ * where the files are. It may be published, so it leaves out settings, which hold paths and hosts.
  */
 record DatasetCard(
-    ExportSource course,
+    ExportSource source,
     TrainerFormat trainer,
-    Map<Lesson, ExportFileStats> lessons,
-    ValidationSet.Kind validation,
-    ExportFileStats held) {
+    Set<TrainingFile> trainingFiles,
+    Map<String, ExportFileStats> files,
+    ValidationSet.Kind validation) {
   static final String NAME = "README.md";
 
-  /** Names a file that never exists, so that loading fails. */
+  /** The card during an export. It names a file that never exists, so that loading fails. */
   static final String UNFINISHED =
       """
       ---
@@ -40,7 +41,7 @@ record DatasetCard(
   private static final String DEFAULT = "default";
 
   String text() {
-    return String.join("\n", header(), files(), sources(), steps(), benchmarks(), rewards());
+    return String.join("\n", header(), fileTable(), sources(), steps(), benchmarks(), rewards());
   }
 
   private String header() {
@@ -50,18 +51,17 @@ record DatasetCard(
                 .formatted(trainer));
     // A config named default is one by its name, and two are refused.
     boolean needsDefault =
-        lessons.keySet().stream().map(DatasetCard::config).noneMatch(DEFAULT::equals);
+        trainingFiles.stream().map(DatasetCard::config).noneMatch(DEFAULT::equals);
     // The datasets library caches a folder by its name and this header, and not by its files.
-    String digest =
-        Hashes.hex(Lists.transform(List.copyOf(byFile().values()), file -> file.digest));
-    for (Lesson lesson : lessons.keySet()) {
-      yaml.append("- config_name: %s\n".formatted(Json.tree(config(lesson))))
+    String digest = Hashes.hex(Lists.transform(List.copyOf(files.values()), file -> file.digest));
+    for (TrainingFile trainingFile : trainingFiles) {
+      yaml.append("- config_name: %s\n".formatted(Json.tree(config(trainingFile))))
           .append("  description: Rows with the fingerprint %s\n".formatted(digest))
           .append(needsDefault ? "  default: true\n" : "")
           .append(
               "  data_files:\n  - split: train\n    path: %s\n"
-                  .formatted(Json.tree(lesson.path(Exporter.TRAIN))));
-      if (held.problems > 0) {
+                  .formatted(Json.tree(trainingFile.path(Exporter.TRAIN))));
+      if (files.containsKey(Exporter.VALIDATION)) {
         yaml.append("  - split: validation\n    path: %s\n".formatted(Exporter.VALIDATION));
       }
       needsDefault = false;
@@ -69,30 +69,16 @@ record DatasetCard(
     return yaml + "---\n";
   }
 
-  private static String config(Lesson lesson) {
-    return lesson.stage().isEmpty() ? DEFAULT : lesson.stage();
+  private static String config(TrainingFile trainingFile) {
+    return trainingFile.stage().isEmpty() ? DEFAULT : trainingFile.stage();
   }
 
-  private Map<String, ExportFileStats> byFile() {
-    Map<String, ExportFileStats> files = new LinkedHashMap<>();
-    lessons.forEach((lesson, contents) -> files.put(lesson.path(Exporter.TRAIN), contents));
-    if (held.problems > 0) {
-      files.put(Exporter.VALIDATION, held);
-    }
-    return files;
-  }
-
-  private String files() {
+  private String fileTable() {
     List<List<Object>> rows = new ArrayList<>();
-    byFile()
-        .forEach(
-            (file, contents) ->
-                rows.add(
-                    List.of(
-                        file,
-                        contents.problems,
-                        contents.measured,
-                        String.join(", ", contents.verifiers))));
+    files.forEach(
+        (file, stats) ->
+            rows.add(
+                List.of(file, stats.problems, stats.measured, String.join(", ", stats.verifiers))));
     return """
         # Problems with verifiable answers, for %s
 
@@ -108,7 +94,7 @@ record DatasetCard(
         .formatted(
             trainer == TrainerFormat.VERL ? "verl" : "TRL",
             table("File | Problems | With a pass rate | Verifiers", rows),
-            switch (held.problems == 0 ? ValidationSet.Kind.NONE : validation) {
+            switch (files.containsKey(Exporter.VALIDATION) ? validation : ValidationSet.Kind.NONE) {
               case NONE -> "There is no validation file.";
               case HELD_OUT ->
                   "Validation is on the run's held-out problems, whose leaks it removed from training.";
@@ -117,38 +103,30 @@ record DatasetCard(
               case SPLIT ->
                   "Validation is on a seeded split, of problems that have no copy in training.";
             },
-            Json.tree(config(lessons.keySet().iterator().next())));
+            Json.tree(config(trainingFiles.iterator().next())));
   }
 
   private String sources() {
     List<List<Object>> rows = new ArrayList<>();
-    byFile()
-        .forEach(
-            (file, contents) ->
-                contents.sources.forEach(
-                    (source, count) -> rows.add(List.of(file, source, count))));
+    files.forEach(
+        (file, stats) ->
+            stats.sources.forEach((name, count) -> rows.add(List.of(file, name, count))));
     return "## Sources\n\n%s\nThe problems keep the licences of their sources.\n"
         .formatted(table("File | Source | Problems", rows));
   }
 
   private String steps() {
     List<List<Object>> rows = new ArrayList<>();
-    course
-        .steps()
-        .forEach(
-            (name, dataset) -> {
-              Manifest step = dataset.manifest();
-              String method = step.settings().path("method").asText();
-              rows.add(
-                  List.of(
-                      method.isEmpty() ? name : name + ", " + method,
-                      step.read(),
-                      step.kept(),
-                      step.dropped(),
-                      step.reasons().entrySet().stream()
-                          .map(reason -> reason.getKey() + " " + cell(reason.getValue()))
-                          .collect(Collectors.joining(", "))));
-            });
+    for (var entry : source.steps().entrySet()) {
+      Manifest step = entry.getValue().manifest();
+      String method = step.settings().path("method").asText();
+      String name = method.isEmpty() ? entry.getKey() : entry.getKey() + ", " + method;
+      String reasons =
+          Joiner.on(", ")
+              .withKeyValueSeparator(' ')
+              .join(Maps.transformValues(step.reasons(), DatasetCard::cell));
+      rows.add(List.of(name, step.read(), step.kept(), step.dropped(), reasons));
+    }
     return "## Steps\n\n"
         + table("Step | Read | Kept | Dropped | Reasons", rows)
         + (rows.size() == 1 ? "\nA dataset records only the step that made it.\n" : "");
@@ -156,21 +134,14 @@ record DatasetCard(
 
   private String benchmarks() {
     List<List<Object>> rows = new ArrayList<>();
-    course
-        .steps()
-        .forEach(
-            (name, dataset) -> {
-              for (var benchmark : dataset.manifest().findings().path("benchmarks").properties()) {
-                JsonNode counts = benchmark.getValue();
-                rows.add(
-                    List.of(
-                        benchmark.getKey(),
-                        name,
-                        counts.path("items").asLong(),
-                        counts.path("leaked").asLong(),
-                        counts.path("with_siblings").asLong()));
-              }
-            });
+    for (var step : source.steps().entrySet()) {
+      for (var benchmark : step.getValue().manifest().findings().path("benchmarks").properties()) {
+        List<Object> row = Lists.newArrayList(benchmark.getKey(), step.getKey());
+        Stream.of("items", "leaked", "with_siblings")
+            .forEach(count -> row.add(benchmark.getValue().path(count).asLong()));
+        rows.add(row);
+      }
+    }
     return "## Benchmarks removed\n\n"
         + (rows.isEmpty()
             ? "None, by the steps above.\n"
@@ -189,17 +160,15 @@ record DatasetCard(
   }
 
   private static String table(String header, List<List<Object>> rows) {
-    return "| %s |\n|%s\n".formatted(header, " --- |".repeat(header.split("\\|", -1).length))
-        + rows.stream()
-            .map(
-                row ->
-                    row.stream()
-                        .map(DatasetCard::cell)
-                        .collect(Collectors.joining(" | ", "| ", " |\n")))
-            .collect(Collectors.joining());
+    StringBuilder table = new StringBuilder("| " + header + " |\n|");
+    table.append(" --- |".repeat(header.split("\\|", -1).length)).append('\n');
+    for (List<Object> row : rows) {
+      table.append("| " + String.join(" | ", Lists.transform(row, DatasetCard::cell)) + " |\n");
+    }
+    return table.toString();
   }
 
-  /** Text stays text, on one line: no markup, link or formula, and no end of the cell. */
+  /** Formats a table cell on one line, with everything that Markdown would interpret escaped. */
   static String cell(Object value) {
     if (value instanceof Long count) {
       return String.format(Locale.ROOT, "%,d", count);

@@ -8,9 +8,9 @@ import java.util.TreeSet;
 import whetstone.internal.core.Hashes;
 import whetstone.internal.core.Problem;
 
-/** What one file of an export holds. */
+/** Counts the problems, sources and verifiers in one file of an export. */
 final class ExportFileStats {
-  /** A source may be named row by row, and the card has no room for that. */
+  /** Each row may name its own source, and the card cannot list that many. */
   private static final int MOST_SOURCES = 100;
 
   final SortedMap<String, Long> sources = new TreeMap<>();
@@ -18,7 +18,7 @@ final class ExportFileStats {
   long problems;
   long measured;
 
-  /** Changes with any row. */
+  /** A hash of all the rows. */
   long digest;
 
   void add(Problem problem, JsonNode row) {

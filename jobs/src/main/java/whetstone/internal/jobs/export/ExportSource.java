@@ -16,50 +16,53 @@ import whetstone.internal.verify.FormatReward;
 import whetstone.internal.verify.Scoring;
 
 /**
- * What a run or a dataset has to train on, and how that is scored.
+ * The input of an export: the training problems of a run or a dataset, and how they are scored.
  *
- * @param heldOut a run's own, of which its lessons are known to be clean
- * @param steps the datasets that tell how the lessons were made
- * @param asked whether a model has been given the problems, so that their wording is settled
+ * @param heldOut a run's held-out problems, whose leaks it has removed from training
+ * @param steps the datasets of the steps that made the training problems
+ * @param promptsUsed whether a model has been given the problems, in which case the export keeps
+ *     that wording
  */
 public record ExportSource(
-    List<Lesson> lessons,
+    List<TrainingFile> trainingFiles,
     @Nullable Dataset heldOut,
     Map<String, Dataset> steps,
     Scoring scoring,
-    boolean asked,
+    boolean promptsUsed,
     List<String> warnings) {
   private static final Pattern STEP_OF_RUN =
       Pattern.compile("(.*?[^/])(?:/stages/([^/]+)|/warm-up)?/[^/]+");
 
   /** The problems of one training file; {@code stage} is empty if there are no stages. */
-  record Lesson(String stage, Dataset problems, FormatReward format) {
-    /** Where its file of this name lies within the export. */
+  record TrainingFile(String stage, Dataset problems, FormatReward format) {
+    /** Returns the path, within the export, of this stage's file of that name. */
     String path(String file) {
       return stage.isEmpty() ? file : stage + "/" + file;
     }
   }
 
-  /** {@code options} and {@code format}, if there is one, prevail over those that were used. */
+  /**
+   * Opens a run or a dataset. {@code options} and {@code format} override those that it recorded.
+   */
   public static ExportSource open(
       Location folder, RunFolder.Layout layout, Scoring options, @Nullable FormatReward format) {
-    ExportSource course =
+    ExportSource source =
         RunFolder.isIn(folder) ? ofRun(RunFolder.open(folder, layout)) : ofDataset(folder, layout);
     return new ExportSource(
-        course.lessons.stream()
-            .map(own -> format == null ? own : new Lesson(own.stage, own.problems, format))
+        source.trainingFiles.stream()
+            .map(own -> format == null ? own : new TrainingFile(own.stage, own.problems, format))
             .toList(),
-        course.heldOut,
-        course.steps,
+        source.heldOut,
+        source.steps,
         Scoring.of(
-            Settings.flags(options.options()).over(Settings.flags(course.scoring.options()))),
-        course.asked,
-        course.warnings);
+            Settings.flags(options.options()).over(Settings.flags(source.scoring.options()))),
+        source.promptsUsed,
+        source.warnings);
   }
 
   private static ExportSource ofRun(RunFolder run) {
     Settings recipe = run.recipe();
-    List<Lesson> lessons = new ArrayList<>();
+    List<TrainingFile> trainingFiles = new ArrayList<>();
     List<String> warnings = new ArrayList<>(run.gaps());
     for (Settings stage : recipe.blocks("stages")) {
       String name = stage.text("name");
@@ -69,19 +72,20 @@ public record ExportSource(
             "The stage %s is left out: the run holds no choice of problems for it."
                 .formatted(name));
       } else {
-        lessons.add(new Lesson(name, problems, format(recipe, name)));
+        trainingFiles.add(new TrainingFile(name, problems, format(recipe, name)));
       }
     }
     if (recipe.blocks("stages").isEmpty()) {
-      run.pool().ifPresent(pool -> lessons.add(new Lesson("", pool, format(recipe, ""))));
+      run.pool()
+          .ifPresent(pool -> trainingFiles.add(new TrainingFile("", pool, format(recipe, ""))));
     }
-    if (lessons.isEmpty()) {
+    if (trainingFiles.isEmpty()) {
       throw new InputException(
           "%s holds no problems to train on yet. Finish the run, or name one of its datasets."
               .formatted(run.folder()));
     }
     return new ExportSource(
-        lessons,
+        trainingFiles,
         run.heldOut().orElse(null),
         run.steps(),
         scoring(recipe),
@@ -89,17 +93,17 @@ public record ExportSource(
         warnings);
   }
 
-  /** Only an estimate records its verifiers' options, but a step of a run has the recipe's. */
+  /** Only an estimate records its verifier options. Another dataset of a run takes the recipe's. */
   private static ExportSource ofDataset(Location folder, RunFolder.Layout layout) {
     Dataset dataset = Dataset.open(folder);
-    Matcher place = STEP_OF_RUN.matcher(folder.address());
-    boolean inRun = place.matches() && RunFolder.isIn(new Location(place.group(1)));
+    Matcher matcher = STEP_OF_RUN.matcher(folder.address());
+    boolean inRun = matcher.matches() && RunFolder.isIn(new Location(matcher.group(1)));
     Settings recipe =
-        inRun ? RunFolder.open(new Location(place.group(1)), layout).recipe() : Settings.NONE;
-    String stage = inRun && place.group(2) != null ? place.group(2) : "";
+        inRun ? RunFolder.open(new Location(matcher.group(1)), layout).recipe() : Settings.NONE;
+    String stage = inRun && matcher.group(2) != null ? matcher.group(2) : "";
     JsonNode recorded = dataset.manifest().settings().path("scoring");
     return new ExportSource(
-        List.of(new Lesson("", dataset, format(recipe, stage))),
+        List.of(new TrainingFile("", dataset, format(recipe, stage))),
         null,
         Map.of(dataset.manifest().step(), dataset),
         recorded.isObject() ? Scoring.recorded(recorded) : scoring(recipe),
@@ -115,7 +119,7 @@ public record ExportSource(
     return Scoring.of(recipe.block("verifiers"));
   }
 
-  /** That of the recipe's stage of this name, or else of its top-level {@code train}. */
+  /** Returns the format reward of the named stage, or else of the top-level {@code train} block. */
   static FormatReward format(Settings recipe, String stage) {
     Settings defaults = recipe.block("train");
     return FormatReward.of(
@@ -126,8 +130,8 @@ public record ExportSource(
             .orElse(defaults));
   }
 
-  /** Stages may share a dataset. */
+  /** Returns the distinct datasets, since stages may share one. */
   List<Dataset> datasets() {
-    return lessons.stream().map(Lesson::problems).distinct().toList();
+    return trainingFiles.stream().map(TrainingFile::problems).distinct().toList();
   }
 }

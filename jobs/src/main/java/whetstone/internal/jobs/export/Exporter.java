@@ -2,6 +2,7 @@ package whetstone.internal.jobs.export;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.common.collect.Maps;
 import com.google.common.collect.Sets;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -14,58 +15,65 @@ import whetstone.internal.core.InputException;
 import whetstone.internal.core.Json;
 import whetstone.internal.core.Problem;
 import whetstone.internal.core.Progress;
-import whetstone.internal.jobs.export.ExportSource.Lesson;
+import whetstone.internal.jobs.export.ExportSource.TrainingFile;
 import whetstone.internal.storage.fs.Location;
 import whetstone.internal.storage.fs.OwnedFolder;
 
-/** Reads every row once, to refuse what is wrong and to find the columns, and only then writes. */
+/**
+ * Writes an export's Parquet files, reward functions and dataset card. It first reads every row, to
+ * infer the columns and to refuse bad input before anything is written.
+ */
 public final class Exporter {
-  /** Not {@code export}, which marks an external stage's folder. That one is never replaced. */
+  /**
+   * The folder's kind. It differs from {@code export}, which marks an external stage's folder, so
+   * that this command never replaces one of those.
+   */
   public static final String KIND = "the export command";
 
   static final String TRAIN = "train.parquet";
   static final String VALIDATION = "validation.parquet";
   private static final String STAGE_KIND = "a stage of an export";
 
-  private final ExportSource course;
+  private final ExportSource source;
   private final ValidationSet validation;
   private final TrainerFormat trainer;
   private final Console console;
   private final ColumnType columns;
-  private final Map<Lesson, ExportFileStats> lessons = new LinkedHashMap<>();
-  private final ExportFileStats held;
+  private final Map<TrainingFile, ExportFileStats> trainingFiles = new LinkedHashMap<>();
+  private final ExportFileStats validationStats;
   private final Set<String> warnings;
 
   /** Checks all that will be written, and writes nothing. */
   public Exporter(
-      ExportSource course, ValidationSet validation, TrainerFormat trainer, Console console) {
-    this.course = course;
+      ExportSource source, ValidationSet validation, TrainerFormat trainer, Console console) {
+    this.source = source;
     this.validation = validation;
     this.trainer = trainer;
     this.console = console;
     columns = trainer.ownColumns();
-    warnings = new LinkedHashSet<>(course.warnings());
-    for (Lesson lesson : course.lessons()) {
-      ExportFileStats contents =
-          survey(
-              lesson.path(TRAIN),
-              validation.withholdFrom(lesson.problems()),
-              lesson.problems().size());
-      if (contents.problems > 0) {
-        lessons.put(lesson, contents);
+    warnings = new LinkedHashSet<>(source.warnings());
+    for (TrainingFile trainingFile : source.trainingFiles()) {
+      ExportFileStats stats =
+          scan(
+              trainingFile.path(TRAIN),
+              validation.withholdFrom(trainingFile.problems()),
+              trainingFile.problems().size());
+      if (stats.problems > 0) {
+        trainingFiles.put(trainingFile, stats);
       } else {
-        warnings.add("The stage %s is left out: it has no problems.".formatted(lesson.stage()));
+        warnings.add(
+            "The stage %s is left out: it has no problems.".formatted(trainingFile.stage()));
       }
     }
-    if (lessons.isEmpty()) {
+    if (trainingFiles.isEmpty()) {
       throw new InputException(
           "There are no problems to train on in %s%s."
               .formatted(
-                  course.datasets().get(0).folder(),
+                  source.datasets().get(0).folder(),
                   validation.withheld().isEmpty() ? "" : ", but for those of validation"));
     }
-    held = survey(VALIDATION, validation.problems(), 0);
-    if (held.problems == 0 && validation.kind() != ValidationSet.Kind.NONE) {
+    validationStats = scan(VALIDATION, validation.problems(), 0);
+    if (validationStats.problems == 0 && validation.kind() != ValidationSet.Kind.NONE) {
       warnings.add(
           "There is no validation file: no problem could be set aside without a leak. Deduplicate them first, or name a dataset with --validation.");
     }
@@ -87,74 +95,75 @@ public final class Exporter {
     }
   }
 
-  private ExportFileStats survey(String file, Iterable<Problem> problems, long total) {
-    ExportFileStats contents = new ExportFileStats();
+  private ExportFileStats scan(String file, Iterable<Problem> problems, long total) {
+    ExportFileStats stats = new ExportFileStats();
     try (Progress progress = console.progress("Checking " + file, total, "problems")) {
       for (Problem problem : problems) {
-        if (!contents.verifiers.contains(problem.verifier())) {
+        if (!stats.verifiers.contains(problem.verifier())) {
           VerifierId.of(problem.verifier());
         }
-        JsonNode row = trainer.row(problem, course, contents.problems);
-        columns.admit(row);
-        contents.add(problem, row);
-        if (course.asked()
+        JsonNode row = trainer.row(problem, source, stats.problems);
+        columns.include(row);
+        stats.add(problem, row);
+        if (source.promptsUsed()
             && problem.instruction() == null
             && !TrainerFormat.verlFields(problem).isEmpty()
-            && !course.scoring().verifier(problem.verifier()).instruction().isEmpty()) {
+            && !source.scoring().verifier(problem.verifier()).instruction().isEmpty()) {
           warnings.add(
               "The prompts of a verl source have their verifier's instruction added, as the model saw them. For the prompts alone, give the source an empty instruction.");
         }
-        progress.reached(contents.problems, "");
+        progress.reached(stats.problems, "");
       }
     }
-    return contents;
+    return stats;
   }
 
   /** Replaces the export in {@code out}, which the caller has claimed. */
   public void write(Location out) {
     List<Location> folders =
-        lessons.keySet().stream()
-            .filter(lesson -> !lesson.stage().isEmpty())
-            .map(lesson -> out.resolve(lesson.stage()))
+        trainingFiles.keySet().stream()
+            .filter(trainingFile -> !trainingFile.stage().isEmpty())
+            .map(trainingFile -> out.resolve(trainingFile.stage()))
             .toList();
     folders.forEach(folder -> OwnedFolder.check(folder, STAGE_KIND));
     // With no card at all, the datasets library would load whatever files it found.
     out.resolve(DatasetCard.NAME).write(DatasetCard.UNFINISHED);
     clear(out);
     folders.forEach(folder -> OwnedFolder.claim(folder, STAGE_KIND));
-    if (held.problems > 0) {
-      write(out.resolve(VALIDATION), validation.problems(), held);
+    if (validationStats.problems > 0) {
+      write(out.resolve(VALIDATION), validation.problems(), validationStats);
     }
-    for (var lesson : lessons.entrySet()) {
+    for (var trainingFile : trainingFiles.entrySet()) {
       write(
-          out.resolve(lesson.getKey().path(TRAIN)),
-          validation.withholdFrom(lesson.getKey().problems()),
-          lesson.getValue());
+          out.resolve(trainingFile.getKey().path(TRAIN)),
+          validation.withholdFrom(trainingFile.getKey().problems()),
+          trainingFile.getValue());
     }
     // verl reads no card, but it cannot train without these.
-    lessons.forEach(
-        (lesson, contents) ->
-            out.resolve(lesson.path(RewardFile.NAME))
+    trainingFiles.forEach(
+        (trainingFile, stats) ->
+            out.resolve(trainingFile.path(RewardFile.NAME))
                 .write(
                     RewardFile.text(
-                        course.scoring(),
-                        lesson.format(),
-                        Sets.union(contents.verifiers, held.verifiers))));
+                        source.scoring(),
+                        trainingFile.format(),
+                        Sets.union(stats.verifiers, validationStats.verifiers))));
     out.resolve(DatasetCard.NAME)
-        .write(new DatasetCard(course, trainer, lessons, validation.kind(), held).text());
+        .write(
+            new DatasetCard(source, trainer, trainingFiles.keySet(), files(), validation.kind())
+                .text());
   }
 
-  private void write(Location file, Iterable<Problem> problems, ExportFileStats contents) {
-    try (Progress progress = console.progress(file.toString(), contents.problems, "problems")) {
-      new ParquetTable(
-              columns.schema(),
-              ParquetTable.numbered(
-                  problems,
-                  (problem, index) -> {
-                    progress.reached(index, "");
-                    return trainer.row(problem, course, index);
-                  }))
-          .write(file);
+  private void write(Location file, Iterable<Problem> problems, ExportFileStats stats) {
+    try (Progress progress = console.progress(file.toString(), stats.problems, "problems")) {
+      ParquetTable.write(
+          file,
+          columns.schema(),
+          problems,
+          (problem, index) -> {
+            progress.reached(index, "");
+            return trainer.row(problem, source, index);
+          });
     }
   }
 
@@ -183,15 +192,27 @@ public final class Exporter {
     }
   }
 
+  /** The contents of each Parquet file, by its path within the export. */
+  private Map<String, ExportFileStats> files() {
+    Map<String, ExportFileStats> files = new LinkedHashMap<>();
+    trainingFiles.forEach((trainingFile, stats) -> files.put(trainingFile.path(TRAIN), stats));
+    if (validationStats.problems > 0) {
+      files.put(VALIDATION, validationStats);
+    }
+    return files;
+  }
+
   private long read() {
-    return course.lessons().stream().mapToLong(lesson -> lesson.problems().size()).sum();
+    return source.trainingFiles().stream()
+        .mapToLong(trainingFile -> trainingFile.problems().size())
+        .sum();
   }
 
   /** A split drops nothing: what it withholds is in the validation file. */
   private long dropped() {
     return validation.kind() == ValidationSet.Kind.SPLIT
         ? 0
-        : read() - lessons.values().stream().mapToLong(contents -> contents.problems).sum();
+        : read() - trainingFiles.values().stream().mapToLong(stats -> stats.problems).sum();
   }
 
   /** What {@code --json} prints. */
@@ -203,11 +224,7 @@ public final class Exporter {
             .put("read", read())
             .put("kept", read() - dropped())
             .put("dropped", dropped());
-    ObjectNode files = summary.putObject("files");
-    lessons.forEach((lesson, contents) -> files.put(lesson.path(TRAIN), contents.problems));
-    if (held.problems > 0) {
-      files.put(VALIDATION, held.problems);
-    }
+    summary.set("files", Json.tree(Maps.transformValues(files(), file -> file.problems)));
     return summary.set("warnings", Json.tree(warnings));
   }
 }

@@ -12,8 +12,8 @@ import whetstone.internal.storage.fs.Location;
 import whetstone.internal.verify.Scoring;
 
 /**
- * Problems as one Parquet file in verl's schema. TRL takes it too: it reads {@code prompt}, and
- * hands the other columns to the reward function.
+ * Writes the problems of an external stage as one Parquet file in verl's schema. TRL reads it too:
+ * it takes {@code prompt}, and passes the other columns to the reward function.
  */
 public record ExternalStageFile(Iterable<Problem> problems, Scoring scoring) {
   private static final MessageType SCHEMA =
@@ -49,7 +49,7 @@ public record ExternalStageFile(Iterable<Problem> problems, Scoring scoring) {
 
   /** Streams the problems to the file. */
   public void write(Location file) {
-    new ParquetTable(SCHEMA, ParquetTable.numbered(problems, this::row)).write(file);
+    ParquetTable.write(file, SCHEMA, problems, this::row);
   }
 
   private JsonNode row(Problem problem, long index) {

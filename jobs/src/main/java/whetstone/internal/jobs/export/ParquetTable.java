@@ -1,17 +1,12 @@
 package whetstone.internal.jobs.export;
 
-import static java.util.Objects.requireNonNull;
-
 import com.fasterxml.jackson.databind.JsonNode;
-import com.google.common.collect.Streams;
-import java.io.IOException;
 import java.util.function.BiFunction;
 import org.apache.parquet.example.data.Group;
 import org.apache.parquet.example.data.simple.SimpleGroup;
 import org.apache.parquet.hadoop.ParquetWriter;
 import org.apache.parquet.hadoop.example.ExampleParquetWriter;
 import org.apache.parquet.hadoop.metadata.CompressionCodecName;
-import org.apache.parquet.io.OutputFile;
 import org.apache.parquet.schema.LogicalTypeAnnotation;
 import org.apache.parquet.schema.MessageType;
 import org.apache.parquet.schema.Type;
@@ -19,40 +14,37 @@ import whetstone.internal.core.Json;
 import whetstone.internal.core.Problem;
 import whetstone.internal.storage.fs.Location;
 
-/** JSON objects as the rows of a Parquet file. A field that a row lacks is null. */
-public record ParquetTable(MessageType schema, Iterable<JsonNode> rows) {
-  /** Each problem's row, made as it is wanted from the problem and its number. */
-  public static Iterable<JsonNode> numbered(
-      Iterable<Problem> problems, BiFunction<Problem, Long, JsonNode> row) {
-    return () ->
-        Streams.mapWithIndex(
-                Streams.stream(problems),
-                (problem, index) -> row.apply(requireNonNull(problem), index))
-            .iterator();
-  }
+/** Writes JSON objects as the rows of a Parquet file. A field that a row lacks is null. */
+final class ParquetTable {
+  private ParquetTable() {}
 
-  /** Streams the rows to the file, which appears whole or not at all. */
-  public void write(Location file) {
-    file.publishParquet(this::write);
-  }
-
-  private void write(OutputFile file) throws IOException {
-    try (ParquetWriter<Group> writer =
-        ExampleParquetWriter.builder(file)
-            .withType(schema)
-            .withCompressionCodec(CompressionCodecName.ZSTD)
-            // Arrow cannot read a nested column of over 2 GB in one group, and tests can be large.
-            .withRowGroupSize(32L << 20)
-            .withMinRowCountForPageSizeCheck(1)
-            .withMaxRowCountForPageSizeCheck(16)
-            .withStatisticsEnabled(false)
-            .build()) {
-      for (JsonNode row : rows) {
-        Group group = new SimpleGroup(schema);
-        fill(group, row);
-        writer.write(group);
-      }
-    }
+  /** Streams one row for each problem, made from it and its index. The file appears atomically. */
+  static void write(
+      Location file,
+      MessageType schema,
+      Iterable<Problem> problems,
+      BiFunction<Problem, Long, JsonNode> toRow) {
+    file.publishParquet(
+        output -> {
+          try (ParquetWriter<Group> writer =
+              ExampleParquetWriter.builder(output)
+                  .withType(schema)
+                  .withCompressionCodec(CompressionCodecName.ZSTD)
+                  // Arrow cannot read a nested column of over 2 GB in one group, and tests can be
+                  // large.
+                  .withRowGroupSize(32L << 20)
+                  .withMinRowCountForPageSizeCheck(1)
+                  .withMaxRowCountForPageSizeCheck(16)
+                  .withStatisticsEnabled(false)
+                  .build()) {
+            long index = 0;
+            for (Problem problem : problems) {
+              Group group = new SimpleGroup(schema);
+              fill(group, toRow.apply(problem, index++));
+              writer.write(group);
+            }
+          }
+        });
   }
 
   private static void fill(Group group, JsonNode value) {

@@ -19,7 +19,10 @@ import whetstone.internal.storage.fs.Location;
 import whetstone.internal.verify.FormatReward;
 import whetstone.internal.verify.Scoring;
 
-/** The Python file of reward functions, with the arguments that make its verdicts the run's. */
+/**
+ * Generates {@code whetstone_reward.py}, whose reward functions call Whetstone's verifiers with the
+ * run's options.
+ */
 public final class RewardFile {
   static final String NAME = "whetstone_reward.py";
 

@@ -12,7 +12,9 @@ import whetstone.internal.core.Json;
 import whetstone.internal.core.Origin;
 import whetstone.internal.core.Problem;
 
-/** The rows that each trainer reads; docs/guides/export.md lists their columns. */
+/**
+ * Converts a problem to the row that verl or TRL reads. docs/guides/export.md lists the columns.
+ */
 public enum TrainerFormat {
   VERL,
   TRL;
@@ -42,18 +44,18 @@ public enum TrainerFormat {
       row.putObject("extra_info").set("whetstone", own);
       own = row;
     }
-    columns.admit(own);
+    columns.include(own);
     return columns;
   }
 
   /** {@code index} is the row's number in its file. */
-  ObjectNode row(Problem problem, ExportSource course, long index) {
+  ObjectNode row(Problem problem, ExportSource source, long index) {
     ObjectNode fields = verlFields(problem);
-    // A verl file's prompt is complete. Only a model's having seen it with more is reason to add.
+    // A verl file's prompt gets an instruction only if it has its own, or a model has seen one.
     JsonNode prompt =
         Json.tree(
-            fields.isEmpty() || problem.instruction() != null || course.asked()
-                ? course.scoring().pose(problem).stream()
+            fields.isEmpty() || problem.instruction() != null || source.promptsUsed()
+                ? source.scoring().pose(problem).stream()
                     .map(
                         turn ->
                             new ChatMessage(
@@ -65,7 +67,7 @@ public enum TrainerFormat {
         : own(problem).put("solution", problem.solution()).set("prompt", prompt);
   }
 
-  /** What is left of a record that came from a verl file; empty for any other. */
+  /** Returns the unused fields of a record from a verl file, and an empty object for any other. */
   static ObjectNode verlFields(Problem problem) {
     try {
       return problem.metadata().contains("\"reward_model\"")
@@ -99,8 +101,9 @@ public enum TrainerFormat {
   }
 
   /**
-   * A verl record's fields go back to their places, and ours under one name that no field has. Any
-   * other record's stay text, since verl acts on columns such as {@code images} and {@code uid}.
+   * Builds a verl row. A record from a verl file gets its own fields back, with Whetstone's under
+   * {@code extra_info.whetstone}. Any other record's fields stay JSON text, since verl acts on
+   * columns such as {@code images} and {@code uid}.
    */
   private static ObjectNode verl(Problem problem, JsonNode prompt, ObjectNode row, long index) {
     ObjectNode own = own(problem);
@@ -115,14 +118,14 @@ public enum TrainerFormat {
       own.put("metadata", displaced.isEmpty() ? null : displaced.toString());
     }
     row.set("prompt", prompt);
-    supply(row, "data_source", problem.source());
-    supply(row, "ability", problem.domain());
+    putIfAbsent(row, "data_source", problem.source());
+    putIfAbsent(row, "ability", problem.domain());
     if (problem.solution() != null) {
-      supply(row, "solution", problem.solution());
+      putIfAbsent(row, "solution", problem.solution());
     }
     ObjectNode reward = row.withObjectProperty("reward_model");
-    supply(reward, "style", "rule");
-    supply(reward, "ground_truth", problem.answer());
+    putIfAbsent(reward, "style", "rule");
+    putIfAbsent(reward, "ground_truth", problem.answer());
     // Tests can be megabytes, so the answer is repeated only where it reads otherwise.
     if (problem.answer().equals(reward.path("ground_truth").textValue())) {
       own.putNull("answer");
@@ -135,7 +138,7 @@ public enum TrainerFormat {
     return row;
   }
 
-  private static void supply(ObjectNode row, String field, String value) {
+  private static void putIfAbsent(ObjectNode row, String field, String value) {
     if (!row.hasNonNull(field)) {
       row.put(field, value);
     }

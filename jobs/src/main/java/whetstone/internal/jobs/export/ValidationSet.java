@@ -2,12 +2,13 @@ package whetstone.internal.jobs.export;
 
 import com.google.common.collect.Iterables;
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BiConsumer;
+import org.apache.commons.io.function.Uncheck;
 import org.jspecify.annotations.Nullable;
 import whetstone.internal.core.InputException;
 import whetstone.internal.core.Problem;
@@ -21,7 +22,7 @@ import whetstone.internal.storage.dataset.Dataset;
 import whetstone.internal.storage.dataset.ShardSlice;
 
 /**
- * The problems of the validation file.
+ * Holds the problems of an export's validation file, and the ids to keep out of training.
  *
  * @param withheld the ids that no training file may have
  */
@@ -37,8 +38,8 @@ public record ValidationSet(Kind kind, Iterable<Problem> problems, Set<String> w
   }
 
   /** The run's held-out problems, or else a split of {@code size}: by default, a twentieth. */
-  public static ValidationSet of(ExportSource course, @Nullable Integer size, long seed) {
-    Dataset heldOut = course.heldOut();
+  public static ValidationSet of(ExportSource source, @Nullable Integer size, long seed) {
+    Dataset heldOut = source.heldOut();
     if (size != null && size == 0) {
       return new ValidationSet(Kind.NONE, List.of(), Set.of());
     }
@@ -50,7 +51,7 @@ public record ValidationSet(Kind kind, Iterable<Problem> problems, Set<String> w
       return new ValidationSet(Kind.HELD_OUT, heldOut.problems(), Set.of());
     }
     long rows =
-        course.datasets().stream()
+        source.datasets().stream()
             .mapToLong(Dataset::size)
             .filter(count -> count > 0)
             .min()
@@ -63,11 +64,11 @@ public record ValidationSet(Kind kind, Iterable<Problem> problems, Set<String> w
     int wanted = size != null ? size : (int) Math.min(LARGEST_DEFAULT, (rows + 19) / 20);
     return rows < 2
         ? new ValidationSet(Kind.SPLIT, List.of(), Set.of())
-        : new ValidationSplit(course.datasets(), rows, wanted, seed).draw();
+        : new ValidationSplit(source.datasets(), rows, wanted, seed).draw();
   }
 
-  /** A dataset of the user's choice. What decontam would drop for it is withheld. */
-  public static ValidationSet named(ExportSource course, Dataset validation) {
+  /** Validates on the user's dataset, and withholds the training problems that leak it. */
+  public static ValidationSet named(ExportSource source, Dataset validation) {
     if (validation.size() == 0) {
       throw new InputException(validation.folder() + " has no problems to validate on.");
     }
@@ -77,7 +78,7 @@ public record ValidationSet(Kind kind, Iterable<Problem> problems, Set<String> w
       withheld.add(problem.id());
       items.add(Benchmarks.item(problem, 0));
     }
-    match(course.datasets(), items, (problem, match) -> withheld.add(problem.id()));
+    match(source.datasets(), items, (problem, match) -> withheld.add(problem.id()));
     return new ValidationSet(Kind.NAMED, validation.problems(), withheld);
   }
 
@@ -91,17 +92,7 @@ public record ValidationSet(Kind kind, Iterable<Problem> problems, Set<String> w
     BenchmarkIndex index =
         new BenchmarkIndex(IndexFiles.of(items, List.of()), DecontamJob.THRESHOLD);
     slices(datasets).parallelStream()
-        .forEach(
-            slice -> {
-              BenchmarkIndex.Matcher matcher = matcher(index);
-              slice
-                  .outlines()
-                  .forEachRemaining(
-                      problem ->
-                          matcher
-                              .match(problem.text(), problem.answer())
-                              .forEach(match -> found.accept(problem, match)));
-            });
+        .forEach(slice -> Uncheck.run(() -> match(index, slice, found)));
   }
 
   static List<ShardSlice> slices(List<Dataset> datasets) {
@@ -110,11 +101,15 @@ public record ValidationSet(Kind kind, Iterable<Problem> problems, Set<String> w
         .toList();
   }
 
-  private static BenchmarkIndex.Matcher matcher(BenchmarkIndex index) {
-    try {
-      return index.matcher();
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
+  private static void match(
+      BenchmarkIndex index, ShardSlice slice, BiConsumer<Problem, LeakMatch> found)
+      throws IOException {
+    BenchmarkIndex.Matcher matcher = index.matcher();
+    for (Iterator<Problem> problems = slice.outlines(); problems.hasNext(); ) {
+      Problem problem = problems.next();
+      matcher
+          .match(problem.text(), problem.answer())
+          .forEach(match -> found.accept(problem, match));
     }
   }
 }

@@ -28,17 +28,17 @@ import whetstone.internal.jobs.spark.select.SplitJob;
 import whetstone.internal.storage.dataset.Dataset;
 
 /**
- * Draws validation problems from those for training, and loses none. A run's split drops the copies
- * of what it drew; this one passes over a problem that has copies, so each row is in one file.
+ * Moves a seeded sample of the training problems to validation. It skips problems that have near
+ * copies, where a run's split would drop the copies, so every row ends up in exactly one file.
  *
  * @param rows how many the smallest dataset has
  */
 record ValidationSplit(List<Dataset> datasets, long rows, int size, long seed) {
 
-  /** So many are drawn for each that is wanted, since some will have copies. */
-  private static final int SPARES = 4;
+  /** This many problems are sampled for each that is wanted, since some will have copies. */
+  private static final int OVERSAMPLING = 4;
 
-  private record Drawn(String id, String context) {}
+  private record SampledProblem(String id, String context) {}
 
   ValidationSet draw() {
     SetMultimap<String, Origin> copies = HashMultimap.create();
@@ -86,44 +86,45 @@ record ValidationSplit(List<Dataset> datasets, long rows, int size, long seed) {
   }
 
   /**
-   * In a seeded order, some problems by id, each with those that share its context. Notes the rows
-   * of each id in {@code copies}.
+   * Samples groups of problems that share a context, in a seeded order and keyed by id. It records
+   * the origins of each id in {@code copies}.
    */
   private List<Map<String, BenchmarkItem>> groups(SetMultimap<String, Origin> copies) {
-    // What more than half have in common is an instruction too.
+    // Text that over half of the problems share is an instruction too, and not a context.
     long largest = Math.min(SplitJob.LARGEST_GROUP, rows / 2);
-    long spares = (long) SPARES * size;
-    TreeMap<Long, Drawn> drawn = new TreeMap<>();
+    long sampleSize = (long) OVERSAMPLING * size;
+    TreeMap<Long, SampledProblem> drawn = new TreeMap<>();
     Map<String, Map<String, BenchmarkItem>> byContext = new HashMap<>();
     outlines(
         problem -> {
           long rank = Hashes.seed(seed, "validation", problem.id());
-          if (drawn.size() < spares || rank < drawn.lastKey()) {
-            drawn.put(rank, new Drawn(problem.id(), context(problem)));
+          if (drawn.size() < sampleSize || rank < drawn.lastKey()) {
+            drawn.put(rank, new SampledProblem(problem.id(), context(problem)));
           }
-          if (drawn.size() > spares) {
+          if (drawn.size() > sampleSize) {
             drawn.pollLastEntry();
           }
         });
     drawn.values().forEach(one -> byContext.put(one.context, new LinkedHashMap<>()));
-    Set<String> ids = drawn.values().stream().map(Drawn::id).collect(Collectors.toSet());
+    Set<String> ids = drawn.values().stream().map(SampledProblem::id).collect(Collectors.toSet());
     outlines(
         problem -> {
-          Map<String, BenchmarkItem> mates = byContext.get(context(problem));
-          if (mates != null && (mates.size() <= largest || ids.contains(problem.id()))) {
-            mates.put(problem.id(), Benchmarks.item(problem, 0));
+          Map<String, BenchmarkItem> sameContext = byContext.get(context(problem));
+          if (sameContext != null
+              && (sameContext.size() <= largest || ids.contains(problem.id()))) {
+            sameContext.put(problem.id(), Benchmarks.item(problem, 0));
             copies.put(problem.id(), problem.origin());
           }
         });
     List<Map<String, BenchmarkItem>> groups = new ArrayList<>();
     Set<String> taken = new HashSet<>();
-    for (Drawn one : drawn.values()) {
-      Map<String, BenchmarkItem> mates = Objects.requireNonNull(byContext.get(one.context));
-      if (taken.size() < spares && !taken.contains(one.id)) {
+    for (SampledProblem one : drawn.values()) {
+      Map<String, BenchmarkItem> sameContext = Objects.requireNonNull(byContext.get(one.context));
+      if (taken.size() < sampleSize && !taken.contains(one.id)) {
         Map<String, BenchmarkItem> group =
-            mates.size() > largest
-                ? Map.of(one.id, Objects.requireNonNull(mates.get(one.id)))
-                : mates;
+            sameContext.size() > largest
+                ? Map.of(one.id, Objects.requireNonNull(sameContext.get(one.id)))
+                : sameContext;
         taken.addAll(group.keySet());
         groups.add(group);
       }

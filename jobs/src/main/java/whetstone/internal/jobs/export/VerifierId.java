@@ -10,8 +10,8 @@ import whetstone.internal.verify.Verifiers;
 import whetstone.verify.Verifier;
 
 /**
- * Which code answers to a verifier's name, written {@code NAME[:VERSION[:CLASS]]}. A plug-in may
- * replace a built-in verifier, so the name alone does not tell.
+ * Identifies a verifier's implementation, written {@code NAME[:VERSION[:CLASS]]}. The name alone is
+ * not enough, since a plug-in may replace a built-in verifier.
  *
  * @param version empty for any, and then of any class
  * @param plugIn its class; empty if it is built in
@@ -19,7 +19,7 @@ import whetstone.verify.Verifier;
 public record VerifierId(String name, String version, String plugIn) {
   private static final Pattern WRITTEN = Pattern.compile("(?s)(.*?)(?::(-?\\d+)(?::([^:]+))?)?");
 
-  /** The one on the class path. */
+  /** Identifies the verifier of this name on the class path. */
   public static VerifierId of(String name) {
     if (!Verifiers.names().contains(name)) {
       throw new InputException(
@@ -42,7 +42,8 @@ public record VerifierId(String name, String version, String plugIn) {
   }
 
   /**
-   * Refuses another class. Another version only gets a warning, or upgrades would break exports.
+   * Throws if the verifier here has another class. Another version only gets a warning, so that an
+   * upgrade does not break exports.
    */
   public void require(Consumer<String> warnings) {
     VerifierId here = of(name);

@@ -1,7 +1,7 @@
 /**
- * Writes problems for other trainers, without Spark. A {@link ExportSource} is what a run or a
- * dataset has to train on, and {@link ValidationSet} what is kept from it. {@link Exporter} turns
- * both into the rows of a {@link TrainerFormat}, and puts a {@link RewardFile} and a {@link
+ * Writes problems for verl and TRL, without Spark. An {@link ExportSource} holds the training
+ * problems of a run or a dataset, and a {@link ValidationSet} those kept out of training. {@link
+ * Exporter} writes both in a {@link TrainerFormat}, with a {@link RewardFile} and a {@link
  * DatasetCard} beside them.
  */
 package whetstone.internal.jobs.export;

@@ -24,7 +24,7 @@ class ComparisonResultsTest {
   @TempDir Path folder;
 
   /** A straight rise over 1,000 tokens. */
-  private static RunResult trial(double start, double rise) {
+  private static RunResult result(double start, double rise) {
     return new RunResult(
         1,
         new AccuracyCurve(new TreeMap<>(Map.of(0L, start, 1000L, start + rise))),
@@ -34,19 +34,19 @@ class ComparisonResultsTest {
   }
 
   /** Five seeds that start 10 points apart. */
-  private static List<RunResult> trials(double... rises) {
+  private static List<RunResult> results(double... rises) {
     return IntStream.range(0, 5)
-        .mapToObj(seed -> trial(0.1 * seed, rises[seed % rises.length]))
+        .mapToObj(seed -> result(0.1 * seed, rises[seed % rises.length]))
         .toList();
   }
 
   @Test
   void pairingShowsAGainThatTheSeedsWouldHide() {
-    BaselineComparison standing = new BaselineComparison("better", trials(0.25), trials(0.2));
-    assertThat(standing.accuracy.high() - standing.accuracy.low()).isGreaterThan(0.2);
-    assertThat(standing.gain.low()).isCloseTo(0.05, within(1e-9));
-    assertThat(standing.cost).isEqualTo(new BootstrapInterval(0.8, 0.8, 0.8));
-    assertThat(standing.worstDomain.value()).isCloseTo(0.2, within(1e-9));
+    BaselineComparison comparison = new BaselineComparison("better", results(0.25), results(0.2));
+    assertThat(comparison.accuracy.high() - comparison.accuracy.low()).isGreaterThan(0.2);
+    assertThat(comparison.gain.low()).isCloseTo(0.05, within(1e-9));
+    assertThat(comparison.cost).isEqualTo(new BootstrapInterval(0.8, 0.8, 0.8));
+    assertThat(comparison.worstDomain.value()).isCloseTo(0.2, within(1e-9));
   }
 
   @Test
@@ -54,7 +54,12 @@ class ComparisonResultsTest {
     ComparisonResults report =
         new ComparisonResults(
             ImmutableMap.of(
-                "base", trials(0.2), "uneven", trials(0.4, 0.4, 0.4, 0, 0), "worse", trials(0.1)));
+                "base",
+                results(0.2),
+                "uneven",
+                results(0.4, 0.4, 0.4, 0, 0),
+                "worse",
+                results(0.1)));
     JsonNode uneven = report.json().at("/recipes/1");
     assertThat(uneven.get("reached").asInt()).isEqualTo(3);
     assertThat(uneven.findValuesAsText("tokens_to_reach"))
@@ -75,7 +80,7 @@ class ComparisonResultsTest {
 
   @Test
   void oneSeedHasNoIntervalAndABaselineThatLearnsNothingIsCalledOut() {
-    ComparisonResults report = new ComparisonResults(Map.of("flat", List.of(trial(0, 0))));
+    ComparisonResults report = new ComparisonResults(Map.of("flat", List.of(result(0, 0))));
     report.write(Location.of(folder.toString()));
     assertThat(report.json().at("/recipes/0/accuracy/low").isNull()).isTrue();
     assertThat(report.table()).contains("Fewer than 5 seeds", "flat ends no higher");
@@ -85,7 +90,7 @@ class ComparisonResultsTest {
   @Test
   void namesStayText() throws Exception {
     String name = "<script>50%s & 'é\"";
-    new ComparisonResults(Map.of(name, trials(0.2))).write(Location.of(folder.toString()));
+    new ComparisonResults(Map.of(name, results(0.2))).write(Location.of(folder.toString()));
     Document plot =
         DocumentBuilderFactory.newInstance()
             .newDocumentBuilder()
@@ -103,7 +108,7 @@ class ComparisonResultsTest {
         .write("{\"tokens\": 5}\n{\"tokens\": 5, \"held_out\": {\"pass_at_1\": 0.3}}\n");
     run.resolve("stages/two/probe/metrics.jsonl").write("{\"tokens\": 999}\n");
     run.resolve("stages/two/metrics.jsonl").write("{\"tokens\": 20}\n");
-    RunResult trial =
+    RunResult result =
         RunResult.read(
             1,
             new Settings(
@@ -114,9 +119,9 @@ class ComparisonResultsTest {
                 """
                 {"funnel": [{"folder": "stages/two/estimate", "tokens": 100}],
                  "eval": {"before": 0.1, "after": 0.5}}"""));
-    assertThat(trial.curve().points())
+    assertThat(result.curve().points())
         .isEqualTo(Map.of(0L, 0.1, 30L, 0.1, 40L, 0.3, 140L, 0.3, 160L, 0.5));
-    assertThat(trial.measuring()).isEqualTo(130);
-    assertThat(trial.warnings()).singleElement().asString().contains("two", "eval-every");
+    assertThat(result.measuringTokens()).isEqualTo(130);
+    assertThat(result.warnings()).singleElement().asString().contains("two", "eval-every");
   }
 }

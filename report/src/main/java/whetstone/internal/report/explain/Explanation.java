@@ -5,10 +5,10 @@ import static java.util.Objects.requireNonNull;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.apache.commons.lang3.StringUtils;
@@ -20,100 +20,105 @@ import whetstone.internal.core.Row;
 import whetstone.internal.report.run.RunFolder;
 import whetstone.internal.storage.fs.Location;
 
-/** The answer of {@code explain}; docs/reference/explain.md describes its fields. */
+/**
+ * Builds the output of {@code explain} as JSON or text. docs/reference/explain.md lists its fields.
+ */
 public final class Explanation {
   private static final int LONGEST_PROMPT = 2000;
 
-  /** What a terminal would obey, and the marks that reverse the text after them. */
+  /**
+   * Matches terminal control characters, and the Unicode marks that change the text's direction.
+   */
   private static final Pattern CONTROLS =
       Pattern.compile("[\\p{Cc}\\u2028-\\u202e\\u2066-\\u2069&&[^\\n\\t]]");
 
-  private final StepSequence route;
+  private final StepSequence sequence;
   private final ObjectNode json = Json.object();
 
   /** Finds the problem in a run folder or a dataset, by its id or its text. */
   public static Explanation of(Location folder, RunFolder.Layout layout, String typed) {
-    List<ProblemQuery> readings = ProblemQuery.readings(typed);
-    StepSequence route = StepSequence.of(folder, layout);
-    for (ProblemQuery query : readings) {
-      ProblemSearch search = ProblemSearch.of(route, query);
+    List<ProblemQuery> interpretations = ProblemQuery.interpretations(typed);
+    StepSequence sequence = StepSequence.of(folder, layout);
+    for (ProblemQuery query : interpretations) {
+      ProblemSearch search = ProblemSearch.of(sequence, query);
       if (search.best().count > 0) {
-        return new Explanation(route, search);
+        return new Explanation(sequence, search);
       }
     }
     throw new InputException(
-        inert(
+        escapeControls(
             "No problem in %s has %s %s. Try a shorter piece of its text.%s"
                 .formatted(
                     folder,
-                    readings.size() > 1 ? "the id or text" : "the text",
+                    interpretations.size() > 1 ? "the id or text" : "the text",
                     ExplanationText.quote(typed),
-                    route.warnings().stream().map(" "::concat).collect(Collectors.joining()))));
+                    sequence.warnings().stream().map(" "::concat).collect(Collectors.joining()))));
   }
 
-  private Explanation(StepSequence route, ProblemSearch search) {
-    this.route = route;
+  private Explanation(StepSequence sequence, ProblemSearch search) {
+    this.sequence = sequence;
     ProblemSearch.Matches matches = search.best();
     json.put("matches", matches.count);
-    ArrayNode stories = json.putArray("stories");
+    ArrayNode histories = json.putArray("stories");
     ArrayNode candidates = json.putArray("candidates");
-    json.set("warnings", Json.tree(route.warnings()));
+    json.set("warnings", Json.tree(sequence.warnings()));
     if (matches.differ && matches == search.partial) {
-      RowHistory.of(route.entries(), matches.first)
+      RowHistory.of(sequence.entrySteps(), matches.first)
           .values()
-          .forEach(story -> candidates.add(heading(story)));
+          .forEach(history -> candidates.add(heading(history)));
       return;
     }
-    Map<RowKey, RowHistory> told = RowHistory.of(route.legs(), matches.first);
-    Map<RowKey, RowHistory> survivors =
-        new HashMap<>(
-            RowHistory.of(
-                route.legs(),
-                told.values().stream()
-                    .map(RowHistory::survivor)
-                    .filter(place -> place != null && !told.containsKey(place))
-                    .collect(Collectors.toSet())));
-    survivors.putAll(told);
-    told.values().forEach(story -> stories.add(tell(story, survivors.get(story.survivor()))));
+    Map<RowKey, RowHistory> described = RowHistory.of(sequence.elements(), matches.first);
+    Set<RowKey> keptCopies =
+        described.values().stream()
+            .map(RowHistory::survivor)
+            .filter(key -> key != null && !described.containsKey(key))
+            .collect(Collectors.toSet());
+    Map<RowKey, RowHistory> survivors = RowHistory.of(sequence.elements(), keptCopies);
+    survivors.putAll(described);
+    described
+        .values()
+        .forEach(history -> histories.add(describe(history, survivors.get(history.survivor()))));
   }
 
-  private static ObjectNode heading(RowHistory story) {
-    Problem problem = story.first().problem();
+  private static ObjectNode heading(RowHistory history) {
+    Problem problem = history.first().problem();
     ObjectNode heading = Json.object().put("id", problem.id());
     heading.set("origin", Json.tree(problem.origin()));
     return heading
-        .put("file", story.file())
-        .put("from", story.from())
+        .put("file", history.file())
+        .put("from", history.from())
         .put("source", problem.source())
         .put("domain", problem.domain())
-        .put("text", RowHistory.text(story.first()))
+        .put("text", RowHistory.text(history.first()))
         .put("verifier", problem.verifier())
         .put("answer", problem.answer());
   }
 
-  private static ObjectNode ending(RowHistory story) {
-    return heading(story)
-        .put("outcome", story.outcome().name().toLowerCase(Locale.ROOT))
-        .put("says", "It was %s.".formatted(ExplanationText.fate(story)));
+  private static ObjectNode withOutcome(RowHistory history) {
+    return heading(history)
+        .put("outcome", history.outcome().name().toLowerCase(Locale.ROOT))
+        .put("says", "It was %s.".formatted(ExplanationText.outcomeText(history)));
   }
 
-  private ObjectNode tell(RowHistory story, @Nullable RowHistory survivor) {
-    ObjectNode told = ending(story);
-    ArrayNode events = told.putArray("events");
-    for (StepSequence.Leg leg : route.legs()) {
-      if (leg instanceof StepSequence.Step step && story.rows.containsKey(step)) {
+  private ObjectNode describe(RowHistory history, @Nullable RowHistory survivor) {
+    ObjectNode described = withOutcome(history);
+    ArrayNode events = described.putArray("events");
+    for (StepSequence.Element element : sequence.elements()) {
+      if (element instanceof StepSequence.DatasetStep step && history.rows.containsKey(step)) {
         // The two sides of a split say the same.
-        if (!(step.kind().equals("held-out") && story.hasPassed("split"))) {
-          events.add(event(step, requireNonNull(story.rows.get(step))));
+        if (!(step.kind().equals("held-out") && history.hasPassed("split"))) {
+          events.add(event(step, requireNonNull(history.rows.get(step))));
         }
-      } else if (leg instanceof StepSequence.Stage stage && story.stages.containsKey(stage)) {
-        events.add(event(stage, requireNonNull(story.stages.get(stage))));
+      } else if (element instanceof StepSequence.TrainingStage stage
+          && history.stages.containsKey(stage)) {
+        events.add(event(stage, requireNonNull(history.stages.get(stage))));
       }
     }
-    return survivor == null ? told : told.set("survivor", ending(survivor));
+    return survivor == null ? described : described.set("survivor", withOutcome(survivor));
   }
 
-  private static ObjectNode event(StepSequence.Step step, Row row) {
+  private static ObjectNode event(StepSequence.DatasetStep step, Row row) {
     ObjectNode event =
         Json.object()
             .put("folder", step.name())
@@ -133,7 +138,7 @@ public final class Explanation {
     return event.put("says", ExplanationText.of(step, row, cut));
   }
 
-  private static ObjectNode event(StepSequence.Stage stage, ProblemRewards rewards) {
+  private static ObjectNode event(StepSequence.TrainingStage stage, ProblemRewards rewards) {
     ObjectNode event =
         Json.object()
             .put("folder", "stages/" + stage.name())
@@ -150,7 +155,7 @@ public final class Explanation {
   }
 
   public String json() {
-    return inert(json.toString());
+    return escapeControls(json.toString());
   }
 
   public String text() {
@@ -181,29 +186,30 @@ public final class Explanation {
             .map(Explanation::text)
             .collect(Collectors.joining("\n")));
     json.path("warnings").forEach(warning -> text.append("\nWarning: " + warning.asText() + "\n"));
-    return inert(text.toString());
+    return escapeControls(text.toString());
   }
 
-  private static String text(JsonNode story) {
-    StringBuilder text = new StringBuilder("Problem " + line(story, "id") + "\n");
-    text.append(StringUtils.abbreviate(story.path("text").asText(), LONGEST_PROMPT).indent(4));
-    if (!line(story, "answer").isEmpty()) {
+  private static String text(JsonNode history) {
+    StringBuilder text = new StringBuilder("Problem " + line(history, "id") + "\n");
+    text.append(StringUtils.abbreviate(history.path("text").asText(), LONGEST_PROMPT).indent(4));
+    if (!line(history, "answer").isEmpty()) {
       text.append(
           "Answer: %s (%s verifier)\n"
-              .formatted(ExplanationText.quote(line(story, "answer")), line(story, "verifier")));
+              .formatted(
+                  ExplanationText.quote(line(history, "answer")), line(history, "verifier")));
     }
     text.append(
         "From:   %s (source %s, domain %s)\n\n"
-            .formatted(line(story, "from"), line(story, "source"), line(story, "domain")));
-    JsonNode events = story.path("events");
+            .formatted(line(history, "from"), line(history, "source"), line(history, "domain")));
+    JsonNode events = history.path("events");
     int width =
         events.valueStream().mapToInt(each -> line(each, "folder").length()).max().orElse(0);
     for (JsonNode event : events) {
       text.append(StringUtils.rightPad(line(event, "folder"), width + 2));
       text.append(line(event, "says")).append('\n');
     }
-    text.append('\n').append(line(story, "says")).append('\n');
-    JsonNode survivor = story.path("survivor");
+    text.append('\n').append(line(history, "says")).append('\n');
+    JsonNode survivor = history.path("survivor");
     if (survivor.isObject()) {
       text.append(
           "The copy that survived is %s, from %s: %s. %s\n"
@@ -220,8 +226,8 @@ public final class Explanation {
     return StringUtils.normalizeSpace(node.path(field).asText());
   }
 
-  /** Spells controls out as JSON does, so that it serves for both outputs. */
-  private static String inert(String text) {
+  /** Escapes control characters as JSON does, which suits both the JSON and the text output. */
+  private static String escapeControls(String text) {
     return CONTROLS
         .matcher(text)
         .replaceAll(control -> "\\\\u%04x".formatted((int) control.group().charAt(0)));

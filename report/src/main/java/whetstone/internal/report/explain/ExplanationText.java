@@ -16,7 +16,7 @@ final class ExplanationText {
 
   private ExplanationText() {}
 
-  static String of(StepSequence.Step step, Row row, @Nullable Double cut) {
+  static String of(StepSequence.DatasetStep step, Row row, @Nullable Double cut) {
     JsonNode settings = step.dataset().manifest().settings();
     if (row.drop() != null) {
       String reason = row.drop().reason();
@@ -31,7 +31,9 @@ final class ExplanationText {
     Estimate estimate = row.problem().estimate();
     return switch (step.kind()) {
       case "ingest" ->
-          step.apart() ? "Read as a held-out problem." : "Kept: it breaks no quality rule.";
+          step.fromHeldOutFile()
+              ? "Read as a held-out problem."
+              : "Kept: it breaks no quality rule.";
       case "dedupe" -> "Kept: it copies no earlier problem.";
       case "split" -> "Kept for training.";
       case "held-out" -> "Among the held-out problems.";
@@ -148,7 +150,7 @@ final class ExplanationText {
     return text.toString();
   }
 
-  static String of(StepSequence.Stage stage, ProblemRewards rewards) {
+  static String of(StepSequence.TrainingStage stage, ProblemRewards rewards) {
     String start = stage.external() ? "Exported for training elsewhere. " : "";
     if (rewards.draws() == 0) {
       return stage.external()
@@ -167,10 +169,10 @@ final class ExplanationText {
                 rewards.last()));
   }
 
-  /** How the story ends, to follow "It was". */
-  static String fate(RowHistory story) {
-    RowHistory.Outcome outcome = story.outcome();
-    String where = String.join(", ", story.where(outcome));
+  /** Describes the row's outcome in words that follow "It was". */
+  static String outcomeText(RowHistory history) {
+    RowHistory.Outcome outcome = history.outcome();
+    String where = String.join(", ", history.where(outcome));
     return switch (outcome) {
       case TRAINED -> "trained on in " + where;
       case EXPORTED -> "exported by " + where;
@@ -178,7 +180,7 @@ final class ExplanationText {
       case HELD_OUT -> "held out for evaluation";
       case DROPPED -> "dropped by " + where;
       case KEPT ->
-          story.rows.keySet().stream().anyMatch(step -> step.name().startsWith("stages/"))
+          history.rows.keySet().stream().anyMatch(step -> step.name().startsWith("stages/"))
               ? "kept, but is in no stage's problems"
               : "kept";
     };

@@ -9,50 +9,52 @@ import org.apache.commons.text.StringEscapeUtils;
 import whetstone.internal.core.InputException;
 import whetstone.internal.core.Row;
 
-/** What the user asked for: an id, or a problem's text. */
+/** A search for a problem, by a prefix of its id or by its text. */
 interface ProblemQuery {
-  enum Fit {
+  enum MatchKind {
     NONE,
     PART,
     WHOLE
   }
 
-  /** Those that {@link #fit} looks at, among the kept or the dropped rows. */
+  /** Returns the columns that {@link #match} reads, for kept or for dropped rows. */
   Set<String> columns(boolean dropped);
 
-  Fit fit(Row row);
+  MatchKind match(Row row);
 
-  /** The ways to take what was typed, the likelier first. */
-  static List<ProblemQuery> readings(String typed) {
-    Text text = Text.of(typed);
+  /** Returns the queries that the typed text may stand for, the likelier first. */
+  static List<ProblemQuery> interpretations(String typed) {
+    ByText text = ByText.of(typed);
     String id = typed.strip().toLowerCase(Locale.ROOT);
-    return id.matches("[0-9a-f]{4,32}") ? List.of(new Id(id), text) : List.of(text);
+    return id.matches("[0-9a-f]{4,32}") ? List.of(new ById(id), text) : List.of(text);
   }
 
-  record Id(String prefix) implements ProblemQuery {
+  record ById(String prefix) implements ProblemQuery {
     @Override
     public Set<String> columns(boolean dropped) {
       return Set.of("id", "origin");
     }
 
     @Override
-    public Fit fit(Row row) {
+    public MatchKind match(Row row) {
       String id = row.problem().id();
-      return !id.startsWith(prefix) ? Fit.NONE : id.equals(prefix) ? Fit.WHOLE : Fit.PART;
+      return !id.startsWith(prefix)
+          ? MatchKind.NONE
+          : id.equals(prefix) ? MatchKind.WHOLE : MatchKind.PART;
     }
   }
 
-  /** {@code spellings} are folded. */
-  record Text(List<String> spellings) implements ProblemQuery {
-    static Text of(String typed) {
+  /** Searches for any of {@code spellings}, which are already normalised by {@link #fold}. */
+  record ByText(List<String> spellings) implements ProblemQuery {
+    static ByText of(String typed) {
       if (fold(typed).isEmpty()) {
         throw new InputException("Give a problem's id, or some of its text.");
       }
       // Text that is copied from a JSON file brings its escapes along.
       boolean escaped = typed.matches("(?s)(?:[^\\\\]++|\\\\[\"\\\\/nrt]|\\\\u\\p{XDigit}{4})*+");
-      return new Text(
+      return new ByText(
           Stream.of(typed, escaped ? StringEscapeUtils.unescapeJson(typed) : typed)
-              .map(Text::fold)
+              .map(ByText::fold)
               .filter(spelling -> !spelling.isEmpty())
               .distinct()
               .toList());
@@ -66,15 +68,15 @@ interface ProblemQuery {
     }
 
     @Override
-    public Fit fit(Row row) {
+    public MatchKind match(Row row) {
       String text = fold(RowHistory.text(row));
       if (spellings.contains(text)) {
-        return Fit.WHOLE;
+        return MatchKind.WHOLE;
       }
-      return spellings.stream().anyMatch(text::contains) ? Fit.PART : Fit.NONE;
+      return spellings.stream().anyMatch(text::contains) ? MatchKind.PART : MatchKind.NONE;
     }
 
-    /** Without all that pasting changes: case, white space, ligatures and the shape of quotes. */
+    /** Removes what pasting may change: case, white space, ligatures and the shape of quotes. */
     private static String fold(String text) {
       char[] chars =
           Normalizer.normalize(text, Normalizer.Form.NFKC).toLowerCase(Locale.ROOT).toCharArray();

@@ -8,11 +8,13 @@ import org.jspecify.annotations.Nullable;
 import whetstone.internal.curation.source.RecordReader;
 import whetstone.internal.storage.fs.Location;
 
-/** A problem's rows in a stage's reward history. Each is the share correct of one group. */
+/**
+ * Summarises a problem's rewards in one stage. Each reward is the share of one group that passed.
+ */
 record ProblemRewards(long draws, double sum, double first, double last) {
   static final ProblemRewards NONE = new ProblemRewards(0, 0, 0, 0);
 
-  /** Those of {@code ids} that the history has. */
+  /** Reads the rewards of those {@code ids} that the history has. */
   static Map<String, ProblemRewards> read(@Nullable Location history, Set<String> ids) {
     Map<String, ProblemRewards> rewards = new HashMap<>();
     if (ids.isEmpty() || history == null || !history.exists()) {

@@ -9,7 +9,7 @@ import whetstone.internal.storage.dataset.Manifest;
 import whetstone.internal.storage.dataset.ParquetRows;
 import whetstone.internal.storage.dataset.Shard;
 
-/** The rows that match a query: how many, and the first few. */
+/** Finds the rows that match a query. It counts them all, and keeps the first few. */
 final class ProblemSearch {
   static final int MOST_MATCHES = 10;
 
@@ -23,11 +23,11 @@ final class ProblemSearch {
     /** Whether they are not all copies of one problem. */
     boolean differ;
 
-    private void add(RowKey place) {
-      count += first.contains(place) ? 0 : 1;
-      differ |= !first.isEmpty() && !first.iterator().next().id().equals(place.id());
+    private void add(RowKey key) {
+      count += first.contains(key) ? 0 : 1;
+      differ |= !first.isEmpty() && !first.iterator().next().id().equals(key.id());
       if (first.size() < MOST_MATCHES) {
-        first.add(place);
+        first.add(key);
       }
     }
 
@@ -40,15 +40,17 @@ final class ProblemSearch {
 
   private ProblemSearch() {}
 
-  static ProblemSearch of(StepSequence route, ProblemQuery query) {
+  static ProblemSearch of(StepSequence sequence, ProblemQuery query) {
     ProblemSearch all = new ProblemSearch();
-    for (StepSequence.Step step : route.entries()) {
+    for (StepSequence.DatasetStep step : sequence.entrySteps()) {
       Manifest manifest = step.dataset().manifest();
       for (boolean dropped : List.of(false, true)) {
         ColumnProjection columns = new ColumnProjection(step.dataset(), query.columns(dropped));
         for (ProblemSearch part :
             (dropped ? manifest.droppedShards() : manifest.shards())
-                .parallelStream().map(shard -> of(columns, shard, query, step.apart())).toList()) {
+                .parallelStream()
+                    .map(shard -> of(columns, shard, query, step.fromHeldOutFile()))
+                    .toList()) {
           all.whole.add(part.whole);
           all.partial.add(part.partial);
         }
@@ -58,22 +60,22 @@ final class ProblemSearch {
   }
 
   private static ProblemSearch of(
-      ColumnProjection columns, Shard shard, ProblemQuery query, boolean apart) {
+      ColumnProjection columns, Shard shard, ProblemQuery query, boolean fromHeldOutFile) {
     ProblemSearch search = new ProblemSearch();
     try (ParquetRows<Row> rows = columns.open(shard)) {
       while (rows.hasNext()) {
         Row row = rows.next();
-        ProblemQuery.Fit fit = query.fit(row);
-        if (fit != ProblemQuery.Fit.NONE) {
-          (fit == ProblemQuery.Fit.WHOLE ? search.whole : search.partial)
-              .add(RowKey.of(row.problem(), apart));
+        ProblemQuery.MatchKind match = query.match(row);
+        if (match != ProblemQuery.MatchKind.NONE) {
+          (match == ProblemQuery.MatchKind.WHOLE ? search.whole : search.partial)
+              .add(RowKey.of(row.problem(), fromHeldOutFile));
         }
       }
     }
     return search;
   }
 
-  /** A problem's whole text may be a part of others', which are then not what was meant. */
+  /** Prefers whole matches, since one problem's full text may also occur within other problems. */
   Matches best() {
     return whole.count > 0 ? whole : partial;
   }

@@ -2,6 +2,8 @@ package whetstone.internal.report.explain;
 
 import static java.util.Objects.requireNonNull;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import com.google.common.collect.Maps;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
@@ -16,9 +18,9 @@ import whetstone.internal.core.Origin;
 import whetstone.internal.core.Row;
 import whetstone.internal.curation.source.RecordReader;
 
-/** What happened to one row. */
+/** Records what each step and stage did with one row. */
 final class RowHistory {
-  /** The one that says most comes first. */
+  /** A row's outcome is the first of these that applies. */
   enum Outcome {
     TRAINED,
     EXPORTED,
@@ -28,47 +30,45 @@ final class RowHistory {
     KEPT
   }
 
-  final RowKey place;
+  final RowKey key;
 
   /** The row as each step that read it left it. */
-  final Map<StepSequence.Step, Row> rows = new LinkedHashMap<>();
+  final Map<StepSequence.DatasetStep, Row> rows = new LinkedHashMap<>();
 
   /** Its rewards in each stage that had it among its problems. */
-  final Map<StepSequence.Stage, ProblemRewards> stages = new LinkedHashMap<>();
+  final Map<StepSequence.TrainingStage, ProblemRewards> stages = new LinkedHashMap<>();
 
-  private RowHistory(RowKey place) {
-    this.place = place;
+  private RowHistory(RowKey key) {
+    this.key = key;
   }
 
-  /** The stories of several rows, for one reading of the route. */
-  static Map<RowKey, RowHistory> of(List<? extends StepSequence.Leg> legs, Set<RowKey> places) {
-    Map<RowKey, RowHistory> stories = new LinkedHashMap<>();
-    places.forEach(place -> stories.put(place, new RowHistory(place)));
-    for (StepSequence.Leg leg : legs) {
-      if (leg instanceof StepSequence.Step step) {
-        RowLookup.rows(step, places)
-            .forEach((place, row) -> requireNonNull(stories.get(place)).rows.put(step, row));
-      } else if (leg instanceof StepSequence.Stage stage) {
+  /** Reads the histories of several rows in one pass over the steps. */
+  static Map<RowKey, RowHistory> of(
+      List<? extends StepSequence.Element> elements, Set<RowKey> keys) {
+    Map<RowKey, RowHistory> histories = new LinkedHashMap<>();
+    keys.forEach(key -> histories.put(key, new RowHistory(key)));
+    for (StepSequence.Element element : elements) {
+      if (element instanceof StepSequence.DatasetStep step) {
+        RowLookup.rows(step, keys)
+            .forEach((key, row) -> requireNonNull(histories.get(key)).rows.put(step, row));
+      } else if (element instanceof StepSequence.TrainingStage stage) {
         List<RowHistory> members =
-            stories.values().stream().filter(story -> story.isIn(stage)).toList();
+            histories.values().stream().filter(history -> history.isIn(stage)).toList();
         Map<String, ProblemRewards> rewards =
             ProblemRewards.read(
                 stage.rewards(),
-                members.stream().map(story -> story.place.id()).collect(Collectors.toSet()));
-        members.forEach(
-            story ->
-                story.stages.put(
-                    stage, rewards.getOrDefault(story.place.id(), ProblemRewards.NONE)));
+                members.stream().map(history -> history.key.id()).collect(Collectors.toSet()));
+        for (RowHistory history : members) {
+          history.stages.put(stage, rewards.getOrDefault(history.key.id(), ProblemRewards.NONE));
+        }
       }
     }
-    return stories;
+    return histories;
   }
 
-  private boolean isIn(StepSequence.Stage stage) {
-    return rows.entrySet().stream()
-        .anyMatch(
-            row ->
-                row.getKey().dataset().equals(stage.problems()) && row.getValue().drop() == null);
+  private boolean isIn(StepSequence.TrainingStage stage) {
+    return Maps.filterValues(rows, row -> row.drop() == null).keySet().stream()
+        .anyMatch(step -> step.dataset().equals(stage.problems()));
   }
 
   boolean hasPassed(String kind) {
@@ -79,34 +79,31 @@ final class RowHistory {
     return rows.values().iterator().next();
   }
 
-  /** The user's file, if the route goes back to the ingest that read it. */
+  /** Returns the input file that the row came from, if the steps go back to its ingest. */
   @Nullable String file() {
-    StepSequence.Step step = rows.keySet().iterator().next();
-    return step.file(place.origin()).orElse(null);
+    StepSequence.DatasetStep step = rows.keySet().iterator().next();
+    return step.file(key.origin()).orElse(null);
   }
 
   /** Such as {@code train.jsonl, line 7}. */
   String from() {
     String file = file();
-    Origin origin = place.origin();
+    Origin origin = key.origin();
     return file == null
         ? "record %d of input %d".formatted(origin.position(), origin.input())
         : "%s, %s %d".formatted(file, RecordReader.unit(file), origin.position());
   }
 
-  /** The row that dedupe kept in its place, if any. */
+  /** The row that dedupe kept instead of this one, if any. */
   @Nullable RowKey survivor() {
-    return rows.values().stream()
-        .map(Row::evidence)
-        .filter(evidence -> evidence.has("duplicate_of"))
-        .map(
-            evidence ->
-                new RowKey(
-                    evidence.path("duplicate_of").asText(),
-                    Json.MAPPER.convertValue(evidence.path("origin"), Origin.class),
-                    false))
-        .findFirst()
-        .orElse(null);
+    for (Row row : rows.values()) {
+      JsonNode evidence = row.evidence();
+      if (evidence.has("duplicate_of")) {
+        Origin origin = Json.MAPPER.convertValue(evidence.path("origin"), Origin.class);
+        return new RowKey(evidence.path("duplicate_of").asText(), origin, false);
+      }
+    }
+    return null;
   }
 
   Outcome outcome() {
@@ -134,29 +131,29 @@ final class RowHistory {
     return names;
   }
 
-  private static Outcome outcome(StepSequence.Stage stage, ProblemRewards rewards) {
+  private static Outcome outcome(StepSequence.TrainingStage stage, ProblemRewards rewards) {
     if (rewards.draws() > 0) {
       return Outcome.TRAINED;
     }
     return stage.external() ? Outcome.EXPORTED : Outcome.SELECTED;
   }
 
-  private static Outcome outcome(StepSequence.Step step, @Nullable Drop drop) {
+  private static Outcome outcome(StepSequence.DatasetStep step, @Nullable Drop drop) {
     if (drop != null) {
       if (drop.reason().equals("held_out")) {
         return Outcome.HELD_OUT;
       }
       // A stage that passes over a problem leaves it for the next; one that finds a leak does not.
-      boolean passedOver = step.branch() && !step.kind().equals("decontam");
+      boolean passedOver = step.inStage() && !step.kind().equals("decontam");
       return passedOver || drop.reason().equals("for_training") ? Outcome.KEPT : Outcome.DROPPED;
     }
-    if (step.apart() || step.kind().equals("held-out")) {
+    if (step.fromHeldOutFile() || step.kind().equals("held-out")) {
       return Outcome.HELD_OUT;
     }
     return step.name().equals("warm-up/dataset") ? Outcome.SELECTED : Outcome.KEPT;
   }
 
-  /** The problem, or all that the record said if none could be read from it. */
+  /** Returns the problem's text, or the whole record if no problem could be read from it. */
   static String text(Row row) {
     if (row.drop() == null || !row.problem().text().isBlank()) {
       return row.problem().text();

@@ -4,13 +4,14 @@ import whetstone.internal.core.Origin;
 import whetstone.internal.core.Problem;
 
 /**
- * What a row is known by from step to step. Copies share an id, and the rows of separate ingests
- * their origins.
+ * Identifies a row across steps. It needs both an id and an origin, because copies share an id and
+ * the rows of separate ingests share origins.
  *
- * @param apart whether it is of a held-out file, which may well repeat a source line for line
+ * @param fromHeldOutFile whether it was read from a held-out file, which may repeat a source line
+ *     for line
  */
-record RowKey(String id, Origin origin, boolean apart) {
-  static RowKey of(Problem problem, boolean apart) {
-    return new RowKey(problem.id(), problem.origin(), apart);
+record RowKey(String id, Origin origin, boolean fromHeldOutFile) {
+  static RowKey of(Problem problem, boolean fromHeldOutFile) {
+    return new RowKey(problem.id(), problem.origin(), fromHeldOutFile);
   }
 }

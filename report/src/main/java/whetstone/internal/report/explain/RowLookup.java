@@ -21,30 +21,31 @@ final class RowLookup {
   private static final Comparator<Origin> ORDER =
       Comparator.comparingInt(Origin::input).thenComparingLong(Origin::position);
 
-  private final StepSequence.Step step;
+  private final StepSequence.DatasetStep step;
   private final ColumnProjection origins;
   private final Map<Shard, Origin> starts = new HashMap<>();
 
-  private RowLookup(StepSequence.Step step) {
+  private RowLookup(StepSequence.DatasetStep step) {
     this.step = step;
     this.origins = new ColumnProjection(step.dataset(), Set.of("origin"));
   }
 
-  /** The rows at those of {@code places} that the step read, kept or dropped. */
-  static Map<RowKey, Row> rows(StepSequence.Step step, Set<RowKey> places) {
+  /** The rows at those of {@code keys} that the step read, kept or dropped. */
+  static Map<RowKey, Row> rows(StepSequence.DatasetStep step, Set<RowKey> keys) {
     RowLookup lookup = new RowLookup(step);
     Map<RowKey, Row> found = new HashMap<>();
     Dataset dataset = step.dataset();
     for (List<Shard> side :
         List.of(dataset.manifest().shards(), dataset.manifest().droppedShards())) {
       Set<Origin> wanted =
-          places.stream()
-              .filter(place -> place.apart() == step.apart() && !found.containsKey(place))
+          keys.stream()
+              .filter(
+                  key -> key.fromHeldOutFile() == step.fromHeldOutFile() && !found.containsKey(key))
               .map(RowKey::origin)
               .collect(Collectors.toSet());
       lookup.holding(side, wanted).forEach(shard -> lookup.read(shard, wanted, found));
     }
-    found.keySet().retainAll(places);
+    found.keySet().retainAll(keys);
     return found;
   }
 
@@ -83,7 +84,7 @@ final class RowLookup {
           .forEachRemaining(
               row -> {
                 if (wanted.contains(row.problem().origin())) {
-                  found.put(RowKey.of(row.problem(), step.apart()), row);
+                  found.put(RowKey.of(row.problem(), step.fromHeldOutFile()), row);
                 }
               });
     }

@@ -11,11 +11,11 @@ import whetstone.internal.storage.dataset.Dataset;
 import whetstone.internal.storage.dataset.ParquetRows;
 import whetstone.internal.storage.dataset.Shard;
 
-/** The score at which a selector stopped taking problems. */
+/** Finds the score at which a selector stopped taking problems. */
 final class SelectionCutoff {
   private SelectionCutoff() {}
 
-  /** That which decided on {@code row}; null if none did. */
+  /** Returns the cutoff that applied to {@code row}, or null if none did. */
   static @Nullable Double of(Dataset selected, Row row) {
     JsonNode own = row.evidence().path("cut");
     if (own.isNumber()) {

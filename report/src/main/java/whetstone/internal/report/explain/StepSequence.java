@@ -1,5 +1,6 @@
 package whetstone.internal.report.explain;
 
+import com.google.common.collect.Maps;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -15,17 +16,19 @@ import whetstone.internal.storage.dataset.Dataset;
 import whetstone.internal.storage.dataset.TrainingLogs;
 import whetstone.internal.storage.fs.Location;
 
-/** All that may have happened to a problem, in order. */
-record StepSequence(List<Leg> legs, List<String> warnings) {
-  sealed interface Leg {}
+/** Lists, in order, the datasets and training stages that a problem may have passed through. */
+record StepSequence(List<Element> elements, List<String> warnings) {
+  sealed interface Element {}
 
   /**
-   * A dataset.
+   * A step that wrote a dataset.
    *
-   * @param branch whether it belongs to the warm-up or a stage, whose drops leave the pool as it is
-   * @param apart see {@link RowKey}
+   * @param inStage whether it belongs to the warm-up or a stage, whose drops leave the pool as it
+   *     is
+   * @param fromHeldOutFile see {@link RowKey}
    */
-  record Step(String name, Dataset dataset, boolean branch, boolean apart) implements Leg {
+  record DatasetStep(String name, Dataset dataset, boolean inStage, boolean fromHeldOutFile)
+      implements Element {
     String kind() {
       return dataset.manifest().step();
     }
@@ -45,8 +48,8 @@ record StepSequence(List<Leg> legs, List<String> warnings) {
   }
 
   /** A stage's training. {@code rewards} is null while it waits to be trained elsewhere. */
-  record Stage(String name, Dataset problems, boolean external, @Nullable Location rewards)
-      implements Leg {}
+  record TrainingStage(String name, Dataset problems, boolean external, @Nullable Location rewards)
+      implements Element {}
 
   static StepSequence of(Location folder, RunFolder.Layout layout) {
     if (RunFolder.isIn(folder)) {
@@ -60,70 +63,70 @@ record StepSequence(List<Leg> legs, List<String> warnings) {
   }
 
   private static StepSequence of(RunFolder run) {
-    List<Leg> legs = new ArrayList<>();
-    run.steps()
-        .forEach(
-            (name, dataset) -> {
-              if (!name.startsWith(StepInfo.STAGES)) {
-                boolean apart =
-                    name.equals(RunFolder.HELD_OUT) && dataset.manifest().step().equals("ingest");
-                legs.add(new Step(name, dataset, name.contains("/"), apart));
-              }
-            });
+    List<Element> elements = new ArrayList<>();
+    for (var step :
+        Maps.filterKeys(run.steps(), name -> !name.startsWith(StepInfo.STAGES)).entrySet()) {
+      String name = step.getKey();
+      boolean fromHeldOutFile =
+          name.equals(RunFolder.HELD_OUT) && step.getValue().manifest().step().equals("ingest");
+      elements.add(new DatasetStep(name, step.getValue(), name.contains("/"), fromHeldOutFile));
+    }
     for (StepInfo training :
         run.pipeline().stream().filter(step -> step.kind().endsStage()).toList()) {
       run.steps().entrySet().stream()
           .filter(step -> step.getKey().startsWith(training.scope() + "/"))
-          .forEach(step -> legs.add(new Step(step.getKey(), step.getValue(), true, false)));
+          .forEach(
+              step -> elements.add(new DatasetStep(step.getKey(), step.getValue(), true, false)));
       Dataset problems = run.stages().get(training.stage());
       if (problems == null) {
         continue;
       }
-      if (legs.stream().noneMatch(leg -> leg instanceof Step s && s.dataset().equals(problems))) {
-        legs.add(new Step(problems.folder().toString(), problems, false, false));
+      if (elements.stream()
+          .noneMatch(element -> element instanceof DatasetStep s && s.dataset().equals(problems))) {
+        elements.add(new DatasetStep(problems.folder().toString(), problems, false, false));
       }
       boolean external = training.kind() != StepInfo.Kind.GRPO;
       Location rewards =
           run.folder()
               .resolve(training.folder())
               .resolve(external ? TrainingLogs.IMPORTED_REWARDS : TrainingLogs.REWARDS);
-      legs.add(
-          new Stage(
-              training.stage(),
-              problems,
-              external,
-              training.kind() == StepInfo.Kind.WAITING ? null : rewards));
+      boolean waiting = training.kind() == StepInfo.Kind.WAITING;
+      elements.add(
+          new TrainingStage(training.stage(), problems, external, waiting ? null : rewards));
     }
     List<String> warnings = new ArrayList<>(run.gaps());
     if (run.summary().isEmpty()) {
       warnings.add("The run has not ended, so this is the story so far.");
     }
-    return new StepSequence(legs, warnings);
+    return new StepSequence(elements, warnings);
   }
 
-  /** A dataset, after those beside it that it was made from. */
+  /** Lists the datasets beside {@code last} that it was made from, and then {@code last} itself. */
   private static StepSequence of(Dataset last) {
     return new StepSequence(
         RunLineage.ancestry(last).stream()
-            .<Leg>map(each -> new Step(each.folder().name(), each, false, false))
+            .<Element>map(each -> new DatasetStep(each.folder().name(), each, false, false))
             .toList(),
         List.of());
   }
 
-  List<Step> steps() {
-    return legs.stream().filter(Step.class::isInstance).map(Step.class::cast).toList();
+  List<DatasetStep> steps() {
+    return elements.stream()
+        .filter(DatasetStep.class::isInstance)
+        .map(DatasetStep.class::cast)
+        .toList();
   }
 
-  /** The steps where problems enter. Each of the others has only rows of one before it. */
-  List<Step> entries() {
-    List<Step> steps = steps();
+  /** Returns the steps where problems enter. Every other step has only rows of an earlier one. */
+  List<DatasetStep> entrySteps() {
+    List<DatasetStep> steps = steps();
     Set<List<String>> read = new HashSet<>();
     return steps.stream()
         .filter(step -> steps.stream().noneMatch(input -> step.dataset.follows(input.dataset)))
         // Several stages may start from one dataset outside the run.
         .filter(
             step ->
-                !step.branch
+                !step.inStage
                     || read.add(step.dataset.manifest().inputs().stream().limit(1).toList()))
         .toList();
   }

@@ -1,10 +1,10 @@
 /**
- * One problem's way through a run, read without Spark.
+ * Traces one problem through a run, without Spark.
  *
- * <p>A {@link StepSequence} is the run's steps and stages in order. A {@link ProblemSearch} reads
- * the few columns that a {@link ProblemQuery} needs from the steps where problems enter. Rows lie
- * in the order of their origins, so a {@link RowLookup} then finds each match in every later step
- * by bisecting its shards. A {@link RowHistory} is what was found, and {@link ExplanationText} puts
- * it into words.
+ * <p>A {@link StepSequence} lists the run's steps and stages. A {@link ProblemSearch} scans the
+ * steps where problems enter, and reads only the columns that its {@link ProblemQuery} needs. Rows
+ * are stored in input order, so {@link RowLookup} finds each match in the later steps by a binary
+ * search over their shards. The result is a {@link RowHistory}, which {@link ExplanationText} puts
+ * into words.
  */
 package whetstone.internal.report.explain;

@@ -9,14 +9,14 @@ import java.util.stream.Stream;
 import whetstone.internal.core.Json;
 import whetstone.internal.sampling.stats.Accuracy;
 
-/** Held-out accuracy before and after GRPO, for all problems and for the largest domains. */
+/** Summarises held-out accuracy before and after GRPO, overall and for the largest domains. */
 final class AccuracySummary {
   private static final int DOMAINS = 40;
 
   private AccuracySummary() {}
 
   /** {@code evaluations} has the figures under {@code before}, and perhaps under {@code after}. */
-  static ObjectNode json(JsonNode evaluations, SizeBudget room) {
+  static ObjectNode json(JsonNode evaluations, SizeBudget budget) {
     Map<String, Long> sizes = new HashMap<>();
     evaluations
         .at("/before/domains")
@@ -25,7 +25,7 @@ final class AccuracySummary {
     ObjectNode all = json.putObject("all");
     evaluations.forEachEntry((when, figures) -> all.set(when, figures(figures)));
     ArrayNode domains = json.putArray("domains");
-    for (String domain : room.first(DOMAINS, TextExcerpts.largest(sizes))) {
+    for (String domain : budget.first(DOMAINS, TextExcerpts.largest(sizes))) {
       ObjectNode row = domains.addObject().put("name", TextExcerpts.name(domain));
       evaluations.forEachEntry(
           (when, figures) -> row.set(when, figures(figures.path("domains").path(domain))));
@@ -43,7 +43,7 @@ final class AccuracySummary {
     return json.set("pass_at_1", passAt.has("1") ? passAt.get("1") : interval(figures));
   }
 
-  /** An early release stored no interval, but all that it is made from. */
+  /** Computes the interval from the mean and standard error, for a run that stored none. */
   private static ObjectNode interval(JsonNode figures) {
     if (!figures.path("pass_at_1").isNumber()) {
       return Json.object();

@@ -17,7 +17,7 @@ import whetstone.internal.core.Row;
 import whetstone.internal.storage.dataset.Dataset;
 import whetstone.internal.storage.dataset.Manifest;
 
-/** What one step did with its rows: counts by source and reason, examples, leaks and conflicts. */
+/** Summarises one step's drops: counts by source and reason, example rows, leaks and conflicts. */
 final class DropSummary {
   private static final int EXAMPLES = 3;
   private static final int LEAKS = 2000;
@@ -34,12 +34,12 @@ final class DropSummary {
   private final List<ObjectNode> leaks;
   private final List<ObjectNode> conflicts;
 
-  /** With {@code before}, the step whose kept rows this one read, its own need not be opened. */
+  /** Scans a step. If {@code before} produced its input, only the dropped rows need to be read. */
   DropSummary(String label, Dataset dataset, @Nullable DropSummary before) {
     this.label = label;
     this.dataset = dataset;
     Manifest manifest = dataset.manifest();
-    sources = before == null ? new SourceCounts() : before.sources.passedOn();
+    sources = before == null ? new SourceCounts() : before.sources.forNextStep();
     RowSampler sample = new RowSampler(dataset, EXAMPLES);
     // With hundreds of benchmarks, each needs fewer places.
     RowSampler leaked =
@@ -51,9 +51,9 @@ final class DropSummary {
           dataset,
           manifest.shards(),
           Set.of("source"),
-          (row, place) -> {
+          (row, location) -> {
             sources.read(row.problem().source());
-            sample.offer("", place);
+            sample.offer("", location);
           });
     }
     boolean decontam = manifest.step().equals("decontam");
@@ -61,19 +61,19 @@ final class DropSummary {
         dataset,
         manifest.droppedShards(),
         decontam ? Set.of("source", "reason", "evidence") : Set.of("source", "reason"),
-        (row, place) -> {
+        (row, location) -> {
           String reason = requireNonNull(row.drop()).reason();
           if (before == null) {
             sources.read(row.problem().source());
           }
           sources.dropped(row.problem().source(), reason);
-          sample.offer(reason, place);
+          sample.offer(reason, location);
           if (decontam) {
             String benchmark = row.evidence().path("benchmark").asText();
             droppedByBenchmark.merge(benchmark, 1L, Long::sum);
-            leaked.offer(reason + " " + benchmark, place);
+            leaked.offer(reason + " " + benchmark, location);
           } else if (reason.equals(CONFLICT)) {
-            disputed.offer(reason, place);
+            disputed.offer(reason, location);
           }
         });
     examples = sample.read(Integer.MAX_VALUE, this::example);
@@ -81,7 +81,9 @@ final class DropSummary {
     conflicts = disputed.read(CONFLICTS, this::conflict);
   }
 
-  /** Whether {@code next} read just what this step kept. A replay gathers from several. */
+  /**
+   * Whether {@code next} read exactly the rows that this step kept. A replay reads several steps.
+   */
   boolean feeds(Dataset next) {
     Manifest manifest = next.manifest();
     return next.follows(dataset)
@@ -89,7 +91,7 @@ final class DropSummary {
         && !manifest.step().equals("replay");
   }
 
-  ObjectNode json(SizeBudget room) {
+  ObjectNode json(SizeBudget budget) {
     Manifest manifest = dataset.manifest();
     ObjectNode json =
         Json.object()
@@ -101,21 +103,21 @@ final class DropSummary {
             .put("dropped", manifest.dropped())
             .put("domains", manifest.domains().size());
     json.set("reasons", Json.tree(manifest.reasons()));
-    json.set("sources", sources.json(room));
-    json.putArray("examples").addAll(room.first(examples.size(), examples));
+    json.set("sources", sources.json(budget));
+    json.putArray("examples").addAll(budget.first(examples.size(), examples));
     ArrayNode shown = json.putArray("leaks");
-    for (int left = room.of(CHARACTERS_OF_LEAKS); left > 0 && shown.size() < leaks.size(); ) {
+    for (int left = budget.of(CHARACTERS_OF_LEAKS); left > 0 && shown.size() < leaks.size(); ) {
       ObjectNode leak = leaks.get(shown.size());
       shown.add(leak);
       left -= leak.toString().length();
     }
-    json.putArray("conflicts").addAll(room.first(CONFLICTS, conflicts));
+    json.putArray("conflicts").addAll(budget.first(CONFLICTS, conflicts));
     JsonNode benchmarks = manifest.findings().path("benchmarks");
-    return benchmarks.isEmpty() ? json : json.set("benchmarks", benchmarks(benchmarks, room));
+    return benchmarks.isEmpty() ? json : json.set("benchmarks", benchmarks(benchmarks, budget));
   }
 
-  /** Totals, and those with the most leaked. */
-  private ObjectNode benchmarks(JsonNode all, SizeBudget room) {
+  /** Returns the totals, and the benchmarks with the largest leaked share. */
+  private ObjectNode benchmarks(JsonNode all, SizeBudget budget) {
     ObjectNode json = Json.object().put("count", all.size());
     for (String total : List.of("items", "leaked")) {
       json.put(total, all.valueStream().mapToLong(one -> one.path(total).asLong()).sum());
@@ -123,7 +125,7 @@ final class DropSummary {
     Map<String, Double> shares = new HashMap<>();
     all.forEachEntry((name, counts) -> shares.put(name, counts.path("share").asDouble()));
     ArrayNode shown = json.putArray("shown");
-    for (String name : room.first(BENCHMARKS, TextExcerpts.largest(shares))) {
+    for (String name : budget.first(BENCHMARKS, TextExcerpts.largest(shares))) {
       ObjectNode counts = all.get(name).deepCopy();
       shown.add(
           counts
@@ -142,14 +144,13 @@ final class DropSummary {
     }
     if (row.drop() != null) {
       ArrayNode facts = json.put("reason", row.drop().reason()).putArray("evidence");
-      row.evidence()
-          .forEachEntry(
-              (name, value) -> {
-                facts
-                    .addArray()
-                    .add(TextExcerpts.name(name))
-                    .add(TextExcerpts.passage(fact(name, value), 300));
-              });
+      for (var field : row.evidence().properties()) {
+        String text = fact(field.getKey(), field.getValue());
+        facts
+            .addArray()
+            .add(TextExcerpts.name(field.getKey()))
+            .add(TextExcerpts.passage(text, 300));
+      }
     }
     return json;
   }

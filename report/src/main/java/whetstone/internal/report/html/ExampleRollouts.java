@@ -21,18 +21,18 @@ import whetstone.internal.storage.dataset.Dataset;
 import whetstone.internal.storage.dataset.RolloutStore;
 import whetstone.internal.storage.dataset.StoredRollout;
 
-/** Some of an estimate's problems, from each domain and of each difficulty, with their rollouts. */
+/** Picks example problems and their rollouts from an estimate, across domains and difficulties. */
 final class ExampleRollouts {
   private static final int PROBLEMS = 18;
   private static final int ROLLOUTS = 4;
 
   private ExampleRollouts() {}
 
-  /** A store that is gone or damaged costs only the samples, and {@code notes} is told why. */
+  /** If the rollout store is missing or damaged, it tells {@code notes} and returns what it can. */
   static List<ObjectNode> of(Dataset estimated, Set<String> domains, Consumer<String> notes) {
-    RolloutPreview glimpse;
+    RolloutPreview preview;
     try {
-      glimpse = new RolloutPreview(estimated, file -> notes.accept(RolloutStore.warning(file)));
+      preview = new RolloutPreview(estimated, file -> notes.accept(RolloutStore.warning(file)));
     } catch (InputException unusable) {
       notes.accept(String.valueOf(unusable.getMessage()));
       return List.of();
@@ -42,23 +42,23 @@ final class ExampleRollouts {
         estimated,
         estimated.manifest().shards(),
         Set.of("id", "domain", "policy", "rollouts", "passes"),
-        (row, place) -> {
+        (row, rowId) -> {
           Problem problem = row.problem();
           Estimate estimate = problem.estimate();
-          if (estimate != null && glimpse.covers(problem.id())) {
+          if (estimate != null && preview.covers(problem.id())) {
             // Mixed groups sort first: they show a right answer beside a wrong one.
             int kind =
                 estimate.passes() == 0 ? 1 : estimate.passes() == estimate.rollouts() ? 2 : 0;
-            picks.offer(kind + (domains.contains(problem.domain()) ? problem.domain() : ""), place);
+            picks.offer(kind + (domains.contains(problem.domain()) ? problem.domain() : ""), rowId);
           }
         });
-    return picks.read(PROBLEMS, row -> sample(row.problem(), glimpse, notes)).stream()
+    return picks.read(PROBLEMS, row -> sample(row.problem(), preview, notes)).stream()
         .filter(sample -> !sample.path("lines").isEmpty())
         .toList();
   }
 
   private static ObjectNode sample(
-      Problem problem, RolloutPreview glimpse, Consumer<String> notes) {
+      Problem problem, RolloutPreview preview, Consumer<String> notes) {
     Estimate estimate = requireNonNull(problem.estimate());
     ObjectNode json =
         TextExcerpts.problem(problem)
@@ -67,14 +67,14 @@ final class ExampleRollouts {
             .put("rollouts", estimate.rollouts());
     ArrayNode shown = json.putArray("lines");
     try {
-      varied(glimpse.lines(problem)).forEach(line -> shown.add(excerpt(line)));
+      varied(preview.lines(problem)).forEach(line -> shown.add(excerpt(line)));
     } catch (InputException lacksItsVerifier) {
       notes.accept(String.valueOf(lacksItsVerifier.getMessage()));
     }
     return json;
   }
 
-  /** The first of each status, and then the earliest, in the order of their numbers. */
+  /** Picks the first rollout with each status, fills up with the earliest, and sorts by number. */
   private static List<ObjectNode> varied(List<ObjectNode> lines) {
     Set<String> seen = new HashSet<>();
     Map<Boolean, List<ObjectNode>> isFirst =

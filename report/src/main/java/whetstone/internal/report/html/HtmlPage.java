@@ -12,7 +12,9 @@ import java.util.Base64;
 import java.util.function.Function;
 import java.util.regex.Pattern;
 
-/** The HTML around a report's JSON: its style, its scripts, ECharts, and the policy on them. */
+/**
+ * Builds the HTML page around a report's JSON, with its style, scripts and content security policy.
+ */
 final class HtmlPage {
   static final int MOST_BYTES = 5_000_000;
 
@@ -43,15 +45,17 @@ final class HtmlPage {
 
   private HtmlPage() {}
 
-  /** The page with as much of its contents as fits. */
+  /** Renders the page, and halves the size budget until it fits in {@link #MOST_BYTES}. */
   static String of(Function<SizeBudget, ObjectNode> contents) {
     String style = read("report.css");
     String library = read(ECHARTS + "dist/echarts.common.min.js");
     String script = read("elements.js", "charts.js", "curation.js", "learning.js", "report.js");
     String licences =
         read(ECHARTS + "NOTICE", ECHARTS + "LICENSE", ECHARTS + "licenses/LICENSE-d3");
-    for (SizeBudget room = SizeBudget.FULL; room.divisor() < 1 << 16; room = room.halved()) {
-      String data = inert(contents.apply(room).put("licences", licences));
+    for (SizeBudget budget = SizeBudget.FULL;
+        budget.divisor() < 1 << 16;
+        budget = budget.halved()) {
+      String data = escape(contents.apply(budget).put("licences", licences));
       String page =
           HTML.formatted(hash(library), hash(script), hash(style), style, data, library, script);
       if (page.getBytes(UTF_8).length < MOST_BYTES) {
@@ -61,8 +65,10 @@ final class HtmlPage {
     throw new IllegalStateException("A report with one item in each list is still too large.");
   }
 
-  /** With no {@code <}, nothing in it can end its element or begin a comment. */
-  private static String inert(JsonNode json) {
+  /**
+   * Escapes every {@code <}, so that the JSON cannot close its script element or open a comment.
+   */
+  private static String escape(JsonNode json) {
     return LONE_SURROGATE.matcher(json.toString().replace("<", "\\u003c")).replaceAll("\uFFFD");
   }
 

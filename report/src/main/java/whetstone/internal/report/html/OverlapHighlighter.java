@@ -16,19 +16,21 @@ import whetstone.internal.curation.text.TokenizedText;
 final class OverlapHighlighter {
   private static final int GRAM = 5;
 
-  /** A rewording shares few runs as long as decontam's. */
+  /** Shorter, because a reworded problem shares few long runs of tokens with the item. */
   private static final int REWORDED_GRAM = 3;
 
   /** Characters kept before the overlap, where a text is cut. */
   private static final int LEAD = 120;
 
-  /** What folds as one: a run of superscripts or the like, or a letter with its accents. */
+  /**
+   * Characters that are normalised together: a run of superscripts, or a letter with its accents.
+   */
   private static final Pattern UNIT = Pattern.compile("\\p{No}++|\\X");
 
   private final String text;
   private final TokenizedText tokens;
 
-  /** For each offset that the tokens use, the one in the text as it was written. */
+  /** Maps each offset in the normalised text to its offset in the original. */
   private final int[] written;
 
   private OverlapHighlighter(String text) {
@@ -60,18 +62,21 @@ final class OverlapHighlighter {
         .set("item_text", right.passage(right.shared(left.tokens, gram, sibling)));
   }
 
-  /** The characters of runs that the other has too. In a sibling's, numbers may differ unmarked. */
+  /**
+   * Marks the characters of n-grams that both texts have. A sibling's n-grams also match where only
+   * numbers differ, but those numbers are not marked.
+   */
   private BitSet shared(TokenizedText other, int gram, boolean sibling) {
     BitSet same = new BitSet();
     for (boolean masked : sibling ? List.of(false, true) : List.of(false)) {
-      Map<Long, Integer> places = new HashMap<>();
+      Map<Long, Integer> positions = new HashMap<>();
       long[] theirs = other.grams(gram, masked);
-      IntStream.range(0, theirs.length).forEach(at -> places.putIfAbsent(theirs[at], at));
+      IntStream.range(0, theirs.length).forEach(at -> positions.putIfAbsent(theirs[at], at));
       long[] own = tokens.grams(gram, masked);
       for (int at = 0; at < own.length; at++) {
-        Integer place = places.get(own[at]);
-        for (int step = 0; place != null && step < gram; step++) {
-          if (tokens.hash(at + step) == other.hash(place + step)) {
+        Integer position = positions.get(own[at]);
+        for (int step = 0; position != null && step < gram; step++) {
+          if (tokens.hash(at + step) == other.hash(position + step)) {
             same.set(at + step);
           }
         }

@@ -19,7 +19,7 @@ import whetstone.internal.storage.dataset.Dataset;
 import whetstone.internal.storage.dataset.Manifest;
 import whetstone.internal.storage.dataset.Shard;
 
-/** An estimate: its pass rates by domain, what it cost, and some of its rollouts. */
+/** Summarises an estimate: its pass-rate histograms by domain, its cost and example rollouts. */
 final class PassRateSummary {
   private static final int DOMAINS = 11;
 
@@ -111,7 +111,7 @@ final class PassRateSummary {
         dataset,
         shards,
         Set.of("domain", "policy", "rollouts", "pass_rate", "reason"),
-        (row, place) -> {
+        (row, location) -> {
           Estimate estimate = row.problem().estimate();
           Double rate = estimate == null ? null : estimate.passRate();
           mostRollouts = Math.max(mostRollouts, estimate == null ? 0 : estimate.rollouts());
@@ -123,7 +123,7 @@ final class PassRateSummary {
         });
   }
 
-  ObjectNode json(SizeBudget room) {
+  ObjectNode json(SizeBudget budget) {
     Manifest manifest = measured.manifest();
     int steps = Math.min(mostRollouts, STEPS);
     ObjectNode json =
@@ -147,11 +147,12 @@ final class PassRateSummary {
     }
     json.set("all", all.json(steps));
     ArrayNode shown = json.putArray("domains");
-    room.first(DOMAINS, List.copyOf(domains.entrySet()))
+    budget
+        .first(DOMAINS, List.copyOf(domains.entrySet()))
         .forEach(
             one ->
                 shown.add(one.getValue().json(steps).put("name", TextExcerpts.name(one.getKey()))));
-    json.putArray("samples").addAll(room.first(samples.size(), samples));
+    json.putArray("samples").addAll(budget.first(samples.size(), samples));
     json.set("notes", Json.tree(notes.stream().limit(3).map(TextExcerpts::note).toList()));
     return json;
   }

@@ -6,7 +6,7 @@ import whetstone.internal.report.run.RunFolder;
 import whetstone.internal.storage.dataset.Dataset;
 import whetstone.internal.storage.fs.Location;
 
-/** A run's or a dataset's {@code report.html}. */
+/** Writes the {@code report.html} of a run or a dataset. */
 public final class Report {
   public static final String FILE = Dataset.REPORT;
 
@@ -28,7 +28,9 @@ public final class Report {
     return file;
   }
 
-  /** Ends a run, whose results stand whatever becomes of their report. */
+  /**
+   * Writes a finished run's report. A failure is only a warning, since the results are unaffected.
+   */
   public static void writeOrWarn(Location run, RunFolder.Layout layout, Console console) {
     try {
       write(run, layout);

@@ -4,12 +4,12 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.collect.Lists;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import whetstone.internal.core.Json;
 import whetstone.internal.report.rollouts.EstimateWarnings;
@@ -20,7 +20,7 @@ import whetstone.internal.storage.dataset.Dataset;
 import whetstone.internal.storage.dataset.Manifest;
 import whetstone.internal.storage.fs.Location;
 
-/** All that a report says, gathered once. */
+/** Gathers all the data of a report once, so that it can be rendered at any {@link SizeBudget}. */
 final class ReportData {
   private static final int STEPS = 2048;
   private static final int ESTIMATES = 512;
@@ -73,16 +73,13 @@ final class ReportData {
           .flatMap(folder -> StepMarker.read(folder).at("/results/warnings").valueStream())
           .forEach(warning -> warnings.add(warning.asText()));
     }
-    warmUp =
-        new TrainingCurves(
-            run.pipeline().stream()
-                .filter(
-                    step ->
-                        step.kind() == StepInfo.Kind.WARM_UP
-                            && run.steps().containsKey(step.input()))
-                .collect(
-                    Collectors.toMap(
-                        StepInfo::folder, step -> run.folder().resolve(step.folder()))));
+    Map<String, Location> warmUps = new HashMap<>();
+    for (StepInfo step : run.pipeline()) {
+      if (step.kind() == StepInfo.Kind.WARM_UP && run.steps().containsKey(step.input())) {
+        warmUps.put(step.folder(), run.folder().resolve(step.folder()));
+      }
+    }
+    warmUp = new TrainingCurves(warmUps);
     stages = new TrainingCurves(trained);
     evaluations(run);
   }
@@ -145,24 +142,24 @@ final class ReportData {
     }
   }
 
-  ObjectNode json(SizeBudget room) {
+  ObjectNode json(SizeBudget budget) {
     ObjectNode json =
         facts
             .deepCopy()
-            .put("shortened", room.divisor() > 1)
+            .put("shortened", budget.divisor() > 1)
             .put("warning_count", warnings.size())
             .put("step_count", funnel.size())
             .put("estimate_count", estimates.size());
-    List<String> shown = room.first(WARNINGS, List.copyOf(warnings));
+    List<String> shown = budget.first(WARNINGS, List.copyOf(warnings));
     json.set("warnings", Json.tree(Lists.transform(shown, TextExcerpts::note)));
     json.putArray("funnel")
-        .addAll(Lists.transform(room.first(STEPS, funnel), step -> step.json(room)));
+        .addAll(Lists.transform(budget.first(STEPS, funnel), step -> step.json(budget)));
     json.putArray("estimates")
-        .addAll(Lists.transform(room.first(ESTIMATES, estimates), rates -> rates.json(room)));
-    json.set("warm_up", warmUp.json(room));
-    json.set("training", stages.json(room));
+        .addAll(Lists.transform(budget.first(ESTIMATES, estimates), rates -> rates.json(budget)));
+    json.set("warm_up", warmUp.json(budget));
+    json.set("training", stages.json(budget));
     return evaluations.has("before")
-        ? json.set("accuracy", AccuracySummary.json(evaluations, room))
+        ? json.set("accuracy", AccuracySummary.json(evaluations, budget))
         : json;
   }
 }

@@ -24,18 +24,20 @@ import whetstone.internal.storage.dataset.Shard;
 import whetstone.internal.storage.dataset.ShardSlice;
 
 /**
- * A seeded sample of a dataset's rows, in groups: those with the lowest hashes of their origins, so
- * the same on any partitioning. It holds only their places until they are read.
+ * Samples a dataset's rows in groups. It takes the rows whose origins have the lowest hashes, so
+ * the sample does not depend on the partitioning, and holds only their locations until they are
+ * read.
  */
 final class RowSampler {
-  private static final Comparator<Place> BY_HASH = Comparator.comparingLong(Place::hash);
+  private static final Comparator<RowLocation> BY_HASH =
+      Comparator.comparingLong(RowLocation::hash);
 
   private final Dataset dataset;
   private final int most;
-  private final Map<String, TreeSet<Place>> groups = new TreeMap<>();
+  private final Map<String, TreeSet<RowLocation>> groups = new TreeMap<>();
 
-  /** Where a row lies. */
-  record Place(long hash, Shard shard, long row) {}
+  /** A row's shard and its number there, with the hash that ranks it. */
+  record RowLocation(long hash, Shard shard, long row) {}
 
   RowSampler(Dataset dataset, int mostInGroup) {
     this.dataset = dataset;
@@ -44,7 +46,10 @@ final class RowSampler {
 
   /** Visits the rows of these shards, reading only their origins and {@code columns}. */
   static void scan(
-      Dataset dataset, List<Shard> shards, Set<String> columns, BiConsumer<Row, Place> visitor) {
+      Dataset dataset,
+      List<Shard> shards,
+      Set<String> columns,
+      BiConsumer<Row, RowLocation> visitor) {
     for (Shard shard : shards) {
       Iterator<Row> rows =
           new ShardSlice(dataset.folder(), shard, 0, shard.rows())
@@ -53,15 +58,15 @@ final class RowSampler {
         Row row = rows.next();
         Origin origin = row.problem().origin();
         long hash = Hashes.chain(Hashes.chain(0, origin.input()), origin.position());
-        visitor.accept(row, new Place(hash, shard, number));
+        visitor.accept(row, new RowLocation(hash, shard, number));
       }
     }
   }
 
-  void offer(String group, Place place) {
-    TreeSet<Place> lowest = groups.computeIfAbsent(group, name -> new TreeSet<>(BY_HASH));
-    if (lowest.size() < most || place.hash < lowest.last().hash) {
-      lowest.add(place);
+  void offer(String group, RowLocation location) {
+    TreeSet<RowLocation> lowest = groups.computeIfAbsent(group, name -> new TreeSet<>(BY_HASH));
+    if (lowest.size() < most || location.hash < lowest.last().hash) {
+      lowest.add(location);
       if (lowest.size() > most) {
         lowest.pollLast();
       }
@@ -73,29 +78,30 @@ final class RowSampler {
    * as many groups as it can. {@code excerpt} keeps what is shown, since a row may be megabytes.
    */
   <T> List<T> read(int limit, Function<Row, T> excerpt) {
-    List<Place> chosen = new ArrayList<>();
-    Deque<Iterator<Place>> turns = new ArrayDeque<>();
+    List<RowLocation> chosen = new ArrayList<>();
+    Deque<Iterator<RowLocation>> turns = new ArrayDeque<>();
     groups.values().forEach(group -> turns.add(group.iterator()));
     while (chosen.size() < limit && !turns.isEmpty()) {
-      Iterator<Place> group = turns.remove();
+      Iterator<RowLocation> group = turns.remove();
       chosen.add(group.next());
       if (group.hasNext()) {
         turns.add(group);
       }
     }
-    Map<Place, T> found = new HashMap<>();
-    Multimaps.index(chosen, Place::shard)
+    Map<RowLocation, T> found = new HashMap<>();
+    Multimaps.index(chosen, RowLocation::shard)
         .asMap()
         .forEach(
-            (shard, places) -> {
-              TreeMap<Long, Place> wanted = new TreeMap<>(Maps.uniqueIndex(places, Place::row));
+            (shard, locations) -> {
+              TreeMap<Long, RowLocation> wanted =
+                  new TreeMap<>(Maps.uniqueIndex(locations, RowLocation::row));
               Iterator<Row> rows =
                   new ShardSlice(dataset.folder(), shard, 0, wanted.lastKey() + 1).rows();
               for (long number = 0; rows.hasNext(); number++) {
                 Row row = rows.next();
-                Place place = wanted.get(number);
-                if (place != null) {
-                  found.put(place, excerpt.apply(row));
+                RowLocation location = wanted.get(number);
+                if (location != null) {
+                  found.put(location, excerpt.apply(row));
                 }
               }
             });

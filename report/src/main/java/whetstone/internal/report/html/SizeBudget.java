@@ -2,7 +2,10 @@ package whetstone.internal.report.html;
 
 import java.util.List;
 
-/** How much of each list the page may hold: its usual length over {@code divisor}, or one item. */
+/**
+ * Limits each list on the page to its usual length divided by {@code divisor}, and at least one
+ * item.
+ */
 record SizeBudget(int divisor) {
   static final SizeBudget FULL = new SizeBudget(1);
 

@@ -9,11 +9,11 @@ import java.util.TreeMap;
 import whetstone.internal.core.Json;
 
 /**
- * One step's rows by source and fate. A file's {@code data_source} may differ in every row, so only
- * the first sources are told apart. Each of those is counted from its first row, and so exactly.
+ * Counts one step's rows by source and drop reason. A file's {@code data_source} may differ in
+ * every row, so only the first 10,000 sources get counts of their own. Those counts are exact.
  */
 final class SourceCounts {
-  private static final int TOLD_APART = 10_000;
+  private static final int MAX_SOURCES = 10_000;
   private static final int SHOWN = 40;
 
   private final Map<String, Counts> named = new HashMap<>();
@@ -37,8 +37,8 @@ final class SourceCounts {
     }
   }
 
-  /** What a step reads, if it reads what this one kept. */
-  SourceCounts passedOn() {
+  /** Returns the starting counts of a step that reads the rows that this one kept. */
+  SourceCounts forNextStep() {
     SourceCounts next = new SourceCounts();
     named.forEach((source, counts) -> next.of(source).read = counts.kept());
     next.rest.read = rest.kept();
@@ -53,14 +53,14 @@ final class SourceCounts {
     of(TextExcerpts.name(source)).reasons.merge(reason, 1L, Long::sum);
   }
 
-  /** The largest, and then any others as one, with no name. */
-  ArrayNode json(SizeBudget room) {
+  /** Lists the largest sources, followed by one unnamed entry for all the others. */
+  ArrayNode json(SizeBudget budget) {
     ArrayNode rows = Json.MAPPER.createArrayNode();
     Counts others = new Counts();
     others.add(rest);
     for (String source : TextExcerpts.largest(Maps.transformValues(named, counts -> counts.read))) {
       Counts counts = of(source);
-      if (counts.read > 0 && rows.size() < room.of(SHOWN)) {
+      if (counts.read > 0 && rows.size() < budget.of(SHOWN)) {
         rows.add(counts.json().put("name", source));
       } else {
         others.add(counts);
@@ -70,7 +70,7 @@ final class SourceCounts {
   }
 
   private Counts of(String name) {
-    return named.size() < TOLD_APART
+    return named.size() < MAX_SOURCES
         ? named.computeIfAbsent(name, unused -> new Counts())
         : named.getOrDefault(name, rest);
   }

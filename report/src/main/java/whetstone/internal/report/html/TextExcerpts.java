@@ -1,7 +1,10 @@
 package whetstone.internal.report.html;
 
+import static java.util.Objects.requireNonNull;
+
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.common.collect.ImmutableList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -12,8 +15,8 @@ import whetstone.internal.core.Json;
 import whetstone.internal.core.Problem;
 
 /**
- * Users' text at a bounded length. A passage is a list of pieces: a string is text, a list of one
- * string is marked text, and a number counts the characters that were cut at that place.
+ * Shortens users' text for the report. A passage is a JSON list of pieces: a string is plain text,
+ * a list of one string is highlighted text, and a number counts the characters cut at that point.
  */
 final class TextExcerpts {
   static final int PASSAGE = 900;
@@ -25,7 +28,7 @@ final class TextExcerpts {
 
   private TextExcerpts() {}
 
-  /** The start and the end, since a prompt ends with its question and a rollout with its answer. */
+  /** Keeps both ends, since a prompt ends with its question and a rollout with its answer. */
   static ArrayNode passage(String text, int longest) {
     ArrayNode pieces = Json.MAPPER.createArrayNode();
     if (text.length() <= longest) {
@@ -39,14 +42,14 @@ final class TextExcerpts {
         .add(text.substring(tail));
   }
 
-  /** A source's, a domain's or the like. Long names that begin alike stay apart. */
+  /** Shortens a name, and adds a hash so that long names with the same start stay distinct. */
   static String name(String name) {
     return name.length() <= NAME && !name.contains("://")
         ? name
         : shorten(note(name), NAME - 8) + " " + Hashes.hex(name).substring(0, 6);
   }
 
-  /** A message or an address, less the user, password and query of any URL in it. */
+  /** Shortens a message, and removes the user, password and query from any URL in it. */
   static String note(String text) {
     String bare = USER.matcher(shorten(text, 8 * NOTE)).replaceAll("");
     return shorten(QUERY.matcher(bare).replaceAll("$1"), NOTE);
@@ -68,15 +71,11 @@ final class TextExcerpts {
         200);
   }
 
-  /** The names with the largest counts first. */
+  /** Returns the names by descending count, and equal counts by name. */
   static List<String> largest(Map<String, ? extends Number> counts) {
-    return counts.entrySet().stream()
-        .sorted(
-            Comparator.<Map.Entry<String, ? extends Number>>comparingDouble(
-                    count -> -count.getValue().doubleValue())
-                .thenComparing(Map.Entry::getKey))
-        .map(Map.Entry::getKey)
-        .toList();
+    Comparator<String> byCount =
+        Comparator.comparingDouble(name -> -requireNonNull(counts.get(name)).doubleValue());
+    return ImmutableList.sortedCopyOf(byCount.thenComparing(name -> name), counts.keySet());
   }
 
   /** The offset, or the one before if it would part a surrogate pair. */

@@ -23,7 +23,9 @@ import whetstone.internal.curation.source.RecordReader;
 import whetstone.internal.storage.dataset.TrainingLogs;
 import whetstone.internal.storage.fs.Location;
 
-/** A run's step logs, as means over so many steps that a curve has a bounded number of points. */
+/**
+ * Turns a run's training metrics into curves, averaged over bins of steps to limit their points.
+ */
 final class TrainingCurves {
   private static final int POINTS = 200;
   private static final int FEWEST_POINTS = 40;
@@ -44,25 +46,23 @@ final class TrainingCurves {
 
   private final List<String> domains;
   private final int domainCount;
-  private final List<Log> logs = new ArrayList<>();
+  private final List<StageCurves> logs = new ArrayList<>();
 
-  /** For each curve and each run of {@code width} steps: its lines, and their sums of x and y. */
-  private record Log(String name, long steps, long width, Map<String, double[][]> curves) {
+  /** One stage's curves. Each bin of {@code width} steps holds a count and the sums of x and y. */
+  private record StageCurves(String name, long steps, long width, Map<String, double[][]> curves) {
     void add(String curve, long step, double value) {
       if (Double.isFinite(value) && step >= 0 && step <= steps) {
         // Step 0, which has only a held-out figure, stays apart.
-        double[] sums =
-            curves
-                .computeIfAbsent(curve, name -> new double[POINTS + 1][3])[
-                (int) ((step + width - 1) / width)];
+        int bin = (int) ((step + width - 1) / width);
+        double[] sums = curves.computeIfAbsent(curve, name -> new double[POINTS + 1][3])[bin];
         sums[0]++;
         sums[1] += (double) step;
         sums[2] += value;
       }
     }
 
-    ObjectNode json(SizeBudget room) {
-      int merged = (int) Math.ceil(Math.ceil((double) steps / width) / room.of(POINTS));
+    ObjectNode json(SizeBudget budget) {
+      int merged = (int) Math.ceil(Math.ceil((double) steps / width) / budget.of(POINTS));
       ObjectNode json =
           Json.object()
               .put("name", TextExcerpts.name(name))
@@ -94,17 +94,16 @@ final class TrainingCurves {
   TrainingCurves(Map<String, Location> folders) {
     Map<String, Double> weights = new HashMap<>();
     Map<String, Long> lengths = new LinkedHashMap<>();
-    folders.forEach(
-        (name, folder) -> {
-          read(
-              folder,
-              line -> {
-                lengths.merge(name, line.path("step").asLong(), Math::max);
-                line.path(WEIGHTS)
-                    .forEachEntry(
-                        (domain, weight) -> weights.merge(domain, weight.asDouble(), Double::sum));
-              });
-        });
+    for (var folder : folders.entrySet()) {
+      read(
+          folder.getValue(),
+          line -> {
+            lengths.merge(folder.getKey(), line.path("step").asLong(), Math::max);
+            line.path(WEIGHTS)
+                .forEachEntry(
+                    (name, weight) -> weights.merge(name, weight.asDouble(), Double::sum));
+          });
+    }
     domainCount = weights.size();
     domains = TextExcerpts.largest(weights).stream().limit(DOMAINS).sorted().toList();
     long total = lengths.values().stream().mapToLong(Long::longValue).sum();
@@ -114,13 +113,13 @@ final class TrainingCurves {
               // The stages share their charts, so they are smoothed alike, unless one is very
               // short.
               long width = (Math.min(total, steps * POINTS / FEWEST_POINTS) + POINTS - 1) / POINTS;
-              Log log = new Log(name, steps, width, new TreeMap<>());
+              StageCurves log = new StageCurves(name, steps, width, new TreeMap<>());
               read(requireNonNull(folders.get(name)), line -> add(log, line));
               logs.add(log);
             });
   }
 
-  private void add(Log log, JsonNode line) {
+  private void add(StageCurves log, JsonNode line) {
     long step = line.path("step").asLong();
     BiConsumer<String, JsonNode> known =
         (curve, value) -> log.add(curve, step, value.isNumber() ? value.asDouble() : Double.NaN);
@@ -141,7 +140,7 @@ final class TrainingCurves {
     }
   }
 
-  /** Only the last line may be broken: a stage that is running, or was killed, can end in half. */
+  /** Reads a metrics log. Its last line may be cut off, if the stage is running or was killed. */
   private static void read(Location folder, Consumer<JsonNode> visitor) {
     Location file = folder.resolve(TrainingLogs.METRICS);
     if (!file.exists() || file.size() == 0) {
@@ -161,12 +160,12 @@ final class TrainingCurves {
     }
   }
 
-  ObjectNode json(SizeBudget room) {
+  ObjectNode json(SizeBudget budget) {
     ObjectNode json =
         Json.object().put("stage_count", logs.size()).put("domain_count", domainCount);
     json.set("domains", Json.tree(domains.stream().map(TextExcerpts::name).toList()));
     ArrayNode stages = json.putArray("stages");
-    room.first(STAGES, logs).forEach(log -> stages.add(log.json(room)));
+    budget.first(STAGES, logs).forEach(log -> stages.add(log.json(budget)));
     return json;
   }
 }

@@ -12,7 +12,9 @@ import whetstone.internal.sampling.stats.Band;
 import whetstone.internal.storage.dataset.Dataset;
 import whetstone.internal.storage.fs.Location;
 
-/** What an estimate's manifest gives reason to warn of. */
+/**
+ * Derives warnings from an estimate's manifest, such as too many truncated or unscored rollouts.
+ */
 public record EstimateWarnings(Dataset estimated) {
   private static final long TOO_MANY_PERCENT = 25;
   private static final String SHOW = "show --rollouts gives each one's status.";
@@ -56,7 +58,7 @@ public record EstimateWarnings(Dataset estimated) {
     return warnings;
   }
 
-  /** The warnings that an evaluation's figures give reason for. */
+  /** Derives the same kinds of warning from an evaluation's figures. */
   public static List<String> ofEvaluation(JsonNode figures) {
     long rollouts = figures.path("rollouts").asLong();
     JsonNode counts =

@@ -17,7 +17,6 @@ import java.util.Comparator;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import whetstone.internal.core.Checked;
@@ -33,8 +32,8 @@ import whetstone.internal.storage.dataset.StoredRollout;
 import whetstone.internal.storage.fs.Location;
 
 /**
- * A file of rollouts made elsewhere, in any format that ingest reads: an id, one response or a list
- * of them, and optionally why each ended.
+ * Reads a file of rollouts that were generated elsewhere, in any format that ingest reads. A row
+ * has an id, one response or a list of them, and optionally their finish reasons.
  */
 public record ImportedRollouts(
     @Key(
@@ -55,27 +54,9 @@ public record ImportedRollouts(
   private static final List<String> RESPONSES =
       List.of("response", "responses", "completion", "completions");
   private static final List<String> FINISHES = List.of("finish_reason", "finish_reasons");
-  private static final Map<String, String> REASONS =
-      Map.of(
-          "",
-          "end",
-          "end",
-          "end",
-          "eos",
-          "end",
-          "end_turn",
-          "end",
-          "stop",
-          "stop",
-          "stop_sequence",
-          "stop",
-          "length",
-          StoredRollout.TRUNCATED,
-          "max_tokens",
-          StoredRollout.TRUNCATED);
 
   /** One of the file's rows. */
-  public record Line(String id, long position, List<String> texts, List<String> finishes)
+  public record ImportedRow(String id, long position, List<String> texts, List<String> finishes)
       implements Serializable {}
 
   /** Reads it all now, so that a wrong row is refused before any work. */
@@ -86,35 +67,30 @@ public record ImportedRollouts(
     }
   }
 
-  public Iterator<Line> lines() {
+  public Iterator<ImportedRow> lines() {
     return Iterators.transform(RecordReader.open(file, RESPONSES), this::line);
   }
 
-  /** What the file calls the problem. */
+  /** Returns the id by which the file refers to this problem. */
   public String id(Problem problem) {
     return Fields.id(problem, idField);
   }
 
   /** One problem's rollouts, numbered in the file's order. */
-  public static List<StoredRollout> rollouts(String prompt, Iterable<Line> lines) {
+  public static List<StoredRollout> rollouts(String prompt, Iterable<ImportedRow> lines) {
     List<StoredRollout> rollouts = new ArrayList<>();
-    for (Line line : ImmutableList.sortedCopyOf(Comparator.comparingLong(Line::position), lines)) {
+    for (ImportedRow line :
+        ImmutableList.sortedCopyOf(Comparator.comparingLong(ImportedRow::position), lines)) {
       for (int index = 0; index < line.texts.size(); index++) {
-        rollouts.add(
-            StoredRollout.of(
-                prompt,
-                rollouts.size(),
-                line.texts.get(index),
-                0,
-                new int[0],
-                line.finishes.get(index),
-                true));
+        String text = line.texts.get(index);
+        String finish = line.finishes.get(index);
+        rollouts.add(StoredRollout.of(prompt, rollouts.size(), text, 0, new int[0], finish, true));
       }
     }
     return rollouts;
   }
 
-  private Line line(RawRecord record) {
+  private ImportedRow line(RawRecord record) {
     if (record.fault() != null) {
       throw wrong(record, record.fault());
     }
@@ -138,7 +114,7 @@ public record ImportedRollouts(
           record,
           "it has %d responses and %d finish reasons".formatted(responses.size(), reasons.size()));
     }
-    return new Line(
+    return new ImportedRow(
         id,
         record.position(),
         responses.stream().map(Json::text).toList(),
@@ -146,14 +122,16 @@ public record ImportedRollouts(
   }
 
   private String finish(RawRecord record, String reason) {
-    String finish = REASONS.get(reason.strip().toLowerCase(Locale.ROOT));
-    if (finish == null) {
-      throw wrong(
-          record,
-          "the finish reason %s is neither stop nor length. Leave out rollouts that failed"
-              .formatted(reason));
-    }
-    return finish;
+    return switch (reason.strip().toLowerCase(Locale.ROOT)) {
+      case "", "end", "eos", "end_turn" -> "end";
+      case "stop", "stop_sequence" -> "stop";
+      case "length", "max_tokens" -> StoredRollout.TRUNCATED;
+      default ->
+          throw wrong(
+              record,
+              "the finish reason %s is neither stop nor length. Leave out rollouts that failed"
+                  .formatted(reason));
+    };
   }
 
   /** The values of the first of these fields that the row has. */

@@ -1,7 +1,5 @@
 package whetstone.internal.report.rollouts;
 
-import static java.util.Objects.requireNonNull;
-
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.collect.ArrayListMultimap;
 import com.google.common.collect.Iterators;
@@ -11,7 +9,6 @@ import java.util.Comparator;
 import java.util.Iterator;
 import java.util.List;
 import java.util.function.Consumer;
-import whetstone.internal.core.Estimate;
 import whetstone.internal.core.Hashes;
 import whetstone.internal.core.Problem;
 import whetstone.internal.storage.dataset.Dataset;
@@ -21,36 +18,39 @@ import whetstone.internal.storage.dataset.StoredVerdict;
 import whetstone.internal.storage.fs.Location;
 
 /**
- * The part of a {@link StoredRolloutReader} that lies in a few of its store's files, so that it
- * costs the same however large the store. It has the first model's rollouts only, and scores
- * nothing.
+ * Reads an estimate's rollouts from only a few of its store's files, so that its cost does not grow
+ * with the store. It has only the first model's rollouts, and scores nothing.
  */
 public final class RolloutPreview {
   private static final int TASKS = 12;
   private static final int ROLLOUTS_OF_A_TASK = 1000;
 
-  /** A task that rescored holds verdicts alone, in files that match no rollouts' in order. */
+  /**
+   * Larger, because a task that only rescored stores verdicts in no order that matches the
+   * rollouts'.
+   */
   private static final int VERDICTS_OF_A_RESCORING = 20_000;
 
   private static final long MOST_CHARACTERS = 50_000_000;
 
-  private final ScoringSpec marking;
+  private final ScoringSpec scoringSpec;
   private final ListMultimap<String, StoredRollout> rollouts = ArrayListMultimap.create();
   private final ListMultimap<String, StoredVerdict> verdicts = ArrayListMultimap.create();
 
   public RolloutPreview(Dataset estimated, Consumer<Location> damaged) {
-    StoredRolloutReader transcript = new StoredRolloutReader(estimated, damaged);
-    marking = transcript.first;
-    RolloutPartition series = transcript.series("rollouts");
+    StoredRolloutReader reader = new StoredRolloutReader(estimated, damaged);
+    scoringSpec = reader.first;
+    RolloutPartition partition = reader.partition("rollouts");
     List<String> generating = new ArrayList<>();
     List<String> rescoring = new ArrayList<>();
     long characters = 0;
-    for (String task : series.tasks().stream().sorted(Comparator.comparing(Hashes::hex)).toList()) {
+    for (String task :
+        partition.tasks().stream().sorted(Comparator.comparing(Hashes::hex)).toList()) {
       if (generating.size() == TASKS || characters > MOST_CHARACTERS) {
         break;
       }
       Iterator<StoredRollout> some =
-          Iterators.limit(series.rollouts(task, damaged), ROLLOUTS_OF_A_TASK);
+          Iterators.limit(partition.rollouts(task, damaged), ROLLOUTS_OF_A_TASK);
       (some.hasNext() ? generating : rescoring).add(task);
       while (characters <= MOST_CHARACTERS && some.hasNext()) {
         StoredRollout rollout = some.next();
@@ -59,10 +59,11 @@ public final class RolloutPreview {
       }
     }
     // Problems with one prompt share a rollout, and have a verdict each.
-    generating.forEach(task -> note(series.verdicts(task, damaged), 2 * ROLLOUTS_OF_A_TASK));
+    generating.forEach(
+        task -> addVerdicts(partition.verdicts(task, damaged), 2 * ROLLOUTS_OF_A_TASK));
     rescoring.stream()
         .limit(TASKS)
-        .forEach(task -> note(series.verdicts(task, damaged), VERDICTS_OF_A_RESCORING));
+        .forEach(task -> addVerdicts(partition.verdicts(task, damaged), VERDICTS_OF_A_RESCORING));
   }
 
   /** Whether it may have rollouts for the problem with this id. */
@@ -72,18 +73,13 @@ public final class RolloutPreview {
 
   /** Those that the estimate counted, as {@link StoredRolloutReader#lines} gives them. */
   public List<ObjectNode> lines(Problem problem) {
-    ScoringSpec.Claim claim = marking.claim(problem);
-    Estimate estimate = requireNonNull(problem.estimate());
-    return claim
-        .recall(rollouts.get(claim.prompt()), verdicts.get(claim.id()))
-        .headMap(estimate.rollouts() + estimate.undecided())
-        .values()
-        .stream()
-        .map(known -> StoredRolloutReader.line(problem, estimate.policy(), known))
-        .toList();
+    ScoringSpec.LookupKey lookupKey = scoringSpec.lookupKey(problem);
+    return StoredRolloutReader.lines(
+        problem,
+        lookupKey.findRollouts(rollouts.get(lookupKey.prompt()), verdicts.get(lookupKey.id())));
   }
 
-  private void note(Iterator<StoredVerdict> stored, int most) {
+  private void addVerdicts(Iterator<StoredVerdict> stored, int most) {
     Iterators.filter(Iterators.limit(stored, most), one -> rollouts.containsKey(one.prompt()))
         .forEachRemaining(verdict -> verdicts.put(verdict.id(), verdict));
   }

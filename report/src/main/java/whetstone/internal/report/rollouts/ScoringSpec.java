@@ -29,7 +29,8 @@ import whetstone.internal.verify.Scoring;
 import whetstone.verify.Verdict;
 
 /**
- * How problems are posed and judged, and so which stored rollouts and verdicts are theirs.
+ * Says how problems are prompted and scored, which decides the stored rollouts and verdicts that
+ * they can reuse.
  *
  * @param verifier judges in place of each problem's own, which still words the instruction
  */
@@ -37,24 +38,30 @@ public record ScoringSpec(
     Scoring scoring, @Nullable String verifier, @Nullable ImportedRollouts imported)
     implements Serializable {
   /**
-   * A rollout that need not be generated.
+   * A stored or imported rollout, with its verdict if it has one.
    *
    * @param stored false if it has only just been imported
    */
-  public record Known(StoredRollout rollout, @Nullable StoredVerdict verdict, boolean stored)
+  public record CachedRollout(
+      StoredRollout rollout, @Nullable StoredVerdict verdict, boolean stored)
       implements Serializable {
-    /** A verifier that could not decide may only have run out of time, so it is asked again. */
+    /**
+     * A rollout that the verifier could not decide is scored again, since it may only have timed
+     * out.
+     */
     public boolean needsScoring() {
       return verdict == null || verdict.correct() == null;
     }
 
-    public Known slim() {
-      return needsScoring() || !stored ? this : new Known(rollout.withoutText(), verdict, true);
+    public CachedRollout compact() {
+      return needsScoring() || !stored
+          ? this
+          : new CachedRollout(rollout.withoutText(), verdict, true);
     }
   }
 
-  /** A problem, less all that finding its rollouts and verdicts does not need. */
-  public record Claim(String id, String prompt, String verifier, int version, String options)
+  /** The fields by which a problem's rollouts and verdicts are found. {@code prompt} is a hash. */
+  public record LookupKey(String id, String prompt, String verifier, int version, String options)
       implements Serializable {
     public StoredVerdict verdict(StoredRollout rollout, Verdict verdict) {
       return new StoredVerdict(
@@ -72,54 +79,53 @@ public record ScoringSpec(
     }
 
     /**
-     * Its rollouts by number, from those of its prompt. Of two with one number, the lower hash
-     * wins.
+     * Pairs the prompt's rollouts with this problem's verdicts, by rollout number. If two rollouts
+     * have the same number, the one with the lower response hash is used.
      */
-    public SortedMap<Integer, Known> recall(
+    public SortedMap<Integer, CachedRollout> findRollouts(
         Iterable<StoredRollout> rollouts, Iterable<StoredVerdict> verdicts) {
       Map<String, StoredVerdict> byResponse = new HashMap<>();
       for (StoredVerdict verdict : verdicts) {
-        if (equals(
-            new Claim(
-                verdict.id(),
-                verdict.prompt(),
-                verdict.verifier(),
-                verdict.version(),
-                verdict.options()))) {
+        if (verdict.id().equals(id)
+            && verdict.prompt().equals(prompt)
+            && verdict.verifier().equals(verifier)
+            && verdict.version() == version
+            && verdict.options().equals(options)) {
           byResponse.merge(verdict.response(), verdict, BinaryOperator.minBy(BEST_FIRST));
         }
       }
-      SortedMap<Integer, Known> known = new TreeMap<>();
+      SortedMap<Integer, CachedRollout> cached = new TreeMap<>();
       for (StoredRollout rollout : rollouts) {
-        known.merge(
+        cached.merge(
             rollout.number(),
-            new Known(rollout, byResponse.get(rollout.response()), true),
+            new CachedRollout(rollout, byResponse.get(rollout.response()), true),
             BinaryOperator.minBy(Comparator.comparing(one -> one.rollout().response())));
       }
-      return known;
+      return cached;
     }
   }
 
-  /** Some of a series, in memory. */
-  public static final class Shelf {
+  /** Holds some tasks' stored rollouts and verdicts in memory, by prompt. */
+  public static final class InMemoryIndex {
     private final ListMultimap<String, StoredRollout> rollouts = ArrayListMultimap.create();
     private final ListMultimap<String, StoredVerdict> verdicts = ArrayListMultimap.create();
 
-    public Shelf(
-        RolloutPartition series,
+    public InMemoryIndex(
+        RolloutPartition partition,
         List<String> tasks,
         Predicate<String> prompts,
         Consumer<Location> damaged) {
       for (String task : tasks) {
-        Iterators.filter(series.rollouts(task, damaged), row -> prompts.test(row.prompt()))
+        Iterators.filter(partition.rollouts(task, damaged), row -> prompts.test(row.prompt()))
             .forEachRemaining(row -> rollouts.put(row.prompt(), row));
-        Iterators.filter(series.verdicts(task, damaged), row -> prompts.test(row.prompt()))
+        Iterators.filter(partition.verdicts(task, damaged), row -> prompts.test(row.prompt()))
             .forEachRemaining(row -> verdicts.put(row.prompt(), row));
       }
     }
 
-    public SortedMap<Integer, Known> recall(Claim claim) {
-      return claim.recall(rollouts.get(claim.prompt()), verdicts.get(claim.prompt()));
+    public SortedMap<Integer, CachedRollout> findRollouts(LookupKey lookupKey) {
+      return lookupKey.findRollouts(
+          rollouts.get(lookupKey.prompt()), verdicts.get(lookupKey.prompt()));
     }
   }
 
@@ -131,7 +137,7 @@ public record ScoringSpec(
     return requireNonNullElse(verifier, problem.verifier());
   }
 
-  public Claim claim(Problem problem) {
+  public LookupKey lookupKey(Problem problem) {
     List<Object> asked = new ArrayList<>();
     for (Map<String, String> message : scoring.pose(problem)) {
       asked.addAll(
@@ -142,7 +148,7 @@ public record ScoringSpec(
       asked.add(imported.id(problem));
     }
     String name = verifierOf(problem);
-    return new Claim(
+    return new LookupKey(
         problem.id(),
         Hashes.hex(asked.toArray()),
         name,

@@ -10,6 +10,7 @@ import com.google.common.primitives.Longs;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
+import java.util.SortedMap;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -23,7 +24,7 @@ import whetstone.internal.storage.dataset.RolloutStore;
 import whetstone.internal.storage.fs.Location;
 import whetstone.internal.verify.Scoring;
 
-/** The rollouts that an estimate counted, with their verdicts, read without Spark. */
+/** Reads the rollouts that an estimate counted, with their verdicts, without Spark. */
 public final class StoredRolloutReader {
   /**
    * The store is read once for this many rollouts, which are held in memory to put them in order.
@@ -72,7 +73,7 @@ public final class StoredRolloutReader {
     second = new ScoringSpec(scoring, verifier, null);
   }
 
-  /** One for each rollout, in the order of problems, models and numbers. */
+  /** Returns one JSON object for each rollout, ordered by problem, model and number. */
   public Iterable<ObjectNode> lines() {
     long rollouts =
         findings
@@ -87,51 +88,57 @@ public final class StoredRolloutReader {
   }
 
   private List<ObjectNode> lines(List<Problem> problems) {
-    ScoringSpec.Shelf own = shelf("rollouts", first, problems);
-    ScoringSpec.Shelf strong = shelf("strong", second, problems);
+    ScoringSpec.InMemoryIndex own = loadIndex("rollouts", first, problems);
+    ScoringSpec.InMemoryIndex strong = loadIndex("strong", second, problems);
     List<ObjectNode> lines = new ArrayList<>();
     for (Problem problem : problems) {
-      Estimate estimate = requireNonNull(problem.estimate());
-      own.recall(first.claim(problem))
-          .headMap(estimate.rollouts() + estimate.undecided())
-          .values()
-          .forEach(known -> lines.add(line(problem, estimate.policy(), known)));
-      String policy = estimate.strongPolicy();
+      lines.addAll(lines(problem, own.findRollouts(first.lookupKey(problem))));
+      String policy = requireNonNull(problem.estimate()).strongPolicy();
       if (policy != null) {
         strong
-            .recall(second.claim(problem))
+            .findRollouts(second.lookupKey(problem))
             .headMap(settings.at("/strong/rollouts").asInt())
             .values()
-            .forEach(known -> lines.add(line(problem, policy, known)));
+            .forEach(cached -> lines.add(line(problem, policy, cached)));
       }
     }
     return lines;
   }
 
-  RolloutPartition series(String model) {
+  RolloutPartition partition(String model) {
     return store.series(findings.path(model).path("series").asText());
   }
 
-  private ScoringSpec.Shelf shelf(String model, ScoringSpec marking, List<Problem> problems) {
-    RolloutPartition series = series(model);
+  private ScoringSpec.InMemoryIndex loadIndex(
+      String model, ScoringSpec scoringSpec, List<Problem> problems) {
+    RolloutPartition partition = partition(model);
     Set<String> prompts =
         problems.stream()
-            .map(problem -> marking.claim(problem).prompt())
+            .map(problem -> scoringSpec.lookupKey(problem).prompt())
             .collect(Collectors.toSet());
-    return new ScoringSpec.Shelf(
-        series, findings.has(model) ? series.tasks() : List.of(), prompts::contains, damaged);
+    return new ScoringSpec.InMemoryIndex(
+        partition, findings.has(model) ? partition.tasks() : List.of(), prompts::contains, damaged);
   }
 
-  static ObjectNode line(Problem problem, String policy, ScoringSpec.Known known) {
+  /** One line for each of the first model's rollouts that the problem's estimate counted. */
+  static List<ObjectNode> lines(
+      Problem problem, SortedMap<Integer, ScoringSpec.CachedRollout> stored) {
+    Estimate estimate = requireNonNull(problem.estimate());
+    return stored.headMap(estimate.rollouts() + estimate.undecided()).values().stream()
+        .map(cached -> line(problem, estimate.policy(), cached))
+        .toList();
+  }
+
+  private static ObjectNode line(Problem problem, String policy, ScoringSpec.CachedRollout cached) {
     ObjectNode line =
         Json.object()
             .put("id", problem.id())
             .put("policy", policy)
-            .put("number", known.rollout().number())
-            .put("response", known.rollout().text())
-            .put("tokens", known.rollout().tokens())
-            .put("finish_reason", known.rollout().finishReason());
-    JsonNode verdict = known.verdict() == null ? Json.object() : Json.tree(known.verdict());
+            .put("number", cached.rollout().number())
+            .put("response", cached.rollout().text())
+            .put("tokens", cached.rollout().tokens())
+            .put("finish_reason", cached.rollout().finishReason());
+    JsonNode verdict = cached.verdict() == null ? Json.object() : Json.tree(cached.verdict());
     Stream.of("verifier", "correct", "reward", "extracted", "status")
         .forEach(name -> line.set(name, verdict.get(name)));
     return line;

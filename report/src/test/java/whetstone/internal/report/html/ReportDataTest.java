@@ -97,7 +97,7 @@ class ReportDataTest {
   void sourcesPastThoseToldApartAreStillCounted() {
     SourceCounts ingest = new SourceCounts();
     IntStream.range(0, 30_000).forEach(n -> ingest.read(n % 2 == 0 ? "large" : "small " + n));
-    SourceCounts next = ingest.passedOn();
+    SourceCounts next = ingest.forNextStep();
     Stream.of("large", "large", "small 29999").forEach(source -> next.dropped(source, "leak"));
     ArrayNode shown = next.json(SizeBudget.FULL);
     assertThat(shown).hasSize(41);
@@ -189,7 +189,7 @@ class ReportDataTest {
 
   @Test
   void halfASurrogatePairIsShownAsUnknown() {
-    assertThat(HtmlPage.of(room -> Json.object().put("name", "a\ud83db😀")))
+    assertThat(HtmlPage.of(budget -> Json.object().put("name", "a\ud83db😀")))
         .contains("\"a\uFFFDb😀\"");
   }
 

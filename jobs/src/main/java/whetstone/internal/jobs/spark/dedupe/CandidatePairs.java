@@ -6,42 +6,44 @@ import java.util.stream.IntStream;
 import whetstone.internal.core.LongIndex;
 
 /**
- * The rows that a slice's rows may be copies of.
+ * Lists, for the rows of one slice, the rows that they may be copies of.
  *
  * @param originals for each row, as {@link SliceHashes#originals} gives them
- * @param pairs in order, a row above the place of an earlier row that shares a bucket with it
+ * @param pairs sorted; each has a row's number in its high bits, and the id of an earlier row in
+ *     the same bucket in its low bits
  */
 @SuppressWarnings("ArrayRecordComponent") // Never compared or changed.
 record CandidatePairs(int slice, long[] originals, long[] pairs) implements Serializable {
-  /** A row is compared with at most this many of the earliest in each bucket. */
-  private static final int ANCHORS = 8;
+  /** A row is compared with at most this many of the earliest rows in each MinHash bucket. */
+  private static final int BUCKET_PREFIX = 8;
 
-  /** Past this many in one bucket, a row is compared with only its first. */
-  private static final int CROWD = 256;
+  /** After this many rows in a bucket, further ones are compared with its first row only. */
+  private static final int LARGE_BUCKET = 256;
 
   /** A row is compared with at most this many in all. */
   private static final int MOST_COMPARISONS = 16;
 
-  /** From the buckets and places that met, sends each row the earlier ones to compare it with. */
-  static void pair(long[] met, ShuffleBatch mail) {
-    int count = met.length / 2;
+  /** Groups the received (bucket, row id) entries by bucket, and sends each row its candidates. */
+  static void pair(long[] received, ShuffleBatch batch) {
+    int count = received.length / 2;
     LongIndex buckets = new LongIndex(count / 2);
     int[] sizes = new int[count];
-    // A list through the anchors of each bucket, latest first.
+    // A linked list through each bucket's earliest entries, latest first.
     int[] latest = new int[count];
     int[] previous = new int[count];
     int[] first = new int[count];
     for (int entry = 0; entry < count; entry++) {
-      int bucket = buckets.add(met[2 * entry]);
-      long place = met[2 * entry + 1];
+      int bucket = buckets.add(received[2 * entry]);
+      long rowId = received[2 * entry + 1];
       int size = sizes[bucket]++;
-      int anchor = size < CROWD ? latest[bucket] : first[bucket];
-      for (int left = size < CROWD ? Math.min(size, ANCHORS) : 1; left > 0; left--) {
-        mail.send(
-            RowId.slice(place), ((long) RowId.row(place) << RowId.BITS) | met[2 * anchor + 1]);
-        anchor = previous[anchor];
+      int earlierEntry = size < LARGE_BUCKET ? latest[bucket] : first[bucket];
+      for (int left = size < LARGE_BUCKET ? Math.min(size, BUCKET_PREFIX) : 1; left > 0; left--) {
+        batch.send(
+            RowId.slice(rowId),
+            ((long) RowId.row(rowId) << RowId.BITS) | received[2 * earlierEntry + 1]);
+        earlierEntry = previous[earlierEntry];
       }
-      if (size < ANCHORS) {
+      if (size < BUCKET_PREFIX) {
         first[bucket] = size == 0 ? entry : first[bucket];
         previous[entry] = latest[bucket];
         latest[bucket] = entry;
@@ -73,22 +75,22 @@ record CandidatePairs(int slice, long[] originals, long[] pairs) implements Seri
     return originals[row] != RowId.of(slice, row);
   }
 
-  /** The place of the row that survives in this one's stead. */
+  /** Returns the id of the row that is kept instead of this one. */
   long original(int row) {
     return originals[row] < 0 ? ~originals[row] : originals[row];
   }
 
-  /** Asks, once, for each row that is claimed. Only those that will be compared need their text. */
-  void request(ShuffleBatch mail) {
+  /** Requests each candidate row once. Only those that will be compared need their text. */
+  void request(ShuffleBatch batch) {
     LongIndex asked = new LongIndex(1024);
     Arrays.stream(pairs)
         .map(CandidatePairs::earlier)
         .filter(asked::isNew)
-        .forEach(place -> RowRequests.send(mail, place, slice, true));
+        .forEach(rowId -> RowRequests.send(batch, rowId, slice, true));
     IntStream.range(0, originals.length)
         .filter(this::isExactCopy)
         .mapToLong(this::original)
         .filter(asked::isNew)
-        .forEach(place -> RowRequests.send(mail, place, slice, false));
+        .forEach(rowId -> RowRequests.send(batch, rowId, slice, false));
   }
 }

@@ -16,7 +16,7 @@ import whetstone.internal.curation.text.DuplicateSignature;
 import whetstone.internal.storage.dataset.ShardSlice;
 
 /**
- * What a slice needs to know of a row that it claims.
+ * The fields of a row that another slice fetches, to compare with it or to cite it in a drop.
  *
  * @param text empty unless it will be compared
  */
@@ -34,11 +34,11 @@ record CandidateRow(
       wanted.set(request.row());
       compared.set(request.row(), compared.get(request.row()) || request.withText());
     }
-    Map<Integer, CandidateRow> cards = new HashMap<>();
+    Map<Integer, CandidateRow> candidateRows = new HashMap<>();
     slice.visit(
         wanted,
         (problem, row) ->
-            cards.put(
+            candidateRows.put(
                 row,
                 new CandidateRow(
                     problem.id(),
@@ -47,7 +47,7 @@ record CandidateRow(
                     compared.get(row) ? problem.text() : "",
                     problem.verifier(),
                     compared.get(row) ? AnswerKey.of(problem.answer()) : 0)));
-    return request -> cards.get(request.row());
+    return request -> candidateRows.get(request.row());
   }
 
   DuplicateSignature signature() {

@@ -2,6 +2,7 @@ package whetstone.internal.jobs.spark.dedupe;
 
 import static java.util.Objects.requireNonNull;
 
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.cache.CacheBuilder;
 import com.google.common.cache.CacheLoader;
 import com.google.common.cache.LoadingCache;
@@ -24,56 +25,60 @@ import whetstone.internal.curation.text.DuplicateSignature;
 import whetstone.internal.storage.dataset.ShardSlice;
 
 /**
- * A slice's confirmed copies.
+ * Holds the rows of one slice that were confirmed as copies, with the drop for each.
  *
  * @param exact the drop for each value of {@link CandidatePairs#originals}
  * @param near for each row, the earlier rows that it is a near copy of, in order
  */
 record ConfirmedDuplicates(
-    CandidatePairs claims, Map<Long, Drop> exact, Map<Integer, List<Near>> near)
+    CandidatePairs candidates, Map<Long, Drop> exact, Map<Integer, List<NearMatch>> near)
     implements Serializable {
-  /** One is enough unless it is a copy itself. */
+  /** One match would do, but the matched row may turn out to be a near copy itself. */
   private static final int MOST_MATCHES = 3;
 
-  record Near(long earlier, Drop drop) implements Serializable {}
+  record NearMatch(long earlier, Drop drop) implements Serializable {}
 
   static ConfirmedDuplicates confirm(
-      ShardSlice slice, CandidatePairs claims, Map<Long, CandidateRow> cards, double threshold) {
+      ShardSlice slice,
+      CandidatePairs candidates,
+      Map<Long, CandidateRow> candidateRows,
+      double threshold) {
     Map<Long, Drop> exact = new HashMap<>();
-    for (int row = 0; row < claims.originals().length; row++) {
-      if (claims.isExactCopy(row)) {
-        CandidateRow card = requireNonNull(cards.get(claims.original(row)));
+    for (int row = 0; row < candidates.originals().length; row++) {
+      if (candidates.isExactCopy(row)) {
+        CandidateRow candidate = requireNonNull(candidateRows.get(candidates.original(row)));
         exact.computeIfAbsent(
-            claims.originals()[row],
+            candidates.originals()[row],
             original ->
                 original >= 0
-                    ? new Drop("exact_copy", card.evidence())
+                    ? new Drop("exact_copy", candidate.evidence())
                     : new Drop(
-                        "conflicting_answer", card.evidence().put("kept_answer", card.answer())));
+                        "conflicting_answer",
+                        candidate.evidence().put("kept_answer", candidate.answer())));
       }
     }
     return new ConfirmedDuplicates(
-        new CandidatePairs(claims.slice(), claims.originals(), new long[0]),
+        new CandidatePairs(candidates.slice(), candidates.originals(), new long[0]),
         exact,
-        near(slice, claims.pairs(), cards, threshold));
+        near(slice, candidates.pairs(), candidateRows, threshold));
   }
 
-  private static Map<Integer, List<Near>> near(
-      ShardSlice slice, long[] pairs, Map<Long, CandidateRow> cards, double threshold) {
+  private static Map<Integer, List<NearMatch>> near(
+      ShardSlice slice, long[] pairs, Map<Long, CandidateRow> candidateRows, double threshold) {
     LoadingCache<Long, DuplicateSignature> signatures =
         CacheBuilder.newBuilder()
             .concurrencyLevel(1)
             .maximumSize(1000)
-            .build(CacheLoader.from(place -> requireNonNull(cards.get(place)).signature()));
+            .build(CacheLoader.from(rowId -> requireNonNull(candidateRows.get(rowId)).signature()));
     BitSet rows = new BitSet();
     Arrays.stream(pairs).forEach(pair -> rows.set(CandidatePairs.row(pair)));
     LongBuffer next = LongBuffer.wrap(pairs);
-    Map<Integer, List<Near>> near = new HashMap<>();
+    Map<Integer, List<NearMatch>> near = new HashMap<>();
     slice.visit(
         rows,
         (problem, row) -> {
           DuplicateSignature own = DuplicateSignature.of(problem);
-          List<Near> matches = new ArrayList<>();
+          List<NearMatch> matches = new ArrayList<>();
           while (next.hasRemaining() && CandidatePairs.row(pairs[next.position()]) == row) {
             long earlier = CandidatePairs.earlier(next.get());
             double similarity =
@@ -81,14 +86,10 @@ record ConfirmedDuplicates(
                     ? signatures.getUnchecked(earlier).similarity(own)
                     : 0;
             if (similarity >= threshold) {
+              ObjectNode evidence = requireNonNull(candidateRows.get(earlier)).evidence();
               matches.add(
-                  new Near(
-                      earlier,
-                      new Drop(
-                          "near_copy",
-                          requireNonNull(cards.get(earlier))
-                              .evidence()
-                              .put("similarity", similarity))));
+                  new NearMatch(
+                      earlier, new Drop("near_copy", evidence.put("similarity", similarity))));
               near.put(row, matches);
             }
           }
@@ -96,38 +97,41 @@ record ConfirmedDuplicates(
     return near;
   }
 
-  /** A match counts only if its earlier row has none of its own, and so is sure to survive. */
-  ConfirmedDuplicates against(Set<Long> doubtful) {
-    Map<Integer, List<Near>> sure = new HashMap<>();
+  /**
+   * Keeps each row's first match to a row that is no near copy itself, and so is sure to survive.
+   */
+  ConfirmedDuplicates withoutMatchesTo(Set<Long> nearCopies) {
+    Map<Integer, List<NearMatch>> confirmed = new HashMap<>();
     near.forEach(
         (row, matches) ->
             matches.stream()
-                .filter(match -> !doubtful.contains(match.earlier()))
+                .filter(match -> !nearCopies.contains(match.earlier()))
                 .findFirst()
-                .ifPresent(match -> sure.put(row, List.of(match))));
-    return new ConfirmedDuplicates(claims, exact, sure);
+                .ifPresent(match -> confirmed.put(row, List.of(match))));
+    return new ConfirmedDuplicates(candidates, exact, confirmed);
   }
 
   /** The drop of a row that is a near copy. */
   @Nullable Drop nearDrop(int row) {
-    List<Near> matches = near.get(row);
+    List<NearMatch> matches = near.get(row);
     return matches == null ? null : matches.get(0).drop();
   }
 
   /**
-   * The slice's rows. An exact copy of a row that is {@code gone} as a near copy goes as it did.
+   * Returns the slice's rows with their drops. An exact copy of a row that was dropped as a near
+   * copy gets that row's drop, from {@code droppedOriginals}.
    */
-  Iterator<Row> rows(ShardSlice slice, Map<Long, Drop> gone) {
+  Iterator<Row> rows(ShardSlice slice, Map<Long, Drop> droppedOriginals) {
     AtomicInteger next = new AtomicInteger();
     return Iterators.transform(
         slice.rows(),
         stored -> {
           int row = next.getAndIncrement();
-          long original = claims.originals()[row];
+          long original = candidates.originals()[row];
           return new Row(
               stored.problem(),
-              claims.isExactCopy(row)
-                  ? gone.getOrDefault(original, exact.get(original))
+              candidates.isExactCopy(row)
+                  ? droppedOriginals.getOrDefault(original, exact.get(original))
                   : nearDrop(row));
         });
   }

@@ -50,12 +50,14 @@ public record DedupeJob(
   }
 
   private JavaRDD<Row> rows(JavaRDD<ShardSlice> slices, LongAccumulator meter) {
-    JavaRDD<CandidatePairs> claims = claims(slices, meter).persist(StorageLevel.DISK_ONLY());
+    JavaRDD<CandidatePairs> candidates =
+        candidates(slices, meter).persist(StorageLevel.DISK_ONLY());
     RowRequests requests =
-        new RowRequests(ShuffleBatch.exchange(claims, (slice, own, mail) -> own.request(mail)));
+        new RowRequests(
+            ShuffleBatch.exchange(candidates, (slice, own, batch) -> own.request(batch)));
     JavaRDD<ConfirmedDuplicates> found =
         slices
-            .zip(claims)
+            .zip(candidates)
             .zip(requests.answer(slices, CandidateRow::read))
             .map(
                 all -> {
@@ -64,23 +66,24 @@ public record DedupeJob(
                       all._1()._1(), all._1()._2(), all._2(), threshold);
                 })
             .persist(StorageLevel.DISK_ONLY());
-    JavaRDD<ConfirmedDuplicates> sure =
+    JavaRDD<ConfirmedDuplicates> confirmed =
         found
             .zip(
                 requests.answer(
                     found,
                     (own, asked) -> request -> own.near().containsKey(request.row()) ? true : null))
-            .map(both -> both._1().against(both._2().keySet()));
-    JavaRDD<Map<Long, Drop>> gone =
-        requests.answer(sure, (own, asked) -> request -> own.nearDrop(request.row()));
+            .map(both -> both._1().withoutMatchesTo(both._2().keySet()));
+    JavaRDD<Map<Long, Drop>> droppedOriginals =
+        requests.answer(confirmed, (own, asked) -> request -> own.nearDrop(request.row()));
     return slices
-        .zip(sure)
-        .zip(gone)
+        .zip(confirmed)
+        .zip(droppedOriginals)
         .flatMap(all -> SparkJob.counted(all._1()._2().rows(all._1()._1(), all._2()), meter));
   }
 
-  private static JavaRDD<CandidatePairs> claims(JavaRDD<ShardSlice> slices, LongAccumulator meter) {
-    JavaRDD<SliceHashes> sketches =
+  private static JavaRDD<CandidatePairs> candidates(
+      JavaRDD<ShardSlice> slices, LongAccumulator meter) {
+    JavaRDD<SliceHashes> hashes =
         slices
             .map(
                 slice -> {
@@ -88,20 +91,21 @@ public record DedupeJob(
                   return SliceHashes.of(TaskContext.getPartitionId(), slice);
                 })
             .persist(StorageLevel.DISK_ONLY());
-    JavaRDD<long[]> settled =
+    JavaRDD<long[]> resolved =
         ShuffleBatch.exchange(
-            ShuffleBatch.exchange(sketches, (slice, sketch, mail) -> sketch.sendKeys(mail)),
-            (meeting, met, mail) -> SliceHashes.settle(met, mail));
+            ShuffleBatch.exchange(
+                hashes, (slice, sliceHashes, batch) -> sliceHashes.sendKeys(batch)),
+            (partition, received, batch) -> SliceHashes.resolveExactCopies(received, batch));
     JavaPairRDD<SliceHashes, long[]> exact =
-        sketches
-            .zip(settled)
+        hashes
+            .zip(resolved)
             .mapToPair(both -> new Tuple2<>(both._1(), both._1().originals(both._2())));
     JavaRDD<long[]> pairs =
         ShuffleBatch.exchange(
             ShuffleBatch.exchange(
                 exact.map(both -> both),
-                (slice, both, mail) -> both._1().sendBuckets(slice, both._2(), mail)),
-            (meeting, met, mail) -> CandidatePairs.pair(met, mail));
+                (slice, both, batch) -> both._1().sendBuckets(slice, both._2(), batch)),
+            (partition, received, batch) -> CandidatePairs.pair(received, batch));
     return exact
         .values()
         .zip(pairs)

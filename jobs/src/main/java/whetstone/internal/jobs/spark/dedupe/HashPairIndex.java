@@ -3,7 +3,10 @@ package whetstone.internal.jobs.spark.dedupe;
 import whetstone.internal.core.Hashes;
 import whetstone.internal.core.LongIndex;
 
-/** Numbers distinct pairs of hashes from 0. Pairs, since 64 bits collide among a billion rows. */
+/**
+ * Gives each distinct pair of hashes a number, counting from 0. It takes pairs because single
+ * 64-bit hashes collide among a billion rows.
+ */
 final class HashPairIndex {
   private final LongIndex numbers;
   private final long[] seconds;

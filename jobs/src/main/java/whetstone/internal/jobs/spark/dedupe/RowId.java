@@ -1,6 +1,6 @@
 package whetstone.internal.jobs.spark.dedupe;
 
-/** A row's slice and its number within it, packed so that places sort as origins do. */
+/** Packs a slice's number and a row's number within it into a long that sorts in input order. */
 final class RowId {
   /** A slice has at most {@link ShardWriter#MOST_ROWS} rows. */
   private static final int ROW_BITS = 16;
@@ -13,11 +13,11 @@ final class RowId {
     return ((long) slice << ROW_BITS) | row;
   }
 
-  static int slice(long place) {
-    return (int) (place >>> ROW_BITS);
+  static int slice(long rowId) {
+    return (int) (rowId >>> ROW_BITS);
   }
 
-  static int row(long place) {
-    return (int) place & ((1 << ROW_BITS) - 1);
+  static int row(long rowId) {
+    return (int) rowId & ((1 << ROW_BITS) - 1);
   }
 }

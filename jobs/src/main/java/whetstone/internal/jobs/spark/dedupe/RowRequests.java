@@ -14,22 +14,23 @@ import org.apache.spark.api.java.JavaRDD;
 import org.jspecify.annotations.Nullable;
 import scala.Tuple2;
 
-/** Which slices have asked about which rows. Answers go to them, and to no others. */
+/** Records which slices requested which rows, so that a reply is shuffled only to its requester. */
 record RowRequests(JavaRDD<long[]> received) {
-  /** One slice's question about a row of another. */
-  record Request(int row, int asker, boolean withText) {}
+  /** A request by the slice {@code requester} for a row of another slice. */
+  record Request(int row, int requester, boolean withText) {}
 
-  /** Answers a slice's requests from its element; null is no answer. */
-  interface Answers<T, A> extends Serializable {
+  /** Builds the replies to a slice's requests from its RDD element. Null means no reply. */
+  interface Responder<T, A> extends Serializable {
     Function<Request, @Nullable A> from(T element, List<Request> requests);
   }
 
-  static void send(ShuffleBatch mail, long place, int asker, boolean withText) {
-    mail.send(RowId.slice(place), (RowId.of(asker, RowId.row(place)) << 1) | (withText ? 1 : 0));
+  static void send(ShuffleBatch batch, long rowId, int requester, boolean withText) {
+    batch.send(
+        RowId.slice(rowId), (RowId.of(requester, RowId.row(rowId)) << 1) | (withText ? 1 : 0));
   }
 
-  /** For each slice, the answers to what it asked, by the place that it asked about. */
-  <T, A> JavaRDD<Map<Long, A>> answer(JavaRDD<T> elements, Answers<T, A> answers) {
+  /** Returns, for each requesting slice, its replies by the id of the requested row. */
+  <T, A> JavaRDD<Map<Long, A>> answer(JavaRDD<T> elements, Responder<T, A> answers) {
     return received
         .zip(elements)
         .mapPartitionsWithIndex(
@@ -50,7 +51,7 @@ record RowRequests(JavaRDD<long[]> received) {
   }
 
   private static <T, A> Iterator<Tuple2<Integer, Map<Long, A>>> reply(
-      int slice, long[] packed, T element, Answers<T, A> answers) {
+      int slice, long[] packed, T element, Responder<T, A> answers) {
     List<Request> requests =
         Lists.transform(
             Longs.asList(packed),
@@ -63,7 +64,7 @@ record RowRequests(JavaRDD<long[]> received) {
       A answer = answering.apply(request);
       if (answer != null) {
         replies
-            .computeIfAbsent(request.asker(), first -> new HashMap<>())
+            .computeIfAbsent(request.requester(), first -> new HashMap<>())
             .put(RowId.of(slice, request.row()), answer);
       }
     }

@@ -10,69 +10,74 @@ import org.apache.spark.HashPartitioner;
 import org.apache.spark.api.java.JavaRDD;
 import scala.Tuple2;
 
-/** What one task sends to the others. It travels in arrays, as objects would be far slower. */
+/**
+ * Buffers the longs that one task shuffles to each partition. They travel as arrays, because Spark
+ * is far slower at shuffling one object for each value.
+ */
 final class ShuffleBatch {
   private final int sender;
-  private final long[][] parcels;
+  private final long[][] blocks;
   private final int[] lengths;
 
-  /** Fills a task's mail from its element. */
-  interface Writer<T> extends Serializable {
-    void write(int partition, T element, ShuffleBatch mail);
+  /** Writes a task's outgoing values, given its partition's one element. */
+  interface Sender<T> extends Serializable {
+    void write(int partition, T element, ShuffleBatch batch);
   }
 
   private ShuffleBatch(int sender, int partitions) {
     this.sender = sender;
-    parcels = new long[partitions][0];
+    blocks = new long[partitions][0];
     lengths = new int[partitions];
   }
 
-  /** The partition where equal hashes meet. */
-  int meeting(long hash) {
-    return Math.floorMod(hash, parcels.length);
+  /** Returns the partition that receives all values with this hash. */
+  int partitionOf(long hash) {
+    return Math.floorMod(hash, blocks.length);
   }
 
   void send(int partition, long value) {
-    if (lengths[partition] == parcels[partition].length) {
-      parcels[partition] = Arrays.copyOf(parcels[partition], lengths[partition] * 2 + 64);
+    if (lengths[partition] == blocks[partition].length) {
+      blocks[partition] = Arrays.copyOf(blocks[partition], lengths[partition] * 2 + 64);
     }
-    parcels[partition][lengths[partition]++] = value;
+    blocks[partition][lengths[partition]++] = value;
   }
 
-  /** For each partition, all that was sent to it, in the order of the senders. */
-  static <T> JavaRDD<long[]> exchange(JavaRDD<T> elements, Writer<T> writer) {
+  /**
+   * Runs one shuffle. Each partition gets one array of all that was sent to it, in sender order.
+   */
+  static <T> JavaRDD<long[]> exchange(JavaRDD<T> elements, Sender<T> mapper) {
     int partitions = elements.getNumPartitions();
     return elements
         .mapPartitionsWithIndex(
             (partition, one) -> {
-              ShuffleBatch mail = new ShuffleBatch(partition, partitions);
-              writer.write(partition, one.next(), mail);
+              ShuffleBatch batch = new ShuffleBatch(partition, partitions);
+              mapper.write(partition, one.next(), batch);
               return IntStream.range(0, partitions)
-                  .filter(to -> mail.lengths[to] > 0)
-                  .mapToObj(mail::parcel)
+                  .filter(to -> batch.lengths[to] > 0)
+                  .mapToObj(batch::block)
                   .iterator();
             },
             false)
-        .mapToPair(parcel -> parcel)
+        .mapToPair(block -> block)
         .partitionBy(new HashPartitioner(partitions))
         .values()
-        .mapPartitions(parcels -> List.of(join(Lists.newArrayList(parcels))).iterator());
+        .mapPartitions(blocks -> List.of(join(Lists.newArrayList(blocks))).iterator());
   }
 
-  /** Its last value is the sender. */
-  private Tuple2<Integer, long[]> parcel(int partition) {
-    long[] parcel = Arrays.copyOf(parcels[partition], lengths[partition] + 1);
-    parcel[lengths[partition]] = sender;
-    return new Tuple2<>(partition, parcel);
+  /** Returns the values for one partition, followed by the sender's number. */
+  private Tuple2<Integer, long[]> block(int partition) {
+    long[] block = Arrays.copyOf(blocks[partition], lengths[partition] + 1);
+    block[lengths[partition]] = sender;
+    return new Tuple2<>(partition, block);
   }
 
-  private static long[] join(List<long[]> parcels) {
-    parcels.sort(Comparator.comparingLong(parcel -> parcel[parcel.length - 1]));
-    long[] all = new long[parcels.stream().mapToInt(parcel -> parcel.length - 1).sum()];
+  private static long[] join(List<long[]> blocks) {
+    blocks.sort(Comparator.comparingLong(block -> block[block.length - 1]));
+    long[] all = new long[blocks.stream().mapToInt(block -> block.length - 1).sum()];
     int at = 0;
-    for (long[] parcel : parcels) {
-      System.arraycopy(parcel, 0, all, at, parcel.length - 1);
-      at += parcel.length - 1;
+    for (long[] block : blocks) {
+      System.arraycopy(block, 0, all, at, block.length - 1);
+      at += block.length - 1;
     }
     return all;
   }

@@ -8,25 +8,26 @@ import whetstone.internal.curation.text.DuplicateSignature;
 import whetstone.internal.storage.dataset.ShardSlice;
 
 /**
- * A slice as hashes. Rows with one prompt and one answer make one entry, so that a million copies
- * send no more than one does.
+ * Holds the hashes of one slice's rows. Rows with the same prompt and answer share an entry, so a
+ * million copies shuffle no more than one does.
  *
  * @param entries each row's entry
- * @param keys for each entry, the two halves of its prompt key, its answer key, its first row's
- *     place and how many rows it has
+ * @param keys for each entry, the two halves of its prompt key, its answer key, its first row's id
+ *     and how many rows it has
  * @param buckets for each entry, its MinHash buckets
  */
 @SuppressWarnings("ArrayRecordComponent") // Never compared or changed.
 record SliceHashes(int[] entries, long[] keys, long[] buckets) implements Serializable {
+  private static final int BANDS = DuplicateSignature.BANDS;
   private static final int WIDTH = 5;
   private static final int ANSWER = 2;
-  private static final int PLACE = 3;
+  private static final int ROW_ID = 3;
   private static final int COPIES = 4;
 
   static SliceHashes of(int number, ShardSlice slice) {
     int[] entries = new int[slice.size()];
     long[] keys = new long[slice.size() * WIDTH];
-    long[] buckets = new long[slice.size() * DuplicateSignature.BANDS];
+    long[] buckets = new long[slice.size() * BANDS];
     HashPairIndex groups = new HashPairIndex(slice.size());
     int row = 0;
     for (Iterator<Problem> problems = slice.outlines(); problems.hasNext(); row++) {
@@ -38,43 +39,38 @@ record SliceHashes(int[] entries, long[] keys, long[] buckets) implements Serial
       entries[row] = entry;
       if (keys[entry * WIDTH + COPIES]++ == 0) {
         System.arraycopy(key, 0, keys, entry * WIDTH, key.length);
-        System.arraycopy(
-            signature.buckets(),
-            0,
-            buckets,
-            entry * DuplicateSignature.BANDS,
-            DuplicateSignature.BANDS);
+        System.arraycopy(signature.buckets(), 0, buckets, entry * BANDS, BANDS);
       }
     }
     return new SliceHashes(
         entries,
         Arrays.copyOf(keys, groups.size() * WIDTH),
-        Arrays.copyOf(buckets, groups.size() * DuplicateSignature.BANDS));
+        Arrays.copyOf(buckets, groups.size() * BANDS));
   }
 
-  /** Sends each entry to where those with its prompt meet. */
-  void sendKeys(ShuffleBatch mail) {
+  /** Sends each entry to the partition for its prompt's hash. */
+  void sendKeys(ShuffleBatch batch) {
     for (int at = 0; at < keys.length; at++) {
-      mail.send(mail.meeting(keys[at - at % WIDTH]), keys[at]);
+      batch.send(batch.partitionOf(keys[at - at % WIDTH]), keys[at]);
     }
   }
 
   /**
-   * Settles the entries that met: of those with one prompt, the earliest with the commonest answer
-   * survives. Sends each of the others its place and the survivor's, complemented if their answers
-   * differ.
+   * Picks the survivor among the received entries with one prompt: the earliest with the commonest
+   * answer. Each other entry is sent its own row id and the survivor's, which is complemented if
+   * their answers differ.
    */
-  static void settle(long[] met, ShuffleBatch mail) {
-    int count = met.length / WIDTH;
+  static void resolveExactCopies(long[] received, ShuffleBatch batch) {
+    int count = received.length / WIDTH;
     HashPairIndex prompts = new HashPairIndex(count);
     HashPairIndex variants = new HashPairIndex(count);
     int[] promptOf = new int[count];
     int[] variantOf = new int[count];
     long[] copies = new long[count];
     for (int entry = 0; entry < count; entry++) {
-      promptOf[entry] = prompts.add(met[entry * WIDTH], met[entry * WIDTH + 1]);
-      variantOf[entry] = variants.add(promptOf[entry], met[entry * WIDTH + ANSWER]);
-      copies[variantOf[entry]] += met[entry * WIDTH + COPIES];
+      promptOf[entry] = prompts.add(received[entry * WIDTH], received[entry * WIDTH + 1]);
+      variantOf[entry] = variants.add(promptOf[entry], received[entry * WIDTH + ANSWER]);
+      copies[variantOf[entry]] += received[entry * WIDTH + COPIES];
     }
     int[] survivors = new int[prompts.size()];
     Arrays.fill(survivors, -1);
@@ -87,34 +83,35 @@ record SliceHashes(int[] entries, long[] keys, long[] buckets) implements Serial
     for (int entry = 0; entry < count; entry++) {
       int survivor = survivors[promptOf[entry]];
       if (survivor != entry) {
-        long place = met[entry * WIDTH + PLACE];
-        long kept = met[survivor * WIDTH + PLACE];
-        mail.send(RowId.slice(place), place);
-        mail.send(RowId.slice(place), variantOf[entry] == variantOf[survivor] ? kept : ~kept);
+        long rowId = received[entry * WIDTH + ROW_ID];
+        long kept = received[survivor * WIDTH + ROW_ID];
+        batch.send(RowId.slice(rowId), rowId);
+        batch.send(RowId.slice(rowId), variantOf[entry] == variantOf[survivor] ? kept : ~kept);
       }
     }
   }
 
-  /** For each row, what {@link #settle} sent for its entry; else its entry's first row's place. */
-  long[] originals(long[] settled) {
+  /**
+   * Returns each row's original: the survivor that {@link #resolveExactCopies} sent, or else the
+   * first row of its own entry.
+   */
+  long[] originals(long[] resolved) {
     long[] ofEntry = new long[keys.length / WIDTH];
-    Arrays.setAll(ofEntry, entry -> keys[entry * WIDTH + PLACE]);
-    for (int at = 0; at < settled.length; at += 2) {
-      ofEntry[entries[RowId.row(settled[at])]] = settled[at + 1];
+    Arrays.setAll(ofEntry, entry -> keys[entry * WIDTH + ROW_ID]);
+    for (int at = 0; at < resolved.length; at += 2) {
+      ofEntry[entries[RowId.row(resolved[at])]] = resolved[at + 1];
     }
     return Arrays.stream(entries).mapToLong(entry -> ofEntry[entry]).toArray();
   }
 
-  /** Sends the bucket and place of each row that is no exact copy to where the bucket meets. */
-  void sendBuckets(int slice, long[] originals, ShuffleBatch mail) {
+  /** Sends (bucket, row id) to the bucket's partition, for each row that is no exact copy. */
+  void sendBuckets(int slice, long[] originals, ShuffleBatch batch) {
     for (int row = 0; row < entries.length; row++) {
-      for (int band = 0;
-          originals[row] == RowId.of(slice, row) && band < DuplicateSignature.BANDS;
-          band++) {
-        long bucket = buckets[entries[row] * DuplicateSignature.BANDS + band];
-        int meeting = mail.meeting(bucket);
-        mail.send(meeting, bucket);
-        mail.send(meeting, originals[row]);
+      for (int band = 0; originals[row] == RowId.of(slice, row) && band < BANDS; band++) {
+        long bucket = buckets[entries[row] * BANDS + band];
+        int partition = batch.partitionOf(bucket);
+        batch.send(partition, bucket);
+        batch.send(partition, originals[row]);
       }
     }
   }

@@ -70,7 +70,10 @@ public record EstimateJob(
 
   private static final int VERSION = 1;
 
-  /** The second model of a cascade. Its fingerprint, and not its name, is in the step's key. */
+  /**
+   * The larger model that retries the problems that the first never solved. The step's key has its
+   * fingerprint, and not its name.
+   */
   public record Strong(
       @Key(
               name = "strong-model",
@@ -107,20 +110,20 @@ public record EstimateJob(
   }
 
   public Dataset run(Cluster cluster, Dataset input, ModelHandle model, Location out) {
-    return run(cluster, input, model, model.backend(), out);
+    return run(cluster, input, model, model.engine(), out);
   }
 
-  /** With no model, only imported rollouts are counted. */
+  /** Runs the estimate. With no model, only imported rollouts are counted. */
   public Dataset run(
       Cluster cluster,
       Dataset input,
       @Nullable ModelHandle model,
-      EngineSettings backend,
+      EngineSettings engine,
       Location out) {
     RolloutStore kept =
         new RolloutStore(requireNonNullElse(store, out.resolve(RolloutStore.WITHIN_ESTIMATE)))
             .check();
-    ModelHandle second = openStrong(backend, cluster.console());
+    ModelHandle second = openStrong(engine, cluster.console());
     String file = imported == null ? null : imported.file().checksum();
     String[] inputs =
         Stream.of(
@@ -138,8 +141,8 @@ public record EstimateJob(
         job -> new EstimatePasses(this, job, input, kept).rows(model, file, second));
   }
 
-  /** The cascade's second model, if there is one. */
-  public @Nullable ModelHandle openStrong(EngineSettings backend, Console console) {
-    return strong == null ? null : ModelHandle.open(strong.model, backend, console);
+  /** Opens the strong model, or returns null if none is set. */
+  public @Nullable ModelHandle openStrong(EngineSettings engine, Console console) {
+    return strong == null ? null : ModelHandle.open(strong.model, engine, console);
   }
 }

@@ -18,6 +18,7 @@ import org.apache.spark.util.LongAccumulator;
 import org.jspecify.annotations.Nullable;
 import scala.Tuple2;
 import whetstone.internal.core.Choices;
+import whetstone.internal.core.Estimate;
 import whetstone.internal.core.Hashes;
 import whetstone.internal.core.Json;
 import whetstone.internal.core.Problem;
@@ -33,9 +34,8 @@ import whetstone.internal.storage.dataset.RolloutStore;
 import whetstone.internal.storage.dataset.ShardSlice;
 
 /**
- * The Spark side of an {@link EstimateJob}: passes over the problems with the first model, and then
- * one with the strong model. Each pass ends before the next begins, since an executor holds one
- * model.
+ * Runs the Spark passes of an {@link EstimateJob}: one or more with the first model, and then one
+ * with the strong model. Each pass ends before the next begins, since an executor holds one model.
  */
 final class EstimatePasses {
   private final EstimateJob settings;
@@ -43,7 +43,7 @@ final class EstimatePasses {
   private final long size;
   private final RolloutStore store;
   private final JavaRDD<ShardSlice> slices;
-  private final StoredRolloutJoin recall;
+  private final StoredRolloutJoin stored;
 
   EstimatePasses(EstimateJob settings, SparkJob job, Dataset input, RolloutStore store) {
     this.settings = settings;
@@ -51,144 +51,136 @@ final class EstimatePasses {
     this.size = input.size();
     this.store = store;
     slices = RolloutWorker.slices(job, input, settings.rollouts());
-    recall = new StoredRolloutJoin(job, slices);
+    stored = new StoredRolloutJoin(job, slices);
   }
 
   /** Does all the sampling. {@code file} is the checksum of the imported rollouts. */
   JavaRDD<Row> rows(
       @Nullable ModelHandle model, @Nullable String file, @Nullable ModelHandle strong) {
     String policy = model == null ? "imported-" + file : model.fingerprint();
-    RolloutPartition series = series(model, file);
+    RolloutPartition partition = partition(model, file);
     JavaRDD<Problem> problems = slices.flatMap(ShardSlice::rows).map(Row::problem);
-    JavaRDD<ProblemRollouts> first = first(model, series);
+    JavaRDD<ProblemRollouts> first = first(model, partition);
     ObjectNode findings = Json.object();
-    Map<String, Domain> domains =
+    Map<String, DomainCounts> domains =
         new TreeMap<>(
             problems
                 .zip(first)
                 .mapToPair(
-                    row -> new Tuple2<>(row._1().domain(), Domain.of(row._1(), row._2().tally())))
-                .reduceByKeyLocally(Domain::plus));
+                    row ->
+                        new Tuple2<>(
+                            row._1().domain(), DomainCounts.of(row._1(), row._2().counts())))
+                .reduceByKeyLocally(DomainCounts::plus));
     RolloutCounts total =
         domains.values().stream()
-            .map(Domain::tally)
+            .map(DomainCounts::counts)
             .reduce(RolloutCounts.NONE, RolloutCounts::plus);
     int cap = model == null ? 0 : settings.rollouts();
     findings.put("tokens", total.tokens());
-    findings.set(
-        "rollouts",
-        spent(total, series)
-            .put(
-                "saved",
-                first.map(done -> Math.max(0, cap - done.tally().drawn())).fold(0L, Long::sum)));
-    findings.set("by_domain", Json.tree(Maps.transformValues(domains, Domain::json)));
+    long saved = first.map(done -> Math.max(0, cap - done.counts().drawn())).fold(0L, Long::sum);
+    findings.set("rollouts", sourceCounts(total, partition).put("saved", saved));
+    findings.set("by_domain", Json.tree(Maps.transformValues(domains, DomainCounts::json)));
     JavaRDD<Problem> measured =
-        problems.zip(first).map(row -> estimated(row._1(), row._2().tally(), policy));
+        problems.zip(first).map(row -> withEstimate(row._1(), row._2().counts(), policy));
     if (strong != null) {
-      measured = escalate(measured, first, strong, findings);
+      measured = strongPass(measured, first, strong, findings);
     }
     findings.put(
         "store",
         settings.store() == null ? RolloutStore.WITHIN_ESTIMATE : settings.store().address());
     if (file != null) {
-      findings.put("unmatched_ids", recall.unmatched());
+      findings.put("unmatched_ids", stored.unmatched());
     }
-    if (!recall.damaged().isEmpty()) {
+    if (!stored.damaged().isEmpty()) {
       findings
           .putObject("damaged")
-          .put("files", recall.damaged().size())
-          .put("first", recall.damaged().first());
+          .put("files", stored.damaged().size())
+          .put("first", stored.damaged().first());
     }
     job.findings(() -> findings);
     return measured.map(Row::kept);
   }
 
   /**
-   * Under a budget, every undecided problem is brought to the same count, which rises by what the
-   * settled ones left over. So the result depends on neither order nor partitioning.
+   * Runs the first model. Under a budget, each pass brings every undecided problem to the same
+   * count, which rises by what the settled problems left unspent. The result therefore depends on
+   * neither order nor partitioning.
    */
-  private JavaRDD<ProblemRollouts> first(@Nullable ModelHandle model, RolloutPartition series) {
-    ScoringSpec marking =
+  private JavaRDD<ProblemRollouts> first(@Nullable ModelHandle model, RolloutPartition partition) {
+    ScoringSpec scoringSpec =
         new ScoringSpec(settings.scoring(), settings.verifier(), settings.imported());
-    JavaRDD<RolloutWorker.Entry> entries = recall.entries(series, marking);
+    JavaRDD<RolloutWorker.Input> entries = stored.entries(partition, scoringSpec);
     int cap = model == null ? 0 : settings.rollouts();
     boolean escalates = settings.strong() != null;
-    Last last =
-        done -> (done.settled() || done.tally().drawn() >= cap) && !(escalates && done.unsolved());
-    int level = settings.budget() == 0 ? cap : Math.min(cap, settings.budget());
-    JavaRDD<ProblemRollouts> results =
-        pass(entries, model, series, plan(marking, level, settings.band(), false), last);
-    while (level < cap) {
-      long left =
-          settings.budget() * size - results.map(done -> done.tally().drawn()).fold(0L, Long::sum);
-      long undecided =
-          results.filter(done -> !done.settled() && done.tally().drawn() < cap).count();
-      if (undecided == 0 || left < undecided) {
-        break;
-      }
-      level = (int) Math.min(cap, level + left / undecided);
-      results =
+    IsFinal isFinal =
+        done -> (done.settled() || done.counts().drawn() >= cap) && !(escalates && done.unsolved());
+    int limit = settings.budget() == 0 ? cap : Math.min(cap, settings.budget());
+    JavaRDD<RolloutWorker.Input> pending = entries;
+    while (true) {
+      JavaRDD<ProblemRollouts> results =
           pass(
-              resumed(entries, results),
-              model,
-              series,
-              plan(marking, level, settings.band(), false),
-              last);
+              pending, model, partition, plan(scoringSpec, limit, settings.band(), false), isFinal);
+      if (limit >= cap) {
+        return results;
+      }
+      long left =
+          settings.budget() * size - results.map(done -> done.counts().drawn()).fold(0L, Long::sum);
+      long undecided =
+          results.filter(done -> !done.settled() && done.counts().drawn() < cap).count();
+      if (undecided == 0 || left < undecided) {
+        return results;
+      }
+      limit = (int) Math.min(cap, limit + left / undecided);
+      pending = resumed(entries, results);
     }
-    return results;
   }
 
-  private JavaRDD<Problem> escalate(
+  private JavaRDD<Problem> strongPass(
       JavaRDD<Problem> problems,
       JavaRDD<ProblemRollouts> first,
       ModelHandle strong,
       ObjectNode findings) {
-    ScoringSpec marking = new ScoringSpec(settings.scoring(), settings.verifier(), null);
-    RolloutPartition series = series(strong, null);
+    ScoringSpec scoringSpec = new ScoringSpec(settings.scoring(), settings.verifier(), null);
+    RolloutPartition partition = partition(strong, null);
     JavaRDD<ProblemRollouts> second =
         pass(
             resumed(
-                recall.entries(series, marking),
+                stored.entries(partition, scoringSpec),
                 first.map(
                     done -> done.unsolved() ? ProblemRollouts.NOT_YET : ProblemRollouts.SKIPPED)),
             strong,
-            series,
-            plan(marking, requireNonNull(settings.strong()).rollouts(), null, true),
+            partition,
+            plan(scoringSpec, requireNonNull(settings.strong()).rollouts(), null, true),
             done -> true);
-    JavaRDD<Problem> reviewed =
+    JavaRDD<Problem> withStrongEstimate =
         problems
             .zip(second)
-            .map(row -> reviewed(row._1(), row._2(), marking, strong.fingerprint()));
+            .map(row -> withStrongEstimate(row._1(), row._2(), scoringSpec, strong.fingerprint()));
     RolloutCounts total =
-        second.map(ProblemRollouts::tally).fold(RolloutCounts.NONE, RolloutCounts::plus);
+        second.map(ProblemRollouts::counts).fold(RolloutCounts.NONE, RolloutCounts::plus);
     findings.put("tokens", findings.path("tokens").asLong() + total.tokens());
-    findings.set(
-        "strong",
-        Json.object()
-            .put("problems", first.filter(ProblemRollouts::unsolved).count())
-            .put("solved", second.filter(done -> done.tally().passes() > 0).count())
-            .put(
-                "likely_wrong",
-                reviewed
-                    .filter(
-                        problem ->
-                            Boolean.TRUE.equals(requireNonNull(problem.estimate()).likelyWrong()))
-                    .count())
-            .<ObjectNode>setAll(Domain.counts(total))
-            .setAll(spent(total, series)));
-    return reviewed;
+    JavaRDD<Estimate> estimates = withStrongEstimate.map(Problem::estimate);
+    findings
+        .putObject("strong")
+        .put("problems", first.filter(ProblemRollouts::unsolved).count())
+        .put("solved", second.filter(done -> done.counts().passes() > 0).count())
+        .put(
+            "likely_wrong", estimates.filter(one -> Boolean.TRUE.equals(one.likelyWrong())).count())
+        .<ObjectNode>setAll(DomainCounts.counts(total))
+        .setAll(sourceCounts(total, partition));
+    return withStrongEstimate;
   }
 
   /** Whether a problem will get no more rollouts, for the progress display. */
-  private interface Last extends Predicate<ProblemRollouts>, Serializable {}
+  private interface IsFinal extends Predicate<ProblemRollouts>, Serializable {}
 
-  /** The results are small, and are kept: everything after reads them and generates nothing. */
+  /** Runs one pass and persists its small results, so that later actions generate nothing again. */
   private JavaRDD<ProblemRollouts> pass(
-      JavaRDD<RolloutWorker.Entry> entries,
+      JavaRDD<RolloutWorker.Input> entries,
       @Nullable ModelHandle model,
-      RolloutPartition series,
-      RolloutWorker.Plan plan,
-      Last last) {
+      RolloutPartition partition,
+      RolloutWorker.SamplingPlan plan,
+      IsFinal isFinal) {
     String run = UUID.randomUUID().toString();
     LongAccumulator meter = job.meter();
     JavaRDD<ProblemRollouts> results =
@@ -199,9 +191,9 @@ final class EstimatePasses {
                   return new RolloutWorker(
                       plan,
                       () -> requireNonNull(model).policy(),
-                      withEarlierAttempts(waiting, plan.marking(), series, task),
-                      new RolloutWriter(series, task),
-                      done -> meter.add(last.test(done) ? 1 : 0));
+                      withEarlierAttempts(waiting, plan.scoringSpec(), partition, task),
+                      new RolloutWriter(partition, task),
+                      done -> meter.add(isFinal.test(done) ? 1 : 0));
                 },
                 true)
             .persist(StorageLevel.MEMORY_AND_DISK_SER());
@@ -210,40 +202,42 @@ final class EstimatePasses {
   }
 
   /**
-   * A retried task goes on from what it published, which the job's one reading of the store missed.
+   * Adds what a retried task's earlier attempts stored, which the job's one read of the store
+   * missed.
    */
-  static Iterator<RolloutWorker.Entry> withEarlierAttempts(
-      Iterator<RolloutWorker.Entry> entries,
-      ScoringSpec marking,
-      RolloutPartition series,
+  static Iterator<RolloutWorker.Input> withEarlierAttempts(
+      Iterator<RolloutWorker.Input> entries,
+      ScoringSpec scoringSpec,
+      RolloutPartition partition,
       String task) {
-    ScoringSpec.Shelf earlier =
-        new ScoringSpec.Shelf(series, List.of(task), prompt -> true, file -> {});
+    ScoringSpec.InMemoryIndex earlier =
+        new ScoringSpec.InMemoryIndex(partition, List.of(task), prompt -> true, file -> {});
     return Iterators.transform(
         entries,
         entry -> {
-          Map<Integer, ScoringSpec.Known> known = earlier.recall(marking.claim(entry.problem()));
-          entry.known().forEach(known::putIfAbsent);
-          return new RolloutWorker.Entry(entry.problem(), known, entry.before());
+          Map<Integer, ScoringSpec.CachedRollout> cached =
+              earlier.findRollouts(scoringSpec.lookupKey(entry.problem()));
+          entry.cached().forEach(cached::putIfAbsent);
+          return new RolloutWorker.Input(entry.problem(), cached, entry.before());
         });
   }
 
-  private static JavaRDD<RolloutWorker.Entry> resumed(
-      JavaRDD<RolloutWorker.Entry> entries, JavaRDD<ProblemRollouts> before) {
+  private static JavaRDD<RolloutWorker.Input> resumed(
+      JavaRDD<RolloutWorker.Input> entries, JavaRDD<ProblemRollouts> before) {
     return entries
         .zip(before)
-        .map(row -> new RolloutWorker.Entry(row._1().problem(), row._1().known(), row._2()));
+        .map(row -> new RolloutWorker.Input(row._1().problem(), row._1().cached(), row._2()));
   }
 
   /**
-   * Seeds follow the prompt, as the store's key does, so a reused rollout is the one that would be
-   * drawn.
+   * Seeds depend on the prompt, as the store's key does, so a reused rollout equals the one that
+   * would have been generated.
    */
-  private RolloutWorker.Plan plan(
-      ScoringSpec marking, int limit, @Nullable Band band, boolean votes) {
+  private RolloutWorker.SamplingPlan plan(
+      ScoringSpec scoringSpec, int limit, @Nullable Band band, boolean votes) {
     long seed = settings.seed();
-    return new RolloutWorker.Plan(
-        marking,
+    return new RolloutWorker.SamplingPlan(
+        scoringSpec,
         settings.sampling(),
         (problem, number) -> Hashes.seed(seed, "estimate", problem.prompt(), number),
         limit,
@@ -251,8 +245,11 @@ final class EstimatePasses {
         votes);
   }
 
-  /** Stored series are found by these fields, so they must never change. */
-  private RolloutPartition series(@Nullable ModelHandle model, @Nullable String file) {
+  /**
+   * Opens the store's partition for this model. It is found by these fields, so they must not
+   * change.
+   */
+  private RolloutPartition partition(@Nullable ModelHandle model, @Nullable String file) {
     ObjectNode description = Json.object();
     if (model != null) {
       description
@@ -265,66 +262,67 @@ final class EstimatePasses {
       description.put("import", file).put("id_field", imported.idField());
       job.reads(imported.file(), () -> file);
     }
-    RolloutPartition series = store.begin(description);
+    RolloutPartition partition = store.begin(description);
     // Only a driver writes this file, so an executor that has it shares the store.
-    job.reads(series.folder().resolve("series.json"));
-    return series;
+    job.reads(partition.folder().resolve("series.json"));
+    return partition;
   }
 
-  private static ObjectNode spent(RolloutCounts total, RolloutPartition series) {
+  private static ObjectNode sourceCounts(RolloutCounts total, RolloutPartition partition) {
     return Json.object()
-        .put("series", series.folder().name())
+        .put("series", partition.folder().name())
         .put("generated", total.generated())
         .put("reused", total.drawn() - total.generated() - total.imported())
         .put("imported", total.imported())
         .put("scored", total.scored());
   }
 
-  private static Problem estimated(Problem problem, RolloutCounts tally, String policy) {
+  private static Problem withEstimate(Problem problem, RolloutCounts counts, String policy) {
     return problem.withEstimate(
-        tally.posterior().estimate(policy, (int) tally.truncated(), (int) tally.undecided()));
+        counts.posterior().estimate(policy, (int) counts.truncated(), (int) counts.undecided()));
   }
 
-  private static Problem reviewed(
-      Problem problem, ProblemRollouts second, ScoringSpec marking, String policy) {
-    RolloutCounts tally = second.tally();
-    if (tally.drawn() == 0) {
+  private static Problem withStrongEstimate(
+      Problem problem, ProblemRollouts second, ScoringSpec scoringSpec, String policy) {
+    RolloutCounts counts = second.counts();
+    if (counts.drawn() == 0) {
       return problem;
     }
-    String verifier = marking.verifierOf(problem);
+    String verifier = scoringSpec.verifierOf(problem);
     MajorityVote vote = MajorityVote.of(verifier, problem.answer(), second.answers());
     return problem.withEstimate(
         requireNonNull(problem.estimate())
             .withStrong(
                 policy,
-                (int) tally.rollouts(),
-                (int) tally.passes(),
+                (int) counts.rollouts(),
+                (int) counts.passes(),
                 vote.answer(),
-                MajorityVote.isPossible(verifier) ? vote.disputes(tally.rollouts()) : null));
+                MajorityVote.isPossible(verifier) ? vote.disputes(counts.rollouts()) : null));
   }
 
   /** A domain's rollouts, and how many of its problems offer each number of options. */
-  private record Domain(RolloutCounts tally, Map<Integer, Long> options) implements Serializable {
-    static Domain of(Problem problem, RolloutCounts tally) {
+  private record DomainCounts(RolloutCounts counts, Map<Integer, Long> options)
+      implements Serializable {
+    static DomainCounts of(Problem problem, RolloutCounts counts) {
       int options =
           Choices.parse(problem.answer())
               .map(choices -> choices.options().size())
               .orElse(problem.answer().matches("(?i)true|false|yes|no") ? 2 : 0);
-      return new Domain(tally, options == 0 ? Map.of() : Map.of(options, 1L));
+      return new DomainCounts(counts, options == 0 ? Map.of() : Map.of(options, 1L));
     }
 
-    Domain plus(Domain more) {
+    DomainCounts plus(DomainCounts more) {
       Map<Integer, Long> both = new TreeMap<>(options);
       more.options.forEach((count, problems) -> both.merge(count, problems, Long::sum));
-      return new Domain(tally.plus(more.tally), both);
+      return new DomainCounts(counts.plus(more.counts), both);
     }
 
     ObjectNode json() {
-      return counts(tally).set("options", Json.tree(options));
+      return counts(counts).set("options", Json.tree(options));
     }
 
-    static ObjectNode counts(RolloutCounts tally) {
-      return ((ObjectNode) Json.tree(tally))
+    static ObjectNode counts(RolloutCounts counts) {
+      return ((ObjectNode) Json.tree(counts))
           .retain("rollouts", "passes", "truncated", "undecided", "tokens");
     }
   }

@@ -14,7 +14,6 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.Consumer;
-import java.util.stream.IntStream;
 import org.apache.spark.util.LongAccumulator;
 import org.jspecify.annotations.Nullable;
 import scala.Tuple2;
@@ -55,26 +54,28 @@ public record EvalJob(
 
   private static final int VERSION = 2;
 
-  /** Sums over problems. A problem enters pass@k if it has k rollouts with a verdict. */
-  private record Sums(
+  /**
+   * The totals over some problems. A problem counts in pass@k if it has k rollouts with a verdict.
+   */
+  private record EvalTotals(
       long problems,
       RolloutCounts sampled,
       RolloutCounts greedy,
       Map<Integer, Accuracy> passAt,
       Accuracy majority)
       implements Serializable {
-    static Sums of(Problem problem, ProblemRollouts sampled, RolloutCounts greedy, int rollouts) {
-      Posterior counts = sampled.tally().posterior();
+    static EvalTotals of(
+        Problem problem, ProblemRollouts sampled, RolloutCounts greedy, int rollouts) {
+      Posterior counts = sampled.counts().posterior();
       Map<Integer, Accuracy> passAt = new TreeMap<>();
-      IntStream.concat(
-              IntStream.iterate(1, k -> k > 0 && k < rollouts, k -> 2 * k), IntStream.of(rollouts))
-          .forEach(
-              k ->
-                  passAt.put(
-                      k,
-                      k > counts.rollouts()
-                          ? Accuracy.NONE
-                          : Accuracy.of(counts.passAt(k), counts.rollouts())));
+      for (long power = 1; power < 2L * rollouts; power *= 2) {
+        int k = (int) Math.min(power, rollouts);
+        passAt.put(
+            k,
+            k > counts.rollouts()
+                ? Accuracy.NONE
+                : Accuracy.of(counts.passAt(k), counts.rollouts()));
+      }
       Accuracy majority =
           counts.rollouts() > 0 && MajorityVote.isPossible(problem.verifier())
               ? Accuracy.of(
@@ -82,13 +83,13 @@ public record EvalJob(
                       .accuracy(),
                   1)
               : Accuracy.NONE;
-      return new Sums(1, sampled.tally(), greedy, passAt, majority);
+      return new EvalTotals(1, sampled.counts(), greedy, passAt, majority);
     }
 
-    Sums plus(Sums more) {
+    EvalTotals plus(EvalTotals more) {
       Map<Integer, Accuracy> both = new TreeMap<>(passAt);
       more.passAt.forEach((k, accuracy) -> both.merge(k, accuracy, Accuracy::plus));
-      return new Sums(
+      return new EvalTotals(
           problems + more.problems,
           sampled.plus(more.sampled),
           greedy.plus(more.greedy),
@@ -102,26 +103,26 @@ public record EvalJob(
           Json.object()
               .put("problems", problems)
               .put("rollouts", sampled.rollouts())
-              .put("pass_at_1", known(once.mean()))
-              .put("standard_error", known(once.standardError()))
-              .put("greedy", known((double) greedy.passes() / greedy.rollouts()))
-              .put("unreadable", known((double) sampled.unreadable() / sampled.rollouts()))
-              .put("truncated", known((double) sampled.truncated() / sampled.rollouts()))
+              .put("pass_at_1", rounded(once.mean()))
+              .put("standard_error", rounded(once.standardError()))
+              .put("greedy", rounded((double) greedy.passes() / greedy.rollouts()))
+              .put("unreadable", rounded((double) sampled.unreadable() / sampled.rollouts()))
+              .put("truncated", rounded((double) sampled.truncated() / sampled.rollouts()))
               .put("undecided", sampled.undecided());
-      json.set("pass_at_k", Json.tree(Maps.transformValues(passAt, Sums::interval)));
+      json.set("pass_at_k", Json.tree(Maps.transformValues(passAt, EvalTotals::interval)));
       return json.set("majority", interval(majority));
     }
 
     private static ObjectNode interval(Accuracy accuracy) {
       return Json.object()
-          .put("mean", known(accuracy.mean()))
-          .put("low", known(accuracy.low()))
-          .put("high", known(accuracy.high()))
+          .put("mean", rounded(accuracy.mean()))
+          .put("low", rounded(accuracy.low()))
+          .put("high", rounded(accuracy.high()))
           .put("problems", accuracy.problems());
     }
 
-    /** A share of nothing is unknown, never 0. */
-    private static @Nullable Double known(double share) {
+    /** Rounds to six places. A share of no rollouts is null, and never 0. */
+    private static @Nullable Double rounded(double share) {
       return Double.isFinite(share) ? Math.round(share * 1e6) / 1e6 : null;
     }
   }
@@ -136,7 +137,7 @@ public record EvalJob(
     if (problems.size() == 0) {
       throw new InputException(problems.folder() + " has no problems to evaluate on.");
     }
-    Map<String, Sums> domains =
+    Map<String, EvalTotals> domains =
         cluster.run(
             label,
             problems.size(),
@@ -146,13 +147,16 @@ public record EvalJob(
               return new TreeMap<>(
                   RolloutWorker.slices(job, problems, rollouts)
                       .flatMapToPair(slice -> measure(slice, model, meter))
-                      .reduceByKeyLocally(Sums::plus));
+                      .reduceByKeyLocally(EvalTotals::plus));
             });
-    ObjectNode figures = domains.values().stream().reduce(Sums::plus).orElseThrow().json();
-    return figures.set("domains", Json.tree(Maps.transformValues(domains, Sums::json)));
+    ObjectNode figures = domains.values().stream().reduce(EvalTotals::plus).orElseThrow().json();
+    return figures.set("domains", Json.tree(Maps.transformValues(domains, EvalTotals::json)));
   }
 
-  /** Says so if the token limit or a verifier, and not the model, decided these figures. */
+  /**
+   * Returns warnings if the token limit or a failing verifier, and not the model, decided the
+   * figures.
+   */
   public static List<String> warnings(JsonNode figures) {
     return EstimateWarnings.ofEvaluation(figures);
   }
@@ -188,31 +192,27 @@ public record EvalJob(
   }
 
   private static String interval(JsonNode figure) {
-    return percent(figure.path("mean"))
-        + (figure.path("mean").isNumber()
-            ? String.format(
-                Locale.ROOT,
-                " [%.1f, %.1f]",
-                100 * figure.path("low").asDouble(),
-                100 * figure.path("high").asDouble())
-            : "");
+    double low = 100 * figure.path("low").asDouble();
+    double high = 100 * figure.path("high").asDouble();
+    String bounds = String.format(Locale.ROOT, " [%.1f, %.1f]", low, high);
+    return figure.path("mean").isNumber() ? percent(figure.path("mean")) + bounds : "?";
   }
 
   private static String percent(JsonNode share) {
     return share.isNumber() ? String.format(Locale.ROOT, "%.1f%%", 100 * share.asDouble()) : "?";
   }
 
-  private Iterator<Tuple2<String, Sums>> measure(
+  private Iterator<Tuple2<String, EvalTotals>> measure(
       ShardSlice slice, ModelHandle model, LongAccumulator meter) {
     RolloutWorker greedy = draw(slice, model, sampling.greedy(), 1, done -> {});
     RolloutWorker sampled = draw(slice, model, sampling, rollouts, done -> meter.add(1));
     return Iterators.transform(
         slice.rows(),
         row -> {
-          RolloutCounts likeliest = requireNonNull(greedy.next()).tally();
+          RolloutCounts likeliest = requireNonNull(greedy.next()).counts();
           return new Tuple2<>(
               row.problem().domain(),
-              Sums.of(row.problem(), requireNonNull(sampled.next()), likeliest, rollouts));
+              EvalTotals.of(row.problem(), requireNonNull(sampled.next()), likeliest, rollouts));
         });
   }
 
@@ -223,7 +223,7 @@ public record EvalJob(
       int count,
       Consumer<ProblemRollouts> finished) {
     return new RolloutWorker(
-        new RolloutWorker.Plan(
+        new RolloutWorker.SamplingPlan(
             new ScoringSpec(scoring, null, null),
             how,
             (problem, number) -> HeldOutEvaluator.seed(seed, problem.id(), number),
@@ -231,7 +231,7 @@ public record EvalJob(
             null,
             true),
         model::policy,
-        Iterators.transform(slice.rows(), row -> RolloutWorker.Entry.of(row.problem())),
+        Iterators.transform(slice.rows(), row -> RolloutWorker.Input.of(row.problem())),
         null,
         finished);
   }

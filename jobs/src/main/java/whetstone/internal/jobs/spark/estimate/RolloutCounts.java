@@ -6,8 +6,8 @@ import whetstone.internal.storage.dataset.StoredRollout;
 import whetstone.internal.storage.dataset.StoredVerdict;
 
 /**
- * What some rollouts came to, and where they came from. Those that are neither generated nor
- * imported were reused.
+ * Counts a set of rollouts by outcome and by source. Those that were neither generated nor imported
+ * were reused from the store.
  *
  * @param rollouts those with a verdict, truncated and unreadable ones included
  * @param undecided those without
@@ -58,7 +58,7 @@ record RolloutCounts(
     return rollouts + undecided;
   }
 
-  /** For the tally of one problem. */
+  /** Returns the posterior of the pass rate, if these are one problem's counts. */
   Posterior posterior() {
     return new Posterior(Math.toIntExact(passes), Math.toIntExact(rollouts));
   }

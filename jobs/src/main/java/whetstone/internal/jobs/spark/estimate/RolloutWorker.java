@@ -39,85 +39,88 @@ import whetstone.internal.storage.dataset.StoredVerdict;
 import whetstone.internal.verify.Scoring;
 
 /**
- * Samples and scores a task's problems, and gives their results in order. Many are under way at
- * once, and each asks for its next round as soon as its last is scored. A failed request ends the
- * task, and is never counted.
+ * Generates and scores the rollouts of one task's problems, and returns their results in input
+ * order. Many problems are in flight at once, and each requests its next round of rollouts as soon
+ * as its last is scored. A failed request fails the task, and never counts as a wrong answer.
  */
 final class RolloutWorker extends AbstractIterator<ProblemRollouts> implements AutoCloseable {
   /** Rollouts waiting for the policy or a verifier: enough to fill a large GPU's batch. */
-  private static final int MOST_UNDER_WAY = 4096;
+  private static final int MAX_IN_FLIGHT = 4096;
 
-  /** Finished problems wait in memory for a slow one before them. */
-  private static final int MOST_HELD = 8192;
+  /** Limits the finished problems that wait in memory behind a slow one. */
+  private static final int MAX_ACTIVE = 8192;
 
-  private static final long MOST_HELD_CHARS = 32 << 20;
+  private static final long MAX_ACTIVE_CHARS = 32 << 20;
 
   /** Gives the seed of a problem's rollout. */
-  interface Seeds extends Serializable {
-    long of(ScoringSpec.Claim problem, int number);
+  interface SeedFunction extends Serializable {
+    long of(ScoringSpec.LookupKey problem, int number);
   }
 
   /**
-   * What to draw.
+   * Says how many rollouts to draw for each problem, and how.
    *
    * @param limit the most rollouts that a problem is brought to
    * @param band if given, a problem stops once it is surely inside or outside
    * @param votes whether to collect the answers
    */
-  record Plan(
-      ScoringSpec marking,
+  record SamplingPlan(
+      ScoringSpec scoringSpec,
       SamplingParams sampling,
-      Seeds seeds,
+      SeedFunction seeds,
       int limit,
       @Nullable Band band,
       boolean votes)
       implements Serializable {}
 
-  /** A problem, the rollouts that it has by number, and how far it was counted before. */
-  record Entry(Problem problem, Map<Integer, ScoringSpec.Known> known, ProblemRollouts before)
+  /** A problem with its stored rollouts by number, and its result from an earlier pass. */
+  record Input(
+      Problem problem, Map<Integer, ScoringSpec.CachedRollout> cached, ProblemRollouts before)
       implements Serializable {
-    static Entry of(Problem problem) {
-      return new Entry(problem, Map.of(), ProblemRollouts.NOT_YET);
+    static Input of(Problem problem) {
+      return new Input(problem, Map.of(), ProblemRollouts.NOT_YET);
     }
   }
 
-  private final Plan plan;
+  private final SamplingPlan plan;
   private final Supplier<Policy> policy;
-  private final Iterator<Entry> entries;
-  private final @Nullable RolloutWriter publisher;
+  private final Iterator<Input> entries;
+  private final @Nullable RolloutWriter writer;
   private final Consumer<ProblemRollouts> finished;
 
-  private final CompletionQueue inbox = new CompletionQueue();
-  private final Deque<Open> held = new ArrayDeque<>();
-  private final List<Asked> asked = new ArrayList<>();
+  private final CompletionQueue completions = new CompletionQueue();
+  private final Deque<ActiveProblem> active = new ArrayDeque<>();
+  private final List<PendingRequest> pendingRequests = new ArrayList<>();
   private final Set<String> readyVerifiers = new HashSet<>();
-  private long heldChars;
-  private long underWay;
+  private long activeChars;
+  private long inFlight;
   private boolean closed;
 
   /**
-   * Starts nothing yet.
+   * Creates a worker, which does nothing until it is iterated.
    *
-   * @param policy asked for only if something must be generated
-   * @param finished hears of each problem that got more rollouts, as soon as it has them all
+   * @param policy called only if something must be generated
+   * @param finished is called for each problem that got more rollouts, as soon as it has them all
    */
   RolloutWorker(
-      Plan plan,
+      SamplingPlan plan,
       Supplier<Policy> policy,
-      Iterator<Entry> entries,
-      @Nullable RolloutWriter publisher,
+      Iterator<Input> entries,
+      @Nullable RolloutWriter writer,
       Consumer<ProblemRollouts> finished) {
     this.plan = plan;
     this.policy = Suppliers.memoize(policy::get);
     this.entries = entries;
-    this.publisher = publisher;
+    this.writer = writer;
     this.finished = finished;
     if (TaskContext.get() != null) {
       TaskContext.get().addTaskCompletionListener((TaskCompletionListener) task -> close());
     }
   }
 
-  /** The dataset over enough tasks to keep every executor busy, each small enough to redo. */
+  /**
+   * Splits the dataset into enough tasks to keep every executor busy, each small enough to redo.
+   */
   static JavaRDD<ShardSlice> slices(SparkJob job, Dataset dataset, int rollouts) {
     long even = 1 + dataset.size() / (4L * job.spark().defaultParallelism());
     return job.spread(dataset, Math.max(128, Math.min(even, 65_536 / rollouts)));
@@ -126,111 +129,109 @@ final class RolloutWorker extends AbstractIterator<ProblemRollouts> implements A
   @Override
   protected @Nullable ProblemRollouts computeNext() {
     while (true) {
-      inbox.handle();
-      inbox.check();
-      while (underWay < MOST_UNDER_WAY
-          && held.size() < MOST_HELD
-          && heldChars < MOST_HELD_CHARS
+      completions.handle();
+      completions.check();
+      while (inFlight < MAX_IN_FLIGHT
+          && active.size() < MAX_ACTIVE
+          && activeChars < MAX_ACTIVE_CHARS
           && entries.hasNext()) {
-        Open problem = new Open(entries.next());
-        held.add(problem);
-        heldChars += problem.chars;
+        ActiveProblem problem = new ActiveProblem(entries.next());
+        active.add(problem);
+        activeChars += problem.chars;
         problem.advance();
       }
       submit();
-      if (held.isEmpty()) {
+      if (active.isEmpty()) {
         close();
         return endOfData();
       }
-      if (publisher != null) {
-        publisher.publishIfDue();
+      if (writer != null) {
+        writer.publishIfDue();
       }
-      ProblemRollouts result = held.element().result;
+      ProblemRollouts result = active.element().result;
       if (result != null) {
-        heldChars -= held.remove().chars;
+        activeChars -= active.remove().chars;
         return result;
       }
-      inbox.await();
+      completions.await();
     }
   }
 
-  /** Stores what has been generated, and drops the rest: a dead task must not delay the next. */
+  /**
+   * Stores what has been generated and cancels the rest, so a dead task does not delay the next.
+   */
   @Override
   public void close() {
     closed = true;
-    inbox.handle();
-    inbox.cancel();
-    if (publisher != null) {
-      publisher.publish();
+    completions.handle();
+    completions.cancel();
+    if (writer != null) {
+      writer.publish();
     }
   }
 
-  private record Asked(Open problem, List<Integer> numbers) {}
+  private record PendingRequest(ActiveProblem problem, List<Integer> numbers) {}
 
   private void submit() {
-    if (asked.isEmpty()) {
+    if (pendingRequests.isEmpty()) {
       return;
     }
     List<GenerationRequest> requests =
-        asked.stream().map(round -> round.problem.request(round.numbers)).toList();
+        pendingRequests.stream().map(round -> round.problem.request(round.numbers)).toList();
     Iterator<CompletableFuture<List<Rollout>>> results =
         policy.get().generate(requests, plan.sampling).iterator();
-    for (Asked round : asked) {
-      inbox.when(results.next(), rollouts -> round.problem.generated(round.numbers, rollouts));
+    for (PendingRequest round : pendingRequests) {
+      completions.when(
+          results.next(), rollouts -> round.problem.generated(round.numbers, rollouts));
     }
-    asked.clear();
+    pendingRequests.clear();
   }
 
-  /** A problem that has been started and not yet given out. */
-  private final class Open {
-    private final Entry entry;
-    private final ScoringSpec.Claim claim;
+  /** The state of a problem that has been started, and whose result has not been returned yet. */
+  private final class ActiveProblem {
+    private final Input entry;
+    private final ScoringSpec.LookupKey lookupKey;
     private final long chars;
     private final Map<MajorityVote.Answer, Integer> answers;
-    private RolloutCounts tally;
+    private RolloutCounts counts;
     private int roundEnd;
     private @Nullable ProblemRollouts result;
 
-    Open(Entry entry) {
+    ActiveProblem(Input entry) {
       this.entry = entry;
-      claim = plan.marking.claim(entry.problem);
-      tally = entry.before.tally();
+      lookupKey = plan.scoringSpec.lookupKey(entry.problem);
+      counts = entry.before.counts();
       answers = new HashMap<>(entry.before.answers());
       chars =
           entry.problem.text().length()
               + entry.problem.answer().length()
               + entry.problem.metadata().length()
-              + entry.known.values().stream()
-                  .mapToLong(known -> 256 + known.rollout().text().length())
+              + entry.cached.values().stream()
+                  .mapToLong(cached -> 256 + cached.rollout().text().length())
                   .sum();
     }
 
-    /** Starts rounds until one has to be waited for, or none is left. */
+    /** Starts rounds of rollouts until one must be waited for, or the problem is finished. */
     void advance() {
-      while (result == null && tally.drawn() >= roundEnd) {
-        int drawn = (int) tally.drawn();
-        boolean looks = drawn % Band.ROUND == 0 || drawn == tally.imported();
+      while (result == null && counts.drawn() >= roundEnd) {
+        int drawn = (int) counts.drawn();
+        boolean atRoundBoundary = drawn % Band.ROUND == 0 || drawn == counts.imported();
         boolean settled =
             entry.before.settled()
-                || (plan.band != null && looks && plan.band.settles(tally.posterior()));
+                || (plan.band != null && atRoundBoundary && plan.band.settles(counts.posterior()));
         roundEnd =
             plan.band == null
                 ? plan.limit
                 : Math.min(plan.limit, (drawn / Band.ROUND + 1) * Band.ROUND);
         // Imported rollouts cost nothing, so they all count.
-        int imported =
-            drawn > 0
-                ? 0
-                : (int)
-                    entry.known.values().stream()
-                        .filter(known -> known.rollout().imported())
-                        .count();
-        if (imported > 0) {
-          roundEnd = imported;
+        if (drawn == 0) {
+          long imported =
+              entry.cached.values().stream().filter(cached -> cached.rollout().imported()).count();
+          roundEnd = imported > 0 ? (int) imported : roundEnd;
         }
         if (settled || drawn >= roundEnd) {
-          result = new ProblemRollouts(tally, Map.copyOf(answers), settled);
-          if (drawn > entry.before.tally().drawn()) {
+          result = new ProblemRollouts(counts, Map.copyOf(answers), settled);
+          if (drawn > entry.before.counts().drawn()) {
             finished.accept(result);
           }
         } else {
@@ -241,51 +242,52 @@ final class RolloutWorker extends AbstractIterator<ProblemRollouts> implements A
 
     private void startRound(int from) {
       List<Integer> missing = new ArrayList<>();
-      underWay += roundEnd - from;
+      inFlight += roundEnd - from;
       for (int number = from; number < roundEnd; number++) {
-        ScoringSpec.Known known = entry.known.get(number);
-        if ((known == null || known.needsScoring()) && readyVerifiers.add(claim.verifier())) {
-          plan.marking.scoring().require(Stream.of(claim.verifier()));
+        ScoringSpec.CachedRollout cached = entry.cached.get(number);
+        if ((cached == null || cached.needsScoring()) && readyVerifiers.add(lookupKey.verifier())) {
+          plan.scoringSpec.scoring().require(Stream.of(lookupKey.verifier()));
         }
-        if (known == null) {
+        if (cached == null) {
           missing.add(number);
           continue;
         }
-        if (!known.stored() && publisher != null) {
-          publisher.add(known.rollout());
+        if (!cached.stored() && writer != null) {
+          writer.add(cached.rollout());
         }
-        if (known.needsScoring()) {
-          score(known.rollout(), false);
+        if (cached.needsScoring()) {
+          score(cached.rollout(), false);
         } else {
-          count(known.rollout(), requireNonNull(known.verdict()), false, false);
+          count(cached.rollout(), requireNonNull(cached.verdict()), false, false);
         }
       }
       if (!missing.isEmpty()) {
-        asked.add(new Asked(this, missing));
+        pendingRequests.add(new PendingRequest(this, missing));
       }
     }
 
     GenerationRequest request(List<Integer> numbers) {
       return new GenerationRequest(
-          plan.marking.scoring().pose(entry.problem),
-          numbers.stream().map(number -> plan.seeds.of(claim, number)).toList());
+          plan.scoringSpec.scoring().pose(entry.problem),
+          numbers.stream().map(number -> plan.seeds.of(lookupKey, number)).toList());
     }
 
     void generated(List<Integer> numbers, List<Rollout> rollouts) {
       for (int index = 0; index < numbers.size(); index++) {
         Rollout made = rollouts.get(index);
         String finish = made.finish().name().toLowerCase(Locale.ROOT);
+        int number = numbers.get(index);
         StoredRollout rollout =
             StoredRollout.of(
-                claim.prompt(),
-                numbers.get(index),
+                lookupKey.prompt(),
+                number,
                 made.text(),
                 made.length(),
                 made.tokens(),
                 finish,
                 false);
-        if (publisher != null) {
-          publisher.add(rollout);
+        if (writer != null) {
+          writer.add(rollout);
         }
         if (!closed) {
           score(rollout, true);
@@ -294,15 +296,15 @@ final class RolloutWorker extends AbstractIterator<ProblemRollouts> implements A
     }
 
     private void score(StoredRollout rollout, boolean generated) {
-      Scoring scoring = plan.marking.scoring();
-      inbox.when(
+      Scoring scoring = plan.scoringSpec.scoring();
+      completions.when(
           rollout.truncated()
               ? scoring.score(entry.problem, rollout.text(), true)
-              : scoring.score(claim.verifier(), entry.problem.answer(), rollout.text()),
+              : scoring.score(lookupKey.verifier(), entry.problem.answer(), rollout.text()),
           judged -> {
-            StoredVerdict verdict = claim.verdict(rollout, judged);
-            if (publisher != null) {
-              publisher.add(verdict);
+            StoredVerdict verdict = lookupKey.verdict(rollout, judged);
+            if (writer != null) {
+              writer.add(verdict);
             }
             count(rollout, verdict, generated, true);
             if (!closed) {
@@ -313,9 +315,11 @@ final class RolloutWorker extends AbstractIterator<ProblemRollouts> implements A
 
     private void count(
         StoredRollout rollout, StoredVerdict verdict, boolean generated, boolean scored) {
-      underWay--;
-      tally = tally.plus(RolloutCounts.of(rollout, verdict, generated, scored));
-      if (plan.votes && MajorityVote.isPossible(claim.verifier()) && verdict.extracted() != null) {
+      inFlight--;
+      counts = counts.plus(RolloutCounts.of(rollout, verdict, generated, scored));
+      if (plan.votes
+          && MajorityVote.isPossible(lookupKey.verifier())
+          && verdict.extracted() != null) {
         answers.merge(
             new MajorityVote.Answer(verdict.extracted(), Boolean.TRUE.equals(verdict.correct())),
             1,

@@ -9,20 +9,23 @@ import whetstone.internal.storage.dataset.StoredRollout;
 import whetstone.internal.storage.dataset.StoredVerdict;
 
 /**
- * Gathers a task's rollouts and verdicts into files. It holds them for a hundredth of the time that
- * the task has run, so a kill loses little and a long task writes few files.
+ * Buffers a task's rollouts and verdicts, and writes them to the store. It flushes after a
+ * hundredth of the time that the task has run, so a kill loses little and a long task writes few
+ * files.
  */
 final class RolloutWriter {
   private static final long SHORTEST_WAIT = TimeUnit.MILLISECONDS.toNanos(200);
 
-  /** Each file there costs requests, to write it and at every later reading. */
+  /**
+   * Longer, because each file in an object store costs requests to write and at every later read.
+   */
   private static final long SHORTEST_REMOTE_WAIT = TimeUnit.SECONDS.toNanos(2);
 
   private static final long LONGEST_WAIT = TimeUnit.SECONDS.toNanos(30);
   private static final long MOST_CHARS = 16 << 20;
   private static final int MOST_VERDICTS = 50_000;
 
-  private final RolloutPartition series;
+  private final RolloutPartition partition;
   private final String task;
   private final long start = System.nanoTime();
   private final List<StoredRollout> rollouts = new ArrayList<>();
@@ -30,8 +33,8 @@ final class RolloutWriter {
   private long published = start;
   private long chars;
 
-  RolloutWriter(RolloutPartition series, String task) {
-    this.series = series;
+  RolloutWriter(RolloutPartition partition, String task) {
+    this.partition = partition;
     this.task = task;
   }
 
@@ -46,7 +49,7 @@ final class RolloutWriter {
 
   void publishIfDue() {
     long now = System.nanoTime();
-    long shortest = series.folder().isLocal() ? SHORTEST_WAIT : SHORTEST_REMOTE_WAIT;
+    long shortest = partition.folder().isLocal() ? SHORTEST_WAIT : SHORTEST_REMOTE_WAIT;
     long wait = Longs.constrainToRange((now - start) / 100, shortest, LONGEST_WAIT);
     if (now - published >= wait || chars >= MOST_CHARS || verdicts.size() >= MOST_VERDICTS) {
       publish();
@@ -57,7 +60,7 @@ final class RolloutWriter {
     if (rollouts.isEmpty() && verdicts.isEmpty()) {
       return;
     }
-    series.publish(task, rollouts, verdicts);
+    partition.publish(task, rollouts, verdicts);
     rollouts.clear();
     verdicts.clear();
     chars = 0;

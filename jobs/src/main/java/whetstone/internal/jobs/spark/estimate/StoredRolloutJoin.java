@@ -13,7 +13,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.SortedSet;
 import java.util.TreeSet;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.apache.spark.api.java.JavaPairRDD;
@@ -32,8 +31,9 @@ import whetstone.internal.storage.dataset.StoredRollout;
 import whetstone.internal.storage.dataset.StoredVerdict;
 
 /**
- * Brings each problem the rollouts that it already has. Every file is read by one task and joined
- * on the prompt; the problems themselves are never shuffled, and keep their order.
+ * Joins each problem with its stored and imported rollouts. Each stored file is read by one task
+ * and joined on the prompt's hash. The problems themselves are never shuffled, and keep their
+ * order.
  */
 final class StoredRolloutJoin {
   private final SparkJob job;
@@ -57,39 +57,29 @@ final class StoredRolloutJoin {
     return unmatched;
   }
 
-  JavaRDD<RolloutWorker.Entry> entries(RolloutPartition series, ScoringSpec marking) {
-    // A place is the slice's number and the row's within it.
-    JavaPairRDD<Long, Problem> problems =
-        JavaPairRDD.fromJavaRDD(
-            slices
-                .flatMap(ShardSlice::rows)
-                .mapPartitionsWithIndex(
-                    (slice, rows) -> {
-                      AtomicLong place = new AtomicLong((long) slice << 32);
-                      return Iterators.transform(
-                          rows, row -> new Tuple2<>(place.getAndIncrement(), row.problem()));
-                    },
-                    true));
-    List<String> tasks = series.tasks();
-    if (tasks.isEmpty() && marking.imported() == null) {
-      return problems.values().map(RolloutWorker.Entry::of);
+  JavaRDD<RolloutWorker.Input> entries(RolloutPartition partition, ScoringSpec scoringSpec) {
+    JavaPairRDD<Long, Problem> problems = ProblemRdd.keyed(slices.flatMap(ShardSlice::rows));
+    List<String> tasks = partition.tasks();
+    if (tasks.isEmpty() && scoringSpec.imported() == null) {
+      return problems.values().map(RolloutWorker.Input::of);
     }
     return problems.zipPartitions(
-        known(problems, series, tasks, marking)
-            .repartitionAndSortWithinPartitions(new ProblemRdd.BySlice(slices.getNumPartitions())),
-        (rows, notes) ->
+        cached(problems, partition, tasks, scoringSpec)
+            .repartitionAndSortWithinPartitions(
+                new ProblemRdd.SlicePartitioner(slices.getNumPartitions())),
+        (rows, found) ->
             Iterators.transform(
                 rows,
                 row ->
-                    new RolloutWorker.Entry(row._2(), notes.next()._2(), ProblemRollouts.NOT_YET)));
+                    new RolloutWorker.Input(row._2(), found.next()._2(), ProblemRollouts.NOT_YET)));
   }
 
-  /** One element for each problem. */
-  private JavaPairRDD<Long, Map<Integer, ScoringSpec.Known>> known(
+  /** Returns the cached rollouts by row id, with one element for every problem. */
+  private JavaPairRDD<Long, Map<Integer, ScoringSpec.CachedRollout>> cached(
       JavaPairRDD<Long, Problem> problems,
-      RolloutPartition series,
+      RolloutPartition partition,
       List<String> tasks,
-      ScoringSpec marking) {
+      ScoringSpec scoringSpec) {
     int parts = Math.max(job.spark().defaultParallelism(), slices.getNumPartitions());
     CollectionAccumulator<String> unreadable = damaged;
     JavaRDD<String> folders =
@@ -97,59 +87,63 @@ final class StoredRolloutJoin {
     JavaPairRDD<String, List<StoredRollout>> rollouts =
         folders.flatMapToPair(
             task ->
-                bundles(
-                    series.rollouts(task, file -> unreadable.add(file.toString())),
+                groupByPrompt(
+                    partition.rollouts(task, file -> unreadable.add(file.toString())),
                     StoredRollout::prompt));
     JavaPairRDD<String, List<StoredVerdict>> verdicts =
         folders.flatMapToPair(
             task ->
-                bundles(
-                    series.verdicts(task, file -> unreadable.add(file.toString())),
+                groupByPrompt(
+                    partition.verdicts(task, file -> unreadable.add(file.toString())),
                     StoredVerdict::prompt));
-    JavaRDD<Seeker> seekers =
-        marking.imported() == null
-            ? problems.map(row -> new Seeker(row._1(), marking.claim(row._2()), List.of()))
-            : withImports(problems, marking, marking.imported(), parts);
-    return seekers
-        .keyBy(seeker -> seeker.claim.prompt())
+    JavaRDD<Lookup> lookups =
+        scoringSpec.imported() == null
+            ? problems.map(row -> new Lookup(row._1(), scoringSpec.lookupKey(row._2()), List.of()))
+            : withImports(problems, scoringSpec, scoringSpec.imported(), parts);
+    return lookups
+        .keyBy(lookup -> lookup.lookupKey.prompt())
         .cogroup(rollouts, verdicts, parts)
         .values()
         .flatMapToPair(
             prompt ->
                 Iterators.transform(
                     prompt._1().iterator(),
-                    seeker ->
-                        seeker.find(Iterables.concat(prompt._2()), Iterables.concat(prompt._3()))));
+                    lookup ->
+                        lookup.find(Iterables.concat(prompt._2()), Iterables.concat(prompt._3()))));
   }
 
-  /** A shuffle's cost is mostly for each element, so neighbours with one prompt travel together. */
-  private static <T> Iterator<Tuple2<String, List<T>>> bundles(
+  /** Groups nearby rows by prompt, because most of a shuffle's cost is paid for each element. */
+  private static <T> Iterator<Tuple2<String, List<T>>> groupByPrompt(
       Iterator<T> rows, Function<T, String> prompt) {
     return Iterators.concat(
         Iterators.transform(
             Iterators.partition(rows, 2048),
             near ->
                 near.stream().collect(Collectors.groupingBy(prompt)).entrySet().stream()
-                    .map(bundle -> new Tuple2<>(bundle.getKey(), bundle.getValue()))
+                    .map(group -> new Tuple2<>(group.getKey(), group.getValue()))
                     .iterator()));
   }
 
-  private record Seeker(long place, ScoringSpec.Claim claim, List<ImportedRollouts.Line> lines)
+  private record Lookup(
+      long rowId, ScoringSpec.LookupKey lookupKey, List<ImportedRollouts.ImportedRow> lines)
       implements Serializable {
-    Tuple2<Long, Map<Integer, ScoringSpec.Known>> find(
+    Tuple2<Long, Map<Integer, ScoringSpec.CachedRollout>> find(
         Iterable<StoredRollout> rollouts, Iterable<StoredVerdict> verdicts) {
-      Map<Integer, ScoringSpec.Known> known = claim.recall(rollouts, verdicts);
-      for (StoredRollout rollout : ImportedRollouts.rollouts(claim.prompt(), lines)) {
-        known.putIfAbsent(rollout.number(), new ScoringSpec.Known(rollout, null, false));
+      Map<Integer, ScoringSpec.CachedRollout> cached = lookupKey.findRollouts(rollouts, verdicts);
+      for (StoredRollout rollout : ImportedRollouts.rollouts(lookupKey.prompt(), lines)) {
+        cached.putIfAbsent(rollout.number(), new ScoringSpec.CachedRollout(rollout, null, false));
       }
-      known.replaceAll((number, rollout) -> rollout.slim());
-      return new Tuple2<>(place, known);
+      cached.replaceAll((number, rollout) -> rollout.compact());
+      return new Tuple2<>(rowId, cached);
     }
   }
 
-  private JavaRDD<Seeker> withImports(
-      JavaPairRDD<Long, Problem> problems, ScoringSpec marking, ImportedRollouts file, int parts) {
-    JavaPairRDD<String, Tuple2<Iterable<Seeker>, Iterable<ImportedRollouts.Line>>> byId =
+  private JavaRDD<Lookup> withImports(
+      JavaPairRDD<Long, Problem> problems,
+      ScoringSpec scoringSpec,
+      ImportedRollouts file,
+      int parts) {
+    JavaPairRDD<String, Tuple2<Iterable<Lookup>, Iterable<ImportedRollouts.ImportedRow>>> byId =
         problems
             .mapToPair(
                 row -> {
@@ -157,12 +151,12 @@ final class StoredRolloutJoin {
                   // Problems that lack the field match nothing, and must not all go to one task.
                   return new Tuple2<>(
                       id.isEmpty() ? " " + row._1() : id,
-                      new Seeker(row._1(), marking.claim(row._2()), List.of()));
+                      new Lookup(row._1(), scoringSpec.lookupKey(row._2()), List.of()));
                 })
             .cogroup(
                 job.spread(List.of(file))
                     .flatMap(ImportedRollouts::lines)
-                    .keyBy(ImportedRollouts.Line::id),
+                    .keyBy(ImportedRollouts.ImportedRow::id),
                 parts);
     String field = requireNonNullElse(file.idField(), "id");
     Map<Boolean, Long> matched =
@@ -171,7 +165,8 @@ final class StoredRolloutJoin {
                 id -> {
                   int prompts =
                       Sets.newHashSet(
-                              Iterables.transform(id._2()._1(), seeker -> seeker.claim.prompt()))
+                              Iterables.transform(
+                                  id._2()._1(), lookup -> lookup.lookupKey.prompt()))
                           .size();
                   if (prompts > 1) {
                     throw new InputException(
@@ -192,6 +187,7 @@ final class StoredRolloutJoin {
             id ->
                 Iterators.transform(
                     id._1().iterator(),
-                    seeker -> new Seeker(seeker.place, seeker.claim, Lists.newArrayList(id._2()))));
+                    lookup ->
+                        new Lookup(lookup.rowId, lookup.lookupKey, Lists.newArrayList(id._2()))));
   }
 }

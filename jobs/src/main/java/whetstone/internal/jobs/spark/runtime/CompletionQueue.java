@@ -12,24 +12,25 @@ import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.apache.spark.TaskContext;
+import org.apache.spark.TaskKilledException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Brings the results of futures to one task's thread, so that the thread which completes them, an
- * engine's or a verifier's, is never held up.
+ * Runs the callbacks of futures on a task's own thread, so that they never block the engine's or
+ * the verifier's thread that completes them.
  */
 public final class CompletionQueue {
-  private final BlockingQueue<Runnable> arrived = new LinkedBlockingQueue<>();
+  private final BlockingQueue<Runnable> completed = new LinkedBlockingQueue<>();
   private final Set<Future<?>> pending = Sets.newIdentityHashSet();
   private @Nullable Throwable failure;
 
-  /** {@code then} never hears of work that failed: {@link #check} throws instead. */
+  /** Queues {@code then} once the work succeeds. If it fails, {@link #check} throws instead. */
   @SuppressWarnings({"FutureReturnValueIgnored", "CollectionUndefinedEquality"}) // By identity.
   public <T> void when(CompletableFuture<T> work, Consumer<T> then) {
     pending.add(work);
     work.whenComplete(
         (value, fault) ->
-            arrived.add(
+            completed.add(
                 () -> {
                   pending.remove(work);
                   if (fault == null) {
@@ -40,17 +41,17 @@ public final class CompletionQueue {
                 }));
   }
 
-  /** Handles the results that are there now and no later ones, so that it always ends. */
+  /** Runs the callbacks that are queued now. Later ones wait, so that this call always ends. */
   public void handle() {
     List<Runnable> ready = new ArrayList<>();
-    arrived.drainTo(ready);
+    completed.drainTo(ready);
     ready.forEach(Runnable::run);
   }
 
-  /** Waits a moment for one result, and handles it. */
+  /** Waits up to 100 ms for one callback, and runs it. */
   public void await() {
     try {
-      Runnable next = arrived.poll(100, TimeUnit.MILLISECONDS);
+      Runnable next = completed.poll(100, TimeUnit.MILLISECONDS);
       if (next != null) {
         next.run();
       }
@@ -61,26 +62,26 @@ public final class CompletionQueue {
 
   /** Throws if any work has failed, or if Spark has set the flag that kills the task. */
   public void check() {
-    if (TaskContext.get() != null) {
-      TaskContext.get().killTaskIfInterrupted();
+    if (TaskContext.get() != null && TaskContext.get().isInterrupted()) {
+      throw new TaskKilledException();
     }
     if (failure != null) {
       throw new CompletionException(failure);
     }
   }
 
-  /** The results of all {@code work}, in order. If that cannot be, the rest is cancelled. */
+  /** Waits for all the results, in order. On a failure or a task kill, it cancels the rest. */
   public static <T> List<T> all(List<CompletableFuture<T>> work) {
-    CompletionQueue inbox = new CompletionQueue();
-    work.forEach(one -> inbox.when(one, result -> {}));
+    CompletionQueue completions = new CompletionQueue();
+    work.forEach(one -> completions.when(one, result -> {}));
     try {
-      while (!inbox.pending.isEmpty()) {
-        inbox.await();
-        inbox.check();
+      while (!completions.pending.isEmpty()) {
+        completions.await();
+        completions.check();
       }
       return work.stream().map(CompletableFuture::join).toList();
     } finally {
-      inbox.cancel();
+      completions.cancel();
     }
   }
 

@@ -2,7 +2,6 @@ package whetstone.internal.jobs.spark.runtime;
 
 import com.google.common.base.Splitter;
 import java.io.Serializable;
-import org.apache.spark.SparkEnv;
 import org.apache.spark.TaskContext;
 import org.apache.spark.resource.ResourceInformation;
 import org.jspecify.annotations.Nullable;
@@ -15,7 +14,10 @@ import whetstone.internal.model.ServerLimits;
 import whetstone.internal.model.natives.Libtorch;
 import whetstone.internal.model.natives.NvidiaGpus;
 
-/** How models are run: a recipe's {@code engine} block. No step's key depends on it. */
+/**
+ * The device, precision and limits that models run with: a recipe's {@code engine} block. No step's
+ * key depends on them.
+ */
 public record EngineSettings(
     @Key(name = "device", help = "Where models run.", fallback = "auto") Device device,
     @Key(
@@ -64,7 +66,7 @@ public record EngineSettings(
     }
   }
 
-  /** Where the calling thread's model runs. */
+  /** Chooses the device for the calling task, or for the driver. */
   public Hardware hardware() {
     return new Hardware(device == Device.CPU ? -1 : gpu(), precision, cacheBytes());
   }
@@ -76,7 +78,7 @@ public record EngineSettings(
   private int gpu() {
     TaskContext task = TaskContext.get();
     // Embedded Spark schedules no GPUs: its tasks share the driver's.
-    if (task == null || SparkEnv.get().executorId().equals("driver")) {
+    if (task == null || !DriverRpcPlugin.onExecutor()) {
       checkDriver();
       return Libtorch.gpus() > 0 ? 0 : cpuBecause(Libtorch.whyNoGpu());
     }
@@ -93,7 +95,7 @@ public record EngineSettings(
         "Spark assigned its tasks none. Submit with --properties-file conf/spark-gpu.conf.");
   }
 
-  /** Returns the CPU's number, and warns if that leaves a GPU of this machine idle. */
+  /** Returns -1, which stands for the CPU, and warns if that leaves a GPU of this machine idle. */
   private static int cpuBecause(String cause) {
     if (NvidiaGpus.present()) {
       ExecutorWarnings.send(
@@ -103,18 +105,18 @@ public record EngineSettings(
     return -1;
   }
 
-  /** CUDA's number for the GPU at Spark's address. It counts only the visible ones. */
+  /** Converts Spark's GPU address to a CUDA ordinal, which counts only the visible GPUs. */
   static int ordinal(String address, @Nullable String visible) {
     if (visible == null && address.matches("\\d{1,4}")) {
       return Integer.parseInt(address);
     }
-    int place =
+    int index =
         visible == null ? -1 : Splitter.on(',').trimResults().splitToList(visible).indexOf(address);
-    if (place < 0) {
+    if (index < 0) {
       throw new InputException(
           "Spark assigned GPU %s, but the executor's CUDA_VISIBLE_DEVICES is %s. Discover GPUs with conf/find-gpus.sh."
               .formatted(address, visible == null ? "not set" : "'" + visible + "'"));
     }
-    return place;
+    return index;
   }
 }

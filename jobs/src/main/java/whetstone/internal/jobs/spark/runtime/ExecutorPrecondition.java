@@ -8,17 +8,17 @@ import whetstone.internal.storage.fs.Location;
 import whetstone.internal.verify.Verifiers;
 
 /**
- * Something that is true on the driver, and must be on an executor before it does any of a job. A
- * path means the same everywhere only if the machines share it, which Spark never checks.
+ * A condition that an executor must meet before it runs any task of a job, such as seeing the same
+ * input file as the driver. Spark never checks that a path is the same file on every machine.
  */
 sealed interface ExecutorPrecondition extends Serializable {
   String REMEDY =
       "Put it on storage that the driver and every executor share: s3a://, hdfs://, or a mount at the same path.";
 
-  /** Refuses, if it is false here. {@code executor} says where that is. */
+  /** Throws if this process does not meet the condition. {@code executor} names it in the error. */
   void check(String executor);
 
-  /** A local file is there, with the driver's content. */
+  /** Requires a local file to exist, with the same content as on the driver. */
   record SameFile(Location file, long size, long modified, String checksum)
       implements ExecutorPrecondition {
     static SameFile of(Location file, String checksum) {
@@ -40,7 +40,7 @@ sealed interface ExecutorPrecondition extends Serializable {
     }
   }
 
-  /** A folder is the driver's own, since it holds a file that the driver has only just made. */
+  /** Requires a folder to be shared with the driver, which has just written {@code token} in it. */
   record Shared(Location token) implements ExecutorPrecondition {
     @Override
     public void check(String executor) {
@@ -52,9 +52,7 @@ sealed interface ExecutorPrecondition extends Serializable {
     }
   }
 
-  /**
-   * A plug-in that replaces a built-in verifier does so here too. A missing one fails by itself.
-   */
+  /** Requires the driver's plug-in wherever one replaces a built-in verifier. */
   record SameVerifiers(Map<String, String> identities) implements ExecutorPrecondition {
     @Override
     public void check(String executor) {

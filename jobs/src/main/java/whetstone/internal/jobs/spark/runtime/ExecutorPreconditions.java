@@ -5,37 +5,39 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
-import org.apache.spark.SparkEnv;
 import org.apache.spark.api.java.JavaRDD;
 
 /**
- * A job's {@link ExecutorPrecondition}s. Tasks check them, since an executor may join at any time.
+ * Collects a job's {@link ExecutorPrecondition}s. Tasks check them, since an executor may join at
+ * any time.
  */
 final class ExecutorPreconditions implements Serializable {
   private static final long serialVersionUID = 1;
-  private static final Map<ExecutorPrecondition, Boolean> HELD = new ConcurrentHashMap<>();
+  private static final Map<ExecutorPrecondition, Boolean> PASSED = new ConcurrentHashMap<>();
 
   private final List<ExecutorPrecondition> all = new ArrayList<>();
 
-  void add(ExecutorPrecondition premise) {
-    all.add(premise);
+  void add(ExecutorPrecondition precondition) {
+    all.add(precondition);
   }
 
-  /** The same elements, from tasks that first check all that was added before they were sent. */
+  /**
+   * Returns the same RDD, but each task first checks the preconditions added before it was sent.
+   */
   <T> JavaRDD<T> guard(JavaRDD<T> elements) {
     return elements.mapPartitions(
         part -> {
-          all.forEach(premise -> HELD.computeIfAbsent(premise, ExecutorPreconditions::holds));
+          all.forEach(
+              precondition -> PASSED.computeIfAbsent(precondition, ExecutorPreconditions::passes));
           return part;
         },
         true);
   }
 
-  private static boolean holds(ExecutorPrecondition premise) {
-    SparkEnv spark = SparkEnv.get();
-    premise.check(
+  private static boolean passes(ExecutorPrecondition precondition) {
+    precondition.check(
         "Executor %s, on %s,"
-            .formatted(spark.executorId(), spark.blockManager().blockManagerId().host()));
+            .formatted(DriverRpcPlugin.executorId(), DriverRpcPlugin.executorHost()));
     return true;
   }
 }

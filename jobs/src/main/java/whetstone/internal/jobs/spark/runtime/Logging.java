@@ -20,7 +20,8 @@ public final class Logging {
   }
 
   static void appendTo(Path file) {
-    // Under spark-submit, Spark's first log line would put its own configuration back over ours.
+    // Under spark-submit, Spark's first log line would replace our configuration with its own.
+    // This call is internal to Spark, which has no public way to set up its logging silently.
     Utils$.MODULE$.initializeLogIfNecessary(false, true);
     ConfigurationBuilder<BuiltConfiguration> builder =
         ConfigurationBuilderFactory.newConfigurationBuilder();

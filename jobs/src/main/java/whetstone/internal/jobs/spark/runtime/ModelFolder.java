@@ -1,22 +1,14 @@
 package whetstone.internal.jobs.spark.runtime;
 
-import java.io.File;
 import java.io.IOException;
-import java.io.InputStream;
 import java.io.Serializable;
 import java.io.UncheckedIOException;
-import java.nio.channels.Channels;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import java.util.function.Function;
-import org.apache.spark.SparkEnv;
-import org.apache.spark.rpc.RpcAddress;
-import whetstone.internal.core.Hashes;
 import whetstone.internal.core.InputException;
 import whetstone.internal.model.ModelException;
 import whetstone.internal.model.files.AdapterFiles;
@@ -25,19 +17,18 @@ import whetstone.internal.model.files.ModelFiles;
 import whetstone.internal.storage.fs.Location;
 
 /**
- * A model's files, which any process of a job can get onto its own disk.
+ * A model's files, which the driver or any executor can get onto its own disk.
  *
- * <p>What only the driver has is streamed from Spark's file server, by an executor that needs it.
- * {@code addFile} would push every checkpoint to every executor and never remove one, and a
- * broadcast would take the weights through both heaps.
+ * <p>An executor downloads a folder that only the driver has through {@link DriverRpcPlugin}, when
+ * it first needs it. {@code addFile} would push every checkpoint to every executor and never remove
+ * one, and a broadcast would hold the weights in both heaps.
  *
  * @param source a folder on the driver or on another file system, or a hub name
  * @param served the files that the driver hands out; none if executors go to the source themselves
  */
 public record ModelFolder(Kind kind, String source, String fingerprint, List<String> served)
     implements Serializable {
-  private static final ModelCache COPIES = new ModelCache();
-  private static final Set<String> OFFERED = ConcurrentHashMap.newKeySet();
+  private static final ModelCache CACHE = new ModelCache();
 
   public enum Kind {
     DECODER,
@@ -62,7 +53,7 @@ public record ModelFolder(Kind kind, String source, String fingerprint, List<Str
   }
 
   /**
-   * Opens a folder on any file system or a hub name, on the driver, and lets {@code check} try it.
+   * Opens a folder on any file system, or a hub model, on the driver. {@code check} may reject it.
    */
   public static ModelFolder open(
       Kind kind, String name, ModelFiles.Downloads downloads, Consumer<Path> check) {
@@ -71,46 +62,39 @@ public record ModelFolder(Kind kind, String source, String fingerprint, List<Str
           check.accept(folder);
           return kind.fingerprint(folder);
         };
-    Location place = Location.of(name);
-    if (!place.isLocal()) {
-      String fingerprint = COPIES.add(copy -> fetch(place, copy, downloads, checked));
-      return new ModelFolder(kind, place.address(), fingerprint, List.of());
+    Location location = Location.of(name);
+    if (!location.isLocal()) {
+      String fingerprint = CACHE.add(copy -> fetch(location, copy, downloads, checked));
+      return new ModelFolder(kind, location.address(), fingerprint, List.of());
     }
     Path folder =
-        kind.folder(name.startsWith("file:") ? place.address() : name, downloads).toAbsolutePath();
+        kind.folder(name.startsWith("file:") ? location.address() : name, downloads)
+            .toAbsolutePath();
     List<String> files = new ArrayList<>();
     ModelFiles.gather(folder, file -> Files.exists(folder.resolve(file)) && files.add(file));
     String fingerprint = checked.apply(folder);
-    OFFERED.add(folder.toString());
+    files.forEach(file -> DriverRpcPlugin.serve(folder.resolve(file)));
     return new ModelFolder(kind, folder.toString(), fingerprint, files);
   }
 
-  /** Lets executors fetch every folder that the driver has opened so far. */
-  static void serve(SparkEnv driver) {
-    for (String folder : OFFERED) {
-      driver.rpcEnv().fileServer().addDirectoryIfAbsent(route(folder), new File(folder));
+  /** Returns a local folder whose files have the fingerprint, and fetches them if need be. */
+  public Path localPath() {
+    Location location = Location.of(source);
+    if (!location.isLocal()) {
+      return CACHE.get(
+          fingerprint, copy -> fetch(location, copy, ModelFiles.Downloads.UNSEEN, this::verified));
     }
-  }
-
-  /** A local folder whose files have the fingerprint. */
-  public Path here() {
-    Location place = Location.of(source);
-    if (!place.isLocal()) {
-      return COPIES.get(
-          fingerprint, copy -> fetch(place, copy, ModelFiles.Downloads.UNSEEN, this::verified));
-    }
-    SparkEnv spark = SparkEnv.get();
-    if (served.isEmpty() || spark == null || spark.executorId().equals("driver")) {
+    if (served.isEmpty() || !DriverRpcPlugin.onExecutor()) {
       Path folder = kind.folder(source, ModelFiles.Downloads.UNSEEN);
       verified(folder);
       return folder;
     }
-    return !COPIES.has(fingerprint) && isShared()
+    return !CACHE.has(fingerprint) && isOnSharedDisk()
         ? Path.of(source)
-        : COPIES.get(fingerprint, copy -> fetchFromDriver(spark, copy));
+        : CACHE.get(fingerprint, this::fetchFromDriver);
   }
 
-  private boolean isShared() {
+  private boolean isOnSharedDisk() {
     try {
       return Files.isDirectory(Path.of(source))
           && kind.fingerprint(Path.of(source)).equals(fingerprint);
@@ -119,22 +103,15 @@ public record ModelFolder(Kind kind, String source, String fingerprint, List<Str
     }
   }
 
-  private String fetchFromDriver(SparkEnv spark, Path copy) {
-    String driver =
-        new RpcAddress(
-                spark.conf().get("spark.driver.host"), spark.conf().getInt("spark.driver.port", 0))
-            .toSparkURL();
+  private String fetchFromDriver(Path copy) {
     for (String file : served) {
-      try (InputStream in =
-          Channels.newInputStream(
-              spark.rpcEnv().openChannel(driver + route(source) + "/" + file))) {
-        Files.createDirectories(copy.resolve(file).getParent());
-        Files.copy(in, copy.resolve(file));
-      } catch (IOException e) {
+      try {
+        DriverRpcPlugin.download(source + "/" + file, copy.resolve(file));
+      } catch (IOException | UncheckedIOException e) {
         throw new UncheckedIOException(
             "Cannot copy %s/%s from the driver to %s: %s"
                 .formatted(source, file, copy, e.getMessage()),
-            e);
+            new IOException(e));
       }
     }
     return verified(copy);
@@ -173,9 +150,5 @@ public record ModelFolder(Kind kind, String source, String fingerprint, List<Str
               + " has changed since the run opened it. Leave a model as it is while it is in use, and run again.");
     }
     return fingerprint;
-  }
-
-  private static String route(String folder) {
-    return "/model-" + Hashes.hex(folder);
   }
 }

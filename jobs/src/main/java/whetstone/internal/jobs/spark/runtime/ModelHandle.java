@@ -23,61 +23,51 @@ import whetstone.internal.model.train.TrainableModel;
 import whetstone.internal.storage.fs.Location;
 
 /**
- * A model that has been checked to run.
+ * A serializable reference to a model, from which the driver or a task can load it.
  *
  * @param address an absolute folder on any file system, a hub name or {@code NAME@URL}
  * @param files how a task gets the weights; unused for a server's model
  * @param base the model that {@code files} adapt, if they are an adapter's
  */
 public record ModelHandle(
-    String address, EngineSettings backend, ModelFolder files, @Nullable ModelHandle base)
+    String address, EngineSettings engine, ModelFolder files, @Nullable ModelHandle base)
     implements Serializable {
-  /** A model that is not opened now, and whose files the driver does not hand out. */
-  public ModelHandle(String address, String fingerprint, EngineSettings backend) {
+  /** Refers to a model without opening it. The driver does not serve its files to executors. */
+  public ModelHandle(String address, String fingerprint, EngineSettings engine) {
     this(
         address,
-        backend,
+        engine,
         new ModelFolder(ModelFolder.Kind.DECODER, address, fingerprint, List.of()),
         null);
   }
 
   /** Opens a folder, a hub name, which it downloads if need be, or a server's model. */
-  public static ModelHandle open(String name, EngineSettings backend, Console console) {
-    return open(name, backend, console, null);
+  public static ModelHandle open(String name, EngineSettings engine, Console console) {
+    return open(name, engine, console, null);
   }
 
   /**
-   * {@code known} is the base of an adapter, if the caller has it; else the adapter names its own.
+   * Opens a model. An adapter is put on {@code known} if that is given, and otherwise on the base
+   * model that its configuration names.
    */
   public static ModelHandle open(
-      String name, EngineSettings backend, Console console, @Nullable ModelHandle known) {
+      String name, EngineSettings engine, Console console, @Nullable ModelHandle known) {
     Optional<Policy.Kind> served = Policy.Kind.of(name);
     if (served.isPresent()) {
       String fingerprint =
-          served
-              .get()
-              .check(name, backend.limits(), warning -> console.note("Warning: " + warning));
-      return new ModelHandle(name, fingerprint, backend);
+          served.get().check(name, engine.limits(), warning -> console.note("Warning: " + warning));
+      return new ModelHandle(name, fingerprint, engine);
     }
     Libtorch.checkSupplied();
-    backend.checkTasks();
+    engine.checkTasks();
     if (!isAdapter(name)) {
-      return open(ModelFolder.Kind.DECODER, name, backend, console, ModelHandle::checkTemplate);
+      return openDecoder(name, engine, console);
     }
-    ModelHandle adapter = open(ModelFolder.Kind.ADAPTER, name, backend, console, folder -> {});
-    AdapterFiles files = AdapterFiles.open(adapter.files.here());
+    ModelHandle adapter = open(ModelFolder.Kind.ADAPTER, name, engine, console, folder -> {});
+    AdapterFiles files = AdapterFiles.open(adapter.files.localPath());
     try {
-      ModelHandle base =
-          known != null
-              ? known
-              : open(
-                  ModelFolder.Kind.DECODER,
-                  files.base(),
-                  backend,
-                  console,
-                  ModelHandle::checkTemplate);
-
-      ModelHandle adapted = new ModelHandle(adapter.address, backend, adapter.files, base);
+      ModelHandle base = known != null ? known : openDecoder(files.base(), engine, console);
+      ModelHandle adapted = new ModelHandle(adapter.address, engine, adapter.files, base);
       // Refuses an adapter that does not fit its base.
       adapted.weights();
       return adapted;
@@ -86,10 +76,14 @@ public record ModelHandle(
     }
   }
 
+  private static ModelHandle openDecoder(String name, EngineSettings engine, Console console) {
+    return open(ModelFolder.Kind.DECODER, name, engine, console, ModelHandle::checkTemplate);
+  }
+
   private static boolean isAdapter(String name) {
-    Location place = Location.of(name);
-    return place.resolve(AdapterFiles.CONFIG).exists()
-        && !place.resolve(ModelFiles.CONFIG).exists();
+    Location location = Location.of(name);
+    return location.resolve(AdapterFiles.CONFIG).exists()
+        && !location.resolve(ModelFiles.CONFIG).exists();
   }
 
   /** This model without its adapter, if it has one. */
@@ -109,32 +103,32 @@ public record ModelHandle(
         : AdapterFiles.fingerprint(base.fingerprint(), files.fingerprint());
   }
 
-  /** What a task generates with. */
+  /** Returns the policy that a task generates rollouts with. */
   public Policy policy() {
     return Policy.Kind.of(address)
-        .map(served -> served.policy(address, backend.limits()))
-        .orElseGet(() -> Engine.policy(this::weights, fingerprint(), backend.hardware()));
+        .map(served -> served.policy(address, engine.limits()))
+        .orElseGet(() -> Engine.policy(this::weights, fingerprint(), engine.hardware()));
   }
 
-  /** Refuses a model that the driver cannot train as {@code backend} says. */
-  public static void checkTrainable(String name, EngineSettings backend) {
+  /** Refuses a model that the driver cannot train as {@code engine} says. */
+  public static void checkTrainable(String name, EngineSettings engine) {
     if (Policy.Kind.of(name).isPresent()) {
       throw new InputException(
           "A server's model cannot be trained here, since its weights stay on the server. Name a folder or a hub model.");
     }
-    backend.checkDriver();
+    engine.checkDriver();
   }
 
-  /** The weights in the driver's memory, to train. */
+  /** Loads the weights into the driver's memory, for training. */
   public TrainableModel trainable() {
-    checkTrainable(address, backend);
-    return new TrainableModel(weights(), backend.hardware());
+    checkTrainable(address, engine);
+    return new TrainableModel(weights(), engine.hardware());
   }
 
   private ModelFiles weights() {
     return base == null
-        ? ModelFiles.open(files.here().toString())
-        : base.weights().with(AdapterFiles.open(files.here()));
+        ? ModelFiles.open(files.localPath().toString())
+        : base.weights().with(AdapterFiles.open(files.localPath()));
   }
 
   /** Like {@link #open}, for a sentence encoder. */
@@ -148,13 +142,14 @@ public record ModelHandle(
 
   /** An {@linkplain #encoder encoder's} unit vector for each text. */
   public List<float[]> embed(List<String> texts) {
-    return Engine.embed(() -> EncoderFiles.open(files.here().toString()), fingerprint(), texts);
+    return Engine.embed(
+        () -> EncoderFiles.open(files.localPath().toString()), fingerprint(), texts);
   }
 
   private static ModelHandle open(
       ModelFolder.Kind kind,
       String name,
-      EngineSettings backend,
+      EngineSettings engine,
       Console console,
       Consumer<Path> check) {
     Map<String, Progress> downloads = new HashMap<>();
@@ -173,8 +168,8 @@ public record ModelHandle(
                     .reached(bytes, "");
               },
               check);
-      Location place = Location.of(name);
-      return new ModelHandle(place.isFolder() ? place.address() : name, backend, files, null);
+      Location location = Location.of(name);
+      return new ModelHandle(location.isFolder() ? location.address() : name, engine, files, null);
     } finally {
       downloads.values().forEach(Progress::close);
     }

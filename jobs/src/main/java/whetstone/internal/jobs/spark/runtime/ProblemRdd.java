@@ -2,7 +2,6 @@ package whetstone.internal.jobs.spark.runtime;
 
 import com.google.common.collect.Iterators;
 import java.io.Serializable;
-import java.util.Collections;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
@@ -17,62 +16,61 @@ import whetstone.internal.core.Row;
 import whetstone.internal.storage.dataset.ShardSlice;
 
 /**
- * A dataset's problems in Spark, each keyed by its place: its slice in the high 32 bits and its row
- * in the low. Places sort as origins do, and say which task reads a row. So a job can shuffle small
- * notes about rows and bring them back, and never shuffle the corpus.
+ * A dataset's problems as an RDD keyed by row id: the slice's number in the high 32 bits, and the
+ * row's number within it in the low. Row ids sort in input order and say which partition holds a
+ * row, so a job can shuffle small values about rows and join them back without shuffling the
+ * corpus.
  */
 public final class ProblemRdd {
   private final JavaPairRDD<Long, Problem> byPlace;
 
   ProblemRdd(JavaRDD<ShardSlice> slices, LongAccumulator meter) {
-    byPlace =
-        JavaPairRDD.fromJavaRDD(
-            slices.mapPartitionsWithIndex(
-                (number, slice) -> {
-                  AtomicLong place = new AtomicLong((long) number << 32);
-                  return Iterators.transform(
-                      SparkJob.counted(
-                          slice.hasNext() ? slice.next().rows() : Collections.<Row>emptyIterator(),
-                          meter),
-                      row -> new Tuple2<>(place.getAndIncrement(), row.problem()));
-                },
-                true));
+    byPlace = keyed(slices.flatMap(slice -> SparkJob.counted(slice.rows(), meter)));
+  }
+
+  /** Keys each row's problem by its row id. Each partition must hold one slice. */
+  public static JavaPairRDD<Long, Problem> keyed(JavaRDD<Row> rows) {
+    return JavaPairRDD.fromJavaRDD(
+        rows.mapPartitionsWithIndex(
+            (slice, sliceRows) -> {
+              AtomicLong rowId = new AtomicLong((long) slice << 32);
+              return Iterators.transform(
+                  sliceRows, row -> new Tuple2<>(rowId.getAndIncrement(), row.problem()));
+            },
+            true));
   }
 
   public JavaPairRDD<Long, Problem> byPlace() {
     return byPlace;
   }
 
-  /** Gives a problem and its note, which is null if it has none. */
-  public interface Reading<N, R> extends Serializable {
-    R of(Problem problem, @Nullable N note);
+  /** Combines a problem with its joined value, which is null if it has none. */
+  public interface Combiner<N, R> extends Serializable {
+    R of(Problem problem, @Nullable N value);
   }
 
-  /**
-   * Goes through the problems in order, each with the one note that {@code notes} has for its
-   * place.
-   */
-  public <N, R> JavaPairRDD<Long, R> with(JavaPairRDD<Long, N> notes, Reading<N, R> reading) {
+  /** Left-joins the problems with at most one value for each row id, and keeps their order. */
+  public <N, R> JavaPairRDD<Long, R> with(JavaPairRDD<Long, N> values, Combiner<N, R> combiner) {
     return JavaPairRDD.fromJavaRDD(
         byPlace.zipPartitions(
-            notes.partitionBy(new BySlice(byPlace.getNumPartitions())),
-            (problems, sliceNotes) -> {
-              Map<Long, N> noted = new HashMap<>();
-              sliceNotes.forEachRemaining(note -> noted.put(note._1(), note._2()));
+            values.partitionBy(new SlicePartitioner(byPlace.getNumPartitions())),
+            (problems, sliceValues) -> {
+              Map<Long, N> byRowId = new HashMap<>();
+              sliceValues.forEachRemaining(value -> byRowId.put(value._1(), value._2()));
               return Iterators.transform(
                   problems,
                   problem ->
                       new Tuple2<>(
-                          problem._1(), reading.of(problem._2(), noted.get(problem._1()))));
+                          problem._1(), combiner.of(problem._2(), byRowId.get(problem._1()))));
             }));
   }
 
-  /** Sends what is keyed by a place to the partition of its slice. */
-  public static final class BySlice extends Partitioner {
+  /** Sends each row id to the partition that holds its slice. */
+  public static final class SlicePartitioner extends Partitioner {
     private static final long serialVersionUID = 1;
     private final int slices;
 
-    public BySlice(int slices) {
+    public SlicePartitioner(int slices) {
       this.slices = slices;
     }
 
@@ -82,8 +80,8 @@ public final class ProblemRdd {
     }
 
     @Override
-    public int getPartition(Object place) {
-      return (int) ((Long) place >>> 32);
+    public int getPartition(Object rowId) {
+      return (int) ((Long) rowId >>> 32);
     }
   }
 }

@@ -15,26 +15,26 @@ import whetstone.internal.storage.dataset.WriteTaskResult;
 import whetstone.internal.storage.fs.Location;
 
 /**
- * The tasks that write a dataset's shards.
+ * The Spark job that writes a dataset's shards.
  *
- * @param token on a cluster, a file that is in {@code folder} for just as long as they may write.
- *     An executor that does not see it at the start has another folder at that path. One that does
- *     not see it at the end was given up on, and is too late for the commit to clear up after it.
+ * @param marker on a cluster, a file that exists in {@code folder} only while tasks may write. An
+ *     executor that does not see it at the start does not share the folder. A task that does not
+ *     see it at the end has missed the commit, and deletes its own shards.
  */
-record ShardWriteJob(Location folder, @Nullable Location token) implements Serializable {
-  /** What the attempts that succeeded wrote, in order. */
+record ShardWriteJob(Location folder, @Nullable Location marker) implements Serializable {
+  /** Runs the job, and returns what each successful task attempt wrote, in partition order. */
   static List<WriteTaskResult> run(
       SparkJob job, Location folder, Function<SparkJob, JavaRDD<Row>> rows) {
     if (job.spark().isLocal()) {
       return new ShardWriteJob(folder, null).run(rows.apply(job));
     }
-    Location token = folder.resolve(".writing-" + UUID.randomUUID());
-    token.write("");
+    Location marker = folder.resolve(".writing-" + UUID.randomUUID());
+    marker.write("");
     try {
-      job.premises().add(new ExecutorPrecondition.Shared(token));
-      return new ShardWriteJob(folder, token).run(job.premises().guard(rows.apply(job)));
+      job.preconditions().add(new ExecutorPrecondition.Shared(marker));
+      return new ShardWriteJob(folder, marker).run(job.preconditions().guard(rows.apply(job)));
     } finally {
-      token.delete();
+      marker.delete();
     }
   }
 
@@ -53,13 +53,13 @@ record ShardWriteJob(Location folder, @Nullable Location token) implements Seria
     try {
       part = writer.write(rows);
     } finally {
-      late = token != null && !token.exists();
+      late = marker != null && !marker.exists();
       if (late) {
         writer.withdraw();
       }
     }
     if (late) {
-      throw new IOException(token + " is gone, so this attempt's shards are not wanted.");
+      throw new IOException(marker + " is gone, so this attempt's shards are not wanted.");
     }
     return part;
   }

@@ -24,20 +24,20 @@ import whetstone.internal.storage.dataset.ShardWriter;
 import whetstone.internal.storage.fs.Location;
 import whetstone.internal.verify.Verifiers;
 
-/** One step's use of Spark: its context, and a meter that its tasks advance. */
+/** Gives one step its Spark context, its input RDDs and a progress counter that tasks add to. */
 public final class SparkJob implements AutoCloseable {
   private final JavaSparkContext spark;
   private final LongAccumulator meter;
   private final SparkListener listener;
-  private final ExecutorPreconditions premises = new ExecutorPreconditions();
+  private final ExecutorPreconditions preconditions = new ExecutorPreconditions();
   private volatile int passes = 1;
   private Supplier<ObjectNode> findings = Json::object;
 
   SparkJob(JavaSparkContext spark, Progress progress) {
     this.spark = spark;
     if (!spark.isLocal()) {
-      ModelFolder.serve(spark.env());
-      premises.add(new ExecutorPrecondition.SameVerifiers(Verifiers.identities()));
+
+      preconditions.add(new ExecutorPrecondition.SameVerifiers(Verifiers.identities()));
     }
     this.meter = spark.sc().longAccumulator("progress");
     this.listener =
@@ -77,7 +77,7 @@ public final class SparkJob implements AutoCloseable {
     return spark;
   }
 
-  /** Tasks add the units of work that they finish. */
+  /** Returns the progress counter, to which tasks add the units of work that they finish. */
   public LongAccumulator meter() {
     return meter;
   }
@@ -95,13 +95,15 @@ public final class SparkJob implements AutoCloseable {
     return spread(dataset, ShardWriter.MOST_ROWS);
   }
 
-  /** One task for each run of at most {@code longest} rows. */
+  /** Returns the dataset in slices of at most {@code longest} rows, one for each partition. */
   public JavaRDD<ShardSlice> spread(Dataset dataset, long longest) {
     reads(dataset.folder().resolve(Manifest.FILE));
     return spread(dataset.slices(longest));
   }
 
-  /** Refuses executors that lack {@code file}, or have another at its path. */
+  /**
+   * Declares an input file. An executor that lacks it, or has another at its path, fails the job.
+   */
   public void reads(Location file) {
     reads(file, file::checksum);
   }
@@ -109,15 +111,15 @@ public final class SparkJob implements AutoCloseable {
   /** Like {@link #reads(Location)}, for a file whose checksum is known. */
   public void reads(Location file, Supplier<String> checksum) {
     if (!spark.isLocal() && file.isLocal()) {
-      premises.add(ExecutorPrecondition.SameFile.of(file, checksum.get()));
+      preconditions.add(ExecutorPrecondition.SameFile.of(file, checksum.get()));
     }
   }
 
-  ExecutorPreconditions premises() {
-    return premises;
+  ExecutorPreconditions preconditions() {
+    return preconditions;
   }
 
-  /** The elements, each of which advances the meter. */
+  /** Wraps an iterator so that each element adds one to the progress counter. */
   public static <T> Iterator<T> counted(Iterator<T> elements, LongAccumulator meter) {
     return Iterators.transform(
         elements,
@@ -128,7 +130,8 @@ public final class SparkJob implements AutoCloseable {
   }
 
   /**
-   * Sets what the step adds to its summary. It is asked once the rows are written, and may refuse.
+   * Sets the findings of the step's manifest. They are computed after the rows are written, and an
+   * exception from them stops the commit.
    */
   public void findings(Supplier<ObjectNode> findings) {
     this.findings = findings;
@@ -138,9 +141,9 @@ public final class SparkJob implements AutoCloseable {
     return findings.get();
   }
 
-  /** One task for each element. */
+  /** Returns an RDD with one partition for each element. */
   public <T> JavaRDD<T> spread(List<T> elements) {
-    return premises.guard(spark.parallelize(elements, Math.max(1, elements.size())));
+    return preconditions.guard(spark.parallelize(elements, Math.max(1, elements.size())));
   }
 
   @Override

@@ -16,7 +16,7 @@ import scala.Tuple2;
 import whetstone.internal.core.Hashes;
 import whetstone.internal.sampling.select.Selector;
 
-/** A row's position in its group's ranking; lower comes first, and then the lower tie-break. */
+/** The sort key of a row within its group. Lower values come first, and then lower tie-breaks. */
 record Rank(String group, double value, long tieBreak) implements Serializable, Comparable<Rank> {
   private static final Comparator<Rank> ORDER =
       Comparator.comparing(Rank::group)
@@ -27,14 +27,14 @@ record Rank(String group, double value, long tieBreak) implements Serializable, 
     this("", value, tieBreak);
   }
 
-  /** A seeded random rank, which only the parts decide. */
+  /** Returns a pseudo-random value that depends only on {@code parts}. */
   static double random(Object... parts) {
     return (double) (Hashes.seed(parts) >>> 11);
   }
 
   /**
-   * The last of the first {@code count}, which the driver holds; if there are no ranks, one that
-   * every rank comes after.
+   * Returns the {@code count}th lowest rank, after collecting that many on the driver. If there are
+   * no ranks, it returns one that sorts before all.
    */
   static Rank cutoff(JavaRDD<Rank> ranks, int count) {
     return ranks.takeOrdered(count).stream()
@@ -42,12 +42,8 @@ record Rank(String group, double value, long tieBreak) implements Serializable, 
         .orElse(new Rank(Double.NEGATIVE_INFINITY, 0));
   }
 
-  boolean within(Rank cutoff) {
-    return compareTo(cutoff) <= 0;
-  }
-
   /**
-   * The ranks that a cut keeps in one group.
+   * The interval of ranks that is kept in one group.
    *
    * @param first the first that is kept; null if none comes before it
    * @param end the first of those that come after; null if there are none
@@ -63,7 +59,8 @@ record Rank(String group, double value, long tieBreak) implements Serializable, 
   }
 
   /**
-   * Each group's range. The ranks are sorted where they are, and the driver sees two for a group.
+   * Finds the range that each group keeps. Spark sorts the ranks, and the driver collects only the
+   * two at the ends of each range.
    *
    * @param cuts gives a group's cut from its name and its size; it starts within the group
    */

@@ -38,9 +38,9 @@ import whetstone.internal.storage.dataset.Dataset;
 import whetstone.internal.storage.fs.Location;
 
 /**
- * A reward history: rows of id, epoch and reward, in any format that ingest reads.
+ * A file of training rewards: rows of id, epoch and reward, in any format that ingest reads.
  *
- * @param ours whether its ids are known to be ours, and so need no check
+ * @param ours whether Whetstone wrote it, so that its ids need no check
  */
 public record RewardHistoryFile(
     @Key(name = "history", help = "A file with rows of id, epoch and reward.", label = "FILE")
@@ -57,7 +57,9 @@ public record RewardHistoryFile(
 
   private static final double LEAST_MATCHED = 0.95;
 
-  /** A user's file. Reads the first row now, so that a wrong one is refused before any work. */
+  /**
+   * Opens a user's file, and reads its first row so that a wrong file is refused before any work.
+   */
   public static RewardHistoryFile of(Settings settings) {
     RewardHistoryFile history = settings.bind(RewardHistoryFile.class, false);
     try (RecordReader records = history.records()) {
@@ -99,10 +101,10 @@ public record RewardHistoryFile(
   }
 
   /**
-   * Each problem with its rewards by epoch.
+   * Joins each problem with its rewards by epoch.
    *
-   * @param subset how many problems there are, if they were picked from more; else 0. A history
-   *     then rightly has other ids too, and it is enough that it covers them.
+   * @param subset how many problems there are, if they were picked from more; else 0. The history
+   *     may then have other ids too, and only needs to cover these problems.
    */
   JavaPairRDD<Long, Selector.Candidate> join(SparkJob job, ProblemRdd problems, long subset) {
     job.reads(file);
@@ -143,18 +145,18 @@ public record RewardHistoryFile(
     return problems.with(
         matches.flatMapToPair(
             match ->
-                Arrays.stream(match.places())
-                    .mapToObj(place -> new Tuple2<>(place, match.rewards()))
+                Arrays.stream(match.rowIds())
+                    .mapToObj(rowId -> new Tuple2<>(rowId, match.rewards()))
                     .iterator()),
         (problem, rewards) ->
             new Selector.Candidate(problem, rewards == null ? List.of() : Doubles.asList(rewards)));
   }
 
-  /** An id of the history, with the places of the problems that have it. */
+  /** One id of the history, with its rewards and the row ids of the problems that have it. */
   @SuppressWarnings("ArrayRecordComponent") // Never compared or changed.
-  private record Match(String id, long[] places, double[] rewards) implements Serializable {}
+  private record Match(String id, long[] rowIds, double[] rewards) implements Serializable {}
 
-  /** Each of {@code problems} is a place and a hash of the problem's own id. */
+  /** Each of {@code problems} is a row id and a hash of that problem's Whetstone id. */
   private Match match(String id, double[] rows, Iterable<long[]> problems, List<Long> used) {
     if (Streams.stream(problems).mapToLong(problem -> problem[1]).distinct().count() > 1) {
       throw new InputException(
@@ -190,7 +192,7 @@ public record RewardHistoryFile(
   private void check(JavaRDD<Match> matches, long subset) {
     long ids = 0;
     long covered = 0;
-    Map<Integer, Long> byProblems = matches.map(match -> match.places().length).countByValue();
+    Map<Integer, Long> byProblems = matches.map(match -> match.rowIds().length).countByValue();
     for (Map.Entry<Integer, Long> count : byProblems.entrySet()) {
       ids += count.getValue();
       covered += count.getKey() * count.getValue();
@@ -204,7 +206,7 @@ public record RewardHistoryFile(
                   ids,
                   file,
                   requireNonNullElse(idField, "id"),
-                  matches.filter(match -> match.places().length == 0).first().id()));
+                  matches.filter(match -> match.rowIds().length == 0).first().id()));
     }
   }
 

@@ -34,7 +34,7 @@ public record SelectJob(String method, Selector selector, @Nullable RewardHistor
     implements Serializable {
   private static final int VERSION = 1;
 
-  /** Statistics are summed in whole units of this size, since that gives one sum in any order. */
+  /** Statistics are summed as whole multiples of this, so the sum does not depend on the order. */
   private static final double UNIT = 0x1p-32;
 
   /** The keys of every method. */

@@ -21,7 +21,7 @@ import whetstone.internal.storage.fs.Location;
 public record SplitJob(int size, long seed) implements Serializable {
   private static final int VERSION = 1;
 
-  /** What more problems than this have in common is an instruction, not a context. */
+  /** Text that more problems than this share is taken for an instruction, and not a context. */
   public static final int LARGEST_GROUP = 50;
 
   /** The problems that go on to training. */
@@ -59,7 +59,9 @@ public record SplitJob(int size, long seed) implements Serializable {
               row ->
                   new Row(
                       row._2(),
-                      rank(row._2(), instructions).within(cutoff) == heldOut ? null : drop));
+                      (rank(row._2(), instructions).compareTo(cutoff) <= 0) == heldOut
+                          ? null
+                          : drop));
         });
   }
 
@@ -73,7 +75,7 @@ public record SplitJob(int size, long seed) implements Serializable {
     return Hashes.hex(context(problem.text()));
   }
 
-  /** All but the last paragraph, or the only one. */
+  /** Returns a prompt's context: all but its last paragraph, or its only paragraph. */
   public static String context(String prompt) {
     String text = prompt.strip();
     return text.contains("\n\n") ? text.substring(0, text.lastIndexOf("\n\n")) : text;

@@ -83,7 +83,7 @@ class RolloutWorkerTest {
                 .toList());
   }
 
-  private RolloutPartition series() {
+  private RolloutPartition partition() {
     return new RolloutPartition(Location.of(folder.toString()));
   }
 
@@ -95,22 +95,22 @@ class RolloutWorkerTest {
       Function<GenerationRequest, CompletableFuture<List<Rollout>>> answer) {
     try (RolloutWorker rollouts =
         new RolloutWorker(
-            new RolloutWorker.Plan(
+            new RolloutWorker.SamplingPlan(
                 MARKING,
                 new SamplingParams(8, 1, 1),
-                (claim, number) -> Hashes.seed(claim.prompt(), number),
+                (lookupKey, number) -> Hashes.seed(lookupKey.prompt(), number),
                 limit,
                 band,
                 false),
             () -> (requests, sampling) -> requests.stream().map(answer).toList(),
             EstimatePasses.withEarlierAttempts(
-                problems.stream().map(RolloutWorker.Entry::of).iterator(),
+                problems.stream().map(RolloutWorker.Input::of).iterator(),
                 MARKING,
-                series(),
+                partition(),
                 "task"),
-            new RolloutWriter(series(), "task"),
+            new RolloutWriter(partition(), "task"),
             done -> {})) {
-      return Lists.newArrayList(Iterators.transform(rollouts, ProblemRollouts::tally));
+      return Lists.newArrayList(Iterators.transform(rollouts, ProblemRollouts::counts));
     }
   }
 
@@ -123,7 +123,8 @@ class RolloutWorkerTest {
       Posterior expected = new Posterior(0, 0);
       while (expected.rollouts() < 30
           && !(expected.rollouts() % 4 == 0 && BAND.settles(expected))) {
-        long seed = Hashes.seed(MARKING.claim(problems.get(index)).prompt(), expected.rollouts());
+        long seed =
+            Hashes.seed(MARKING.lookupKey(problems.get(index)).prompt(), expected.rollouts());
         expected =
             expected.plus(
                 new Posterior(new SplittableRandom(seed).nextDouble() < index / 50.0 ? 1 : 0, 1));
@@ -190,20 +191,23 @@ class RolloutWorkerTest {
 
   @Test
   void ofTwoRolloutsWithOneNumberAlwaysTheSameCountsWithItsOwnVerdict() {
-    ScoringSpec.Claim claim = MARKING.claim(problem("1", "1"));
+    ScoringSpec.LookupKey lookupKey = MARKING.lookupKey(problem("1", "1"));
     List<StoredRollout> twins =
         Stream.of("1", "2")
-            .map(text -> StoredRollout.of(claim.prompt(), 0, text, 1, new int[0], "end", false))
+            .map(text -> StoredRollout.of(lookupKey.prompt(), 0, text, 1, new int[0], "end", false))
             .toList();
     List<StoredVerdict> verdicts =
-        twins.stream().map(twin -> claim.verdict(twin, Verdict.of(false, twin.text()))).toList();
-    ScoringSpec.Known chosen = claim.recall(twins, verdicts).get(0);
-    assertThat(claim.recall(Lists.reverse(twins), Lists.reverse(verdicts)))
+        twins.stream()
+            .map(twin -> lookupKey.verdict(twin, Verdict.of(false, twin.text())))
+            .toList();
+    ScoringSpec.CachedRollout chosen = lookupKey.findRollouts(twins, verdicts).get(0);
+    assertThat(lookupKey.findRollouts(Lists.reverse(twins), Lists.reverse(verdicts)))
         .containsExactly(Map.entry(0, chosen));
     assertThat(chosen.verdict().extracted()).isEqualTo(chosen.rollout().text());
-    ScoringSpec.Claim newer =
-        new ScoringSpec.Claim(claim.id(), claim.prompt(), "math", claim.version() + 1, "{}");
-    assertThat(newer.recall(twins, verdicts).get(0).verdict()).isNull();
+    ScoringSpec.LookupKey newer =
+        new ScoringSpec.LookupKey(
+            lookupKey.id(), lookupKey.prompt(), "math", lookupKey.version() + 1, "{}");
+    assertThat(newer.findRollouts(twins, verdicts).get(0).verdict()).isNull();
   }
 
   @Test

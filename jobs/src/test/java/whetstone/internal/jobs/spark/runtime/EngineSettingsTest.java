@@ -153,17 +153,17 @@ class EngineSettingsTest {
       }
     }
 
-    private static String task(EngineSettings backend) throws IOException, InterruptedException {
+    private static String task(EngineSettings engine) throws IOException, InterruptedException {
       // All eight must run at once, which they can only by sharing the GPUs.
-      Path arrived = Files.createDirectories(Path.of(System.getenv("SPARK_HOME"), "arrived"));
-      Files.createTempFile(arrived, "task", "");
-      while (arrived.toFile().list().length < 8) {
+      Path completed = Files.createDirectories(Path.of(System.getenv("SPARK_HOME"), "arrived"));
+      Files.createTempFile(completed, "task", "");
+      while (completed.toFile().list().length < 8) {
         Thread.sleep(20);
       }
       return "%s %d %s"
           .formatted(
               SparkEnv.get().executorId(),
-              backend.hardware().gpu(),
+              engine.hardware().gpu(),
               System.getenv("MALLOC_TOP_PAD_"));
     }
   }

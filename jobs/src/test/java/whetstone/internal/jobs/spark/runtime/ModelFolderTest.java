@@ -71,7 +71,7 @@ class ModelFolderTest {
     ModelHandle far = ModelHandle.open("far://bucket" + local, EngineSettings.DEFAULT, QUIET);
     assertThat(far.address()).isEqualTo("far://bucket" + local);
     assertThat(far.fingerprint()).isEqualTo(ModelFiles.open(local.toString()).fingerprint());
-    assertThat(far.files().here()).isNotEqualTo(local).isDirectoryNotContaining("glob:**.pt");
+    assertThat(far.files().localPath()).isNotEqualTo(local).isDirectoryNotContaining("glob:**.pt");
     List<GenerationRequest> asked =
         List.of(
             new GenerationRequest(List.of(Map.of("role", "user", "content", "2+2")), List.of(0L)));
@@ -120,7 +120,7 @@ class ModelFolderTest {
   void aModelThatChangesAfterItWasOpenedIsRefused() throws IOException {
     Path local = copy("llama");
     ModelHandle opened = ModelHandle.open(local.toString(), EngineSettings.DEFAULT, QUIET);
-    assertThat(opened.files().here()).isEqualTo(local);
+    assertThat(opened.files().localPath()).isEqualTo(local);
     Files.writeString(local.resolve("config.json"), " ", StandardOpenOption.APPEND);
     assertThatThrownBy(opened::trainable).hasMessageStartingWith(local + " has changed");
   }

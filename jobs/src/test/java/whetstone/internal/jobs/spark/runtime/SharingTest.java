@@ -35,15 +35,15 @@ class SharingTest {
   @Test
   void aCopyOfAnInputServesButNoOtherFileAtItsPath() throws IOException {
     Path file = Files.writeString(folder.resolve("corpus.jsonl"), "today's");
-    ExecutorPrecondition premise =
+    ExecutorPrecondition precondition =
         ExecutorPrecondition.SameFile.of(at("corpus.jsonl"), at("corpus.jsonl").checksum());
     Files.setLastModifiedTime(file, FileTime.fromMillis(1000));
-    premise.check("Executor 1");
+    precondition.check("Executor 1");
     Files.setLastModifiedTime(Files.writeString(file, "an old1"), FileTime.fromMillis(2000));
-    assertThatThrownBy(() -> premise.check("Executor 1"))
+    assertThatThrownBy(() -> precondition.check("Executor 1"))
         .hasMessageContainingAll("Executor 1 has another " + file, "s3a://");
     Files.delete(file);
-    assertThatThrownBy(() -> premise.check("Executor 1"))
+    assertThatThrownBy(() -> precondition.check("Executor 1"))
         .hasMessageContainingAll("Executor 1 cannot see " + file, "s3a://");
   }
 
