@@ -60,7 +60,7 @@ final class EstimatePasses {
     String policy = model == null ? "imported-" + file : model.fingerprint();
     RolloutPartition partition = partition(model, file);
     JavaRDD<Problem> problems = slices.flatMap(ShardSlice::rows).map(Row::problem);
-    JavaRDD<ProblemRollouts> first = first(model, partition);
+    JavaRDD<ProblemRollouts> first = firstPasses(model, partition);
     ObjectNode findings = Json.object();
     Map<String, DomainCounts> domains =
         new TreeMap<>(
@@ -79,7 +79,7 @@ final class EstimatePasses {
     findings.put("tokens", total.tokens());
     long saved = first.map(done -> Math.max(0, cap - done.counts().drawn())).fold(0L, Long::sum);
     findings.set("rollouts", sourceCounts(total, partition).put("saved", saved));
-    findings.set("by_domain", Json.tree(Maps.transformValues(domains, DomainCounts::json)));
+    findings.set("by_domain", Json.tree(Maps.transformValues(domains, domain -> domain.json())));
     JavaRDD<Problem> measured =
         problems.zip(first).map(row -> withEstimate(row._1(), row._2().counts(), policy));
     if (strong != null) {
@@ -106,7 +106,8 @@ final class EstimatePasses {
    * count, which rises by what the settled problems left unspent. The result therefore depends on
    * neither order nor partitioning.
    */
-  private JavaRDD<ProblemRollouts> first(@Nullable ModelHandle model, RolloutPartition partition) {
+  private JavaRDD<ProblemRollouts> firstPasses(
+      @Nullable ModelHandle model, RolloutPartition partition) {
     ScoringSpec scoringSpec =
         new ScoringSpec(settings.scoring(), settings.verifier(), settings.imported());
     JavaRDD<RolloutWorker.Input> entries = stored.entries(partition, scoringSpec);
@@ -152,23 +153,23 @@ final class EstimatePasses {
             partition,
             plan(scoringSpec, requireNonNull(settings.strong()).rollouts(), null, true),
             done -> true);
-    JavaRDD<Problem> withStrongEstimate =
+    JavaRDD<Problem> reviewed =
         problems
             .zip(second)
             .map(row -> withStrongEstimate(row._1(), row._2(), scoringSpec, strong.fingerprint()));
     RolloutCounts total =
         second.map(ProblemRollouts::counts).fold(RolloutCounts.NONE, RolloutCounts::plus);
     findings.put("tokens", findings.path("tokens").asLong() + total.tokens());
-    JavaRDD<Estimate> estimates = withStrongEstimate.map(Problem::estimate);
+    JavaRDD<Estimate> estimates = reviewed.map(Problem::estimate);
     findings
         .putObject("strong")
         .put("problems", first.filter(ProblemRollouts::unsolved).count())
         .put("solved", second.filter(done -> done.counts().passes() > 0).count())
         .put(
             "likely_wrong", estimates.filter(one -> Boolean.TRUE.equals(one.likelyWrong())).count())
-        .<ObjectNode>setAll(DomainCounts.counts(total))
+        .<ObjectNode>setAll(DomainCounts.json(total))
         .setAll(sourceCounts(total, partition));
-    return withStrongEstimate;
+    return reviewed;
   }
 
   /** Whether a problem will get no more rollouts, for the progress display. */
@@ -318,10 +319,10 @@ final class EstimatePasses {
     }
 
     ObjectNode json() {
-      return counts(counts).set("options", Json.tree(options));
+      return json(counts).set("options", Json.tree(options));
     }
 
-    static ObjectNode counts(RolloutCounts counts) {
+    static ObjectNode json(RolloutCounts counts) {
       return ((ObjectNode) Json.tree(counts))
           .retain("rollouts", "passes", "truncated", "undecided", "tokens");
     }

@@ -276,11 +276,11 @@ final class RolloutWorker extends AbstractIterator<ProblemRollouts> implements A
       for (int index = 0; index < numbers.size(); index++) {
         Rollout made = rollouts.get(index);
         String finish = made.finish().name().toLowerCase(Locale.ROOT);
-        int number = numbers.get(index);
+
         StoredRollout rollout =
             StoredRollout.of(
                 lookupKey.prompt(),
-                number,
+                numbers.get(index),
                 made.text(),
                 made.length(),
                 made.tokens(),

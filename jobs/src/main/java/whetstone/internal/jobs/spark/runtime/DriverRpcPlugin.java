@@ -55,13 +55,13 @@ public final class DriverRpcPlugin implements SparkPlugin {
     return Optional.ofNullable(executor).map(PluginContext::conf);
   }
 
-  static String executorId() {
+  private static String executorId() {
     return requireNonNull(executor).executorID();
   }
 
-  /** Asks the driver, because {@link PluginContext#hostname} fails on an executor. */
-  static String executorHost() {
-    return (String) ask("host", executorId());
+  /** Names this executor in an error. {@link PluginContext#hostname} works only on the driver. */
+  static String executorName() {
+    return "Executor %s, on %s,".formatted(executorId(), ask("host", executorId()));
   }
 
   static void sendWarning(String warning) {

@@ -31,8 +31,8 @@ record ShardWriteJob(Location folder, @Nullable Location marker) implements Seri
     Location marker = folder.resolve(".writing-" + UUID.randomUUID());
     marker.write("");
     try {
-      job.preconditions().add(new ExecutorPrecondition.Shared(marker));
-      return new ShardWriteJob(folder, marker).run(job.preconditions().guard(rows.apply(job)));
+      job.require(new ExecutorPrecondition.Shared(marker));
+      return new ShardWriteJob(folder, marker).run(job.guarded(rows.apply(job)));
     } finally {
       marker.delete();
     }

@@ -2,10 +2,12 @@ package whetstone.internal.jobs.spark.runtime;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.collect.Iterators;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.api.java.JavaSparkContext;
@@ -26,10 +28,13 @@ import whetstone.internal.verify.Verifiers;
 
 /** Gives one step its Spark context, its input RDDs and a progress counter that tasks add to. */
 public final class SparkJob implements AutoCloseable {
+  /** The preconditions that this executor has already met. */
+  private static final Map<ExecutorPrecondition, Boolean> PASSED = new ConcurrentHashMap<>();
+
   private final JavaSparkContext spark;
   private final LongAccumulator meter;
   private final SparkListener listener;
-  private final ExecutorPreconditions preconditions = new ExecutorPreconditions();
+  private final List<ExecutorPrecondition> preconditions = new ArrayList<>();
   private volatile int passes = 1;
   private Supplier<ObjectNode> findings = Json::object;
 
@@ -115,8 +120,25 @@ public final class SparkJob implements AutoCloseable {
     }
   }
 
-  ExecutorPreconditions preconditions() {
-    return preconditions;
+  void require(ExecutorPrecondition precondition) {
+    preconditions.add(precondition);
+  }
+
+  /** Has each task check the job's preconditions first, since an executor may join at any time. */
+  <T> JavaRDD<T> guarded(JavaRDD<T> elements) {
+    // The list is serialised with the tasks, so they also check what is added after this call.
+    List<ExecutorPrecondition> all = preconditions;
+    return elements.mapPartitions(
+        partition -> {
+          all.forEach(precondition -> PASSED.computeIfAbsent(precondition, SparkJob::passes));
+          return partition;
+        },
+        true);
+  }
+
+  private static boolean passes(ExecutorPrecondition precondition) {
+    precondition.check(DriverRpcPlugin.executorName());
+    return true;
   }
 
   /** Wraps an iterator so that each element adds one to the progress counter. */
@@ -143,7 +165,7 @@ public final class SparkJob implements AutoCloseable {
 
   /** Returns an RDD with one partition for each element. */
   public <T> JavaRDD<T> spread(List<T> elements) {
-    return preconditions.guard(spark.parallelize(elements, Math.max(1, elements.size())));
+    return guarded(spark.parallelize(elements, Math.max(1, elements.size())));
   }
 
   @Override

@@ -37,7 +37,7 @@ import whetstone.verify.Verdict;
 
 @Timeout(30)
 class RolloutWorkerTest {
-  private static final ScoringSpec MARKING = new ScoringSpec(Scoring.DEFAULT, null, null);
+  private static final ScoringSpec SCORING_SPEC = new ScoringSpec(Scoring.DEFAULT, null, null);
   private static final Band BAND = new Band(0.1, 0.9);
 
   @TempDir Path folder;
@@ -96,7 +96,7 @@ class RolloutWorkerTest {
     try (RolloutWorker rollouts =
         new RolloutWorker(
             new RolloutWorker.SamplingPlan(
-                MARKING,
+                SCORING_SPEC,
                 new SamplingParams(8, 1, 1),
                 (lookupKey, number) -> Hashes.seed(lookupKey.prompt(), number),
                 limit,
@@ -105,7 +105,7 @@ class RolloutWorkerTest {
             () -> (requests, sampling) -> requests.stream().map(answer).toList(),
             EstimatePasses.withEarlierAttempts(
                 problems.stream().map(RolloutWorker.Input::of).iterator(),
-                MARKING,
+                SCORING_SPEC,
                 partition(),
                 "task"),
             new RolloutWriter(partition(), "task"),
@@ -124,7 +124,7 @@ class RolloutWorkerTest {
       while (expected.rollouts() < 30
           && !(expected.rollouts() % 4 == 0 && BAND.settles(expected))) {
         long seed =
-            Hashes.seed(MARKING.lookupKey(problems.get(index)).prompt(), expected.rollouts());
+            Hashes.seed(SCORING_SPEC.lookupKey(problems.get(index)).prompt(), expected.rollouts());
         expected =
             expected.plus(
                 new Posterior(new SplittableRandom(seed).nextDouble() < index / 50.0 ? 1 : 0, 1));
@@ -191,7 +191,7 @@ class RolloutWorkerTest {
 
   @Test
   void ofTwoRolloutsWithOneNumberAlwaysTheSameCountsWithItsOwnVerdict() {
-    ScoringSpec.LookupKey lookupKey = MARKING.lookupKey(problem("1", "1"));
+    ScoringSpec.LookupKey lookupKey = SCORING_SPEC.lookupKey(problem("1", "1"));
     List<StoredRollout> twins =
         Stream.of("1", "2")
             .map(text -> StoredRollout.of(lookupKey.prompt(), 0, text, 1, new int[0], "end", false))

@@ -155,9 +155,9 @@ class EngineSettingsTest {
 
     private static String task(EngineSettings engine) throws IOException, InterruptedException {
       // All eight must run at once, which they can only by sharing the GPUs.
-      Path completed = Files.createDirectories(Path.of(System.getenv("SPARK_HOME"), "arrived"));
-      Files.createTempFile(completed, "task", "");
-      while (completed.toFile().list().length < 8) {
+      Path arrived = Files.createDirectories(Path.of(System.getenv("SPARK_HOME"), "arrived"));
+      Files.createTempFile(arrived, "task", "");
+      while (arrived.toFile().list().length < 8) {
         Thread.sleep(20);
       }
       return "%s %d %s"
