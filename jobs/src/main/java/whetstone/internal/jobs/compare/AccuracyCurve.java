@@ -54,7 +54,7 @@ record AccuracyCurve(NavigableMap<Long, Double> points) {
           return point.getKey();
         }
         double fraction = (accuracy - before.getValue()) / (point.getValue() - before.getValue());
-        return Math.runs(
+        return Math.round(
             before.getKey() + Math.min(1, fraction) * (point.getKey() - before.getKey()));
       }
     }

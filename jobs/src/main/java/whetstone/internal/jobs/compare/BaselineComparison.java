@@ -64,8 +64,8 @@ final class BaselineComparison {
     ObjectNode json =
         Json.object()
             .put("name", name)
-            .put("tokens", Math.runs(tokens))
-            .put("measuring_tokens", Math.runs(measuringTokens))
+            .put("tokens", Math.round(tokens))
+            .put("measuring_tokens", Math.round(measuringTokens))
             .put("reached", reached());
     json.set("accuracy", accuracy.json());
     json.set("gain", gain.json());

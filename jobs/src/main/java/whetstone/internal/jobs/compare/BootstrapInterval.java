@@ -47,6 +47,6 @@ record BootstrapInterval(double value, double low, double high) {
   }
 
   private static @Nullable Double finite(double number) {
-    return Double.isFinite(number) ? Math.runs(number * 1e6) / 1e6 : null;
+    return Double.isFinite(number) ? Math.round(number * 1e6) / 1e6 : null;
   }
 }

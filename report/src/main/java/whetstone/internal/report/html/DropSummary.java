@@ -41,7 +41,7 @@ final class DropSummary {
     Manifest manifest = dataset.manifest();
     sources = before == null ? new SourceCounts() : before.sources.forNextStep();
     RowSampler sample = new RowSampler(dataset, EXAMPLES);
-    // With hundreds of benchmarks, each needs fewer places.
+    // With hundreds of benchmarks, fewer examples are kept for each.
     RowSampler leaked =
         new RowSampler(
             dataset, 1 + LEAKS / (1 + manifest.findings().path("benchmarks").size() / 50));
