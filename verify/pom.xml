@@ -35,11 +35,5 @@
         </exclusion>
       </exclusions>
     </dependency>
-    <dependency>
-      <groupId>whetstone</groupId>
-      <artifactId>whetstone-curation</artifactId>
-      <version>${project.version}</version>
-      <scope>test</scope>
-    </dependency>
   </dependencies>
 </project>

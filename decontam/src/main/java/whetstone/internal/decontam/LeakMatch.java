@@ -36,6 +36,10 @@ public record LeakMatch(Reason reason, int number, double score, String matched)
     score = Math.round(score * 1e6) / 1e6;
   }
 
+  public boolean isSibling() {
+    return reason == Reason.SIBLING;
+  }
+
   public Drop drop(BenchmarkItem item) {
     return new Drop(
         reason.toString(),

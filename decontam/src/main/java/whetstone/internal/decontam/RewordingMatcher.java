@@ -2,6 +2,7 @@ package whetstone.internal.decontam;
 
 import com.google.common.collect.Sets;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -97,7 +98,7 @@ public final class RewordingMatcher {
   }
 
   /** The candidates for a problem whose embedding is {@code vector}, the nearest first. */
-  public List<Candidate> candidates(String text, String answer, float[] vector) throws IOException {
+  public List<Candidate> candidates(String text, String answer, float[] vector) {
     Facts problem = Facts.of(text, answer);
     KnnFloatVectorQuery nearest =
         new KnnFloatVectorQuery(
@@ -106,7 +107,7 @@ public final class RewordingMatcher {
             NEAREST,
             IntPoint.newSetQuery(IndexFiles.NUMBER, plausible(problem).toArray()));
     List<Candidate> candidates = new ArrayList<>();
-    for (ScoreDoc hit : searcher.search(nearest, NEAREST).scoreDocs) {
+    for (ScoreDoc hit : search(nearest)) {
       Facts item = items.get(hit.doc);
       // Lucene maps the cosine to 0..1. Three places hide the rounding that a batch's shape causes.
       double cosine = Math.round((hit.score * 2.0 - 1) * 1e3) / 1e3;
@@ -119,6 +120,14 @@ public final class RewordingMatcher {
       }
     }
     return candidates;
+  }
+
+  private ScoreDoc[] search(KnnFloatVectorQuery query) {
+    try {
+      return searcher.search(query, NEAREST).scoreDocs;
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 
   private IntStream plausible(Facts problem) {

@@ -2,7 +2,9 @@ package whetstone.internal.verify;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.base.Preconditions;
 import com.google.common.base.Throwables;
+import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import whetstone.verify.Verdict;
@@ -31,14 +33,35 @@ record GuardedVerifier(Verifier verifier) implements Verifier {
   public Verdict verify(String answer, String response) {
     try {
       return requireNonNull(verifier.verify(answer, response), "verify returned null");
-    } catch (Throwable fault) {
-      // Errors too: a response can overflow a parser's stack, or ask for too large an array.
-      if (REPORTED.add(name())) {
-        System.err.printf(
-            "Warning: the verifier %s failed. Each failure is a verifier_error; the first was %s",
-            name(), Throwables.getStackTraceAsString(fault));
-      }
-      return Verdict.undecided("verifier_error");
+    } catch (Throwable failure) {
+      // Errors are caught too: a response can overflow a parser's stack, or ask for a huge array.
+      return failed(verifier, failure);
     }
+  }
+
+  /** Retries a failed batch one request at a time, so that a bad response fails only itself. */
+  static List<Verdict> verifyBatch(BatchVerifier verifier, List<BatchVerifier.Request> requests) {
+    try {
+      List<Verdict> verdicts = List.copyOf(verifier.verifyBatch(requests));
+      Preconditions.checkState(
+          verdicts.size() == requests.size(),
+          "%s verdicts for %s requests",
+          verdicts.size(),
+          requests.size());
+      return verdicts;
+    } catch (Throwable failure) {
+      return requests.size() == 1
+          ? List.of(failed(verifier, failure))
+          : requests.stream().map(one -> verifyBatch(verifier, List.of(one)).get(0)).toList();
+    }
+  }
+
+  private static Verdict failed(Verifier verifier, Throwable failure) {
+    if (REPORTED.add(verifier.name())) {
+      System.err.printf(
+          "Warning: the verifier %s failed. Each failure is a verifier_error; the first was %s",
+          verifier.name(), Throwables.getStackTraceAsString(failure));
+    }
+    return Verdict.undecided("verifier_error");
   }
 }

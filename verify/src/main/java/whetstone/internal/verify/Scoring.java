@@ -47,7 +47,12 @@ public final class Scoring implements Serializable {
 
   private final transient Map<String, Verifier> configured = new HashMap<>();
 
-  private Scoring() {}
+  private final transient RequestBatcher batcher = new RequestBatcher();
+
+  /** Creates a scoring in which these verifiers take precedence over those on the class path. */
+  Scoring(Verifier... verifiers) {
+    Stream.of(verifiers).forEach(verifier -> configured.put(verifier.name(), verifier));
+  }
 
   /** Reads a block with a block of options for each verifier, and refuses any that is wrong. */
   public static Scoring of(Settings verifiers) {
@@ -57,7 +62,7 @@ public final class Scoring implements Serializable {
       if (block.keys().isEmpty()) {
         continue;
       }
-      if (!(Verifiers.named(name) instanceof ConfigurableVerifier configurable)) {
+      if (!(Verifiers.named(name) instanceof ConfigurableVerifier<?> configurable)) {
         throw verifiers.wrong(name, "takes no options.");
       }
       scoring.configured.put(name, configurable.with(block));
@@ -74,8 +79,8 @@ public final class Scoring implements Serializable {
                 KeySpec.block(
                     name,
                     "Options of the %s verifier.".formatted(name),
-                    Verifiers.named(name) instanceof ConfigurableVerifier verifier
-                        ? KeySpec.of(verifier.options())
+                    Verifiers.named(name) instanceof ConfigurableVerifier<?> verifier
+                        ? verifier.keys()
                         : List.of()))
         .toList();
   }
@@ -89,7 +94,12 @@ public final class Scoring implements Serializable {
 
   /** The verifier with its options. If it throws, its verdict is {@code verifier_error}. */
   public Verifier verifier(String name) {
-    return new GuardedVerifier(configured.getOrDefault(name, Verifiers.named(name)));
+    return new GuardedVerifier(unguarded(name));
+  }
+
+  private Verifier unguarded(String name) {
+    Verifier verifier = configured.get(name);
+    return verifier != null ? verifier : Verifiers.named(name);
   }
 
   /** Changes with any option and any verifier's version, for the key of a step that scores. */
@@ -107,8 +117,7 @@ public final class Scoring implements Serializable {
   /** Refuses, and says what to install, if this machine cannot run one of these verifiers. */
   public void require(Stream<String> names) {
     for (String name : names.distinct().toList()) {
-      if (configured.getOrDefault(name, Verifiers.named(name))
-          instanceof MachineRequirements needs) {
+      if (unguarded(name) instanceof MachineRequirements needs) {
         needs.check();
       }
     }
@@ -139,11 +148,39 @@ public final class Scoring implements Serializable {
     return CompletableFuture.supplyAsync(() -> verifier.verify(answer, response), CORES);
   }
 
-  /** A truncated rollout fails whatever it says, since it might have gone on to another answer. */
+  /** Scores a rollout with its problem's own verifier. */
   public CompletableFuture<Verdict> score(Problem problem, String response, boolean truncated) {
-    return truncated
-        ? CompletableFuture.completedFuture(Verdict.noAnswer())
-        : score(problem.verifier(), problem.answer(), response);
+    return score(problem.verifier(), problem, response, truncated);
+  }
+
+  /**
+   * Scores a rollout with the named verifier, in a batch with other calls if that is a {@link
+   * BatchVerifier}. A truncated rollout always fails, since it might have gone on to another
+   * answer.
+   */
+  public CompletableFuture<Verdict> score(
+      String name, Problem problem, String response, boolean truncated) {
+    if (truncated) {
+      return CompletableFuture.completedFuture(Verdict.noAnswer());
+    }
+    return unguarded(name) instanceof BatchVerifier verifier
+        ? batcher.submit(verifier, new BatchVerifier.Request(problem, response))
+        : score(name, problem.answer(), response);
+  }
+
+  /** Scores complete responses. A batch verifier gets its share in as few batches as it allows. */
+  public List<CompletableFuture<Verdict>> scoreBatch(List<BatchVerifier.Request> requests) {
+    // No batch can be taken while this lock is held.
+    synchronized (batcher) {
+      return requests.stream().map(each -> score(each.problem(), each.response(), false)).toList();
+    }
+  }
+
+  /** Scores a complete response and waits for the verdict. */
+  public Verdict verify(Problem problem, String response) {
+    return unguarded(problem.verifier()) instanceof BatchVerifier
+        ? score(problem, response, false).join()
+        : verifier(problem.verifier()).verify(problem.answer(), response);
   }
 
   /** What a step's manifest records. */

@@ -1,14 +1,21 @@
 package whetstone.internal.verify;
 
 import com.google.common.base.Suppliers;
+import com.google.common.collect.ImmutableMap;
+import com.google.common.collect.Iterables;
+import com.google.common.collect.Lists;
 import com.google.common.collect.Maps;
+import java.util.Collection;
 import java.util.Collections;
+import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.ServiceConfigurationError;
 import java.util.ServiceLoader;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import whetstone.internal.core.Hashes;
 import whetstone.internal.core.InputException;
@@ -19,7 +26,11 @@ import whetstone.verify.Verifier;
 public final class Verifiers {
   /** Loaded on first use, so that a broken jar is an error to report and not a broken class. */
   private static final Supplier<SortedMap<String, Verifier>> BY_NAME =
-      Suppliers.memoize(Verifiers::load);
+      Suppliers.memoize(Verifiers::loadByName);
+
+  private static final Supplier<ImmutableMap<String, BuiltInVerifier>> BUILT_IN =
+      Suppliers.memoize(
+          () -> Maps.uniqueIndex(Lists.reverse(load(BuiltInVerifier.class)), Verifier::name));
 
   private Verifiers() {}
 
@@ -50,24 +61,50 @@ public final class Verifiers {
     return verifier;
   }
 
-  private static SortedMap<String, Verifier> load() {
+  /** Returns the built-in verifiers in the order in which ingest offers them a row. */
+  public static Collection<BuiltInVerifier> builtIns() {
+    return BUILT_IN.get().values();
+  }
+
+  /**
+   * Returns the built-in verifier of this name, which also describes a plug-in that replaces it.
+   */
+  public static Optional<BuiltInVerifier> builtIn(String name) {
+    return Optional.ofNullable(BUILT_IN.get().get(name));
+  }
+
+  public static boolean hasTrait(String name, BuiltInVerifier.Trait trait) {
+    return builtIn(name).filter(verifier -> verifier.traits().contains(trait)).isPresent();
+  }
+
+  /** Returns the name of the first built-in verifier that {@code accepts}. One must. */
+  public static String first(Predicate<BuiltInVerifier> accepts) {
+    return Iterables.find(builtIns(), accepts::test).name();
+  }
+
+  private static SortedMap<String, Verifier> loadByName() {
     SortedMap<String, Verifier> verifiers = new TreeMap<>();
+    load(Verifier.class)
+        .forEach(each -> verifiers.merge(each.name(), each, Verifiers::preferPlugIn));
+    return verifiers;
+  }
+
+  private static <V extends Verifier> List<V> load(Class<V> type) {
     try {
-      for (Verifier verifier :
-          ServiceLoader.load(Verifier.class, Verifiers.class.getClassLoader())) {
-        verifiers.merge(verifier.name(), verifier, Verifiers::prevailing);
-      }
+      return ServiceLoader.load(Verifier.class, Verifiers.class.getClassLoader()).stream()
+          .filter(provider -> type.isAssignableFrom(provider.type()))
+          .map(provider -> type.cast(provider.get()))
+          .toList();
     } catch (ServiceConfigurationError | LinkageError e) {
       throw new InputException(
           "A verifier on the class path cannot be loaded: %s%s."
               .formatted(e.getMessage(), e.getCause() == null ? "" : ": " + e.getCause()),
           e);
     }
-    return verifiers;
   }
 
   /** A user's verifier keeps its name when a later release adds one of that name. */
-  private static Verifier prevailing(Verifier one, Verifier other) {
+  private static Verifier preferPlugIn(Verifier one, Verifier other) {
     if (isBuiltIn(one) == isBuiltIn(other)) {
       throw new InputException(
           "Two verifiers on the class path are named %s. Rename one.".formatted(one.name()));
@@ -76,6 +113,6 @@ public final class Verifiers {
   }
 
   public static boolean isBuiltIn(Verifier verifier) {
-    return verifier.getClass().getName().startsWith(Verifiers.class.getPackageName() + ".");
+    return verifier instanceof BuiltInVerifier;
   }
 }

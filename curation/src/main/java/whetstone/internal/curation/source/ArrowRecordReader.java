@@ -8,7 +8,6 @@ import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.primitives.Ints;
 import java.io.BufferedInputStream;
-import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
 import java.math.BigInteger;
@@ -37,7 +36,6 @@ final class ArrowRecordReader extends RecordReader {
   private static final byte[] FILE_MAGIC = "ARROW1\0\0".getBytes(US_ASCII);
   private static final JsonNodeFactory NODES = Json.MAPPER.getNodeFactory();
 
-  private final BufferAllocator memory = new RootAllocator();
   private final ArrowStreamReader reader;
   private int row;
   private long number;
@@ -54,7 +52,10 @@ final class ArrowRecordReader extends RecordReader {
       }
       in.reset();
     }
+    BufferAllocator memory = new RootAllocator();
+    closer.register(memory::close);
     reader = new ArrowStreamReader(in, memory, CommonsCompressionFactory.INSTANCE);
+    closer.register(reader::close);
   }
 
   @Override
@@ -117,13 +118,5 @@ final class ArrowRecordReader extends RecordReader {
       return Json.tree(value);
     }
     return value == null ? NODES.nullNode() : NODES.textNode(value.toString());
-  }
-
-  @Override
-  Closeable input() {
-    return () -> {
-      reader.close();
-      memory.close();
-    };
   }
 }

@@ -4,7 +4,6 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.base.CharMatcher;
 import com.google.common.base.Splitter;
 import java.io.BufferedReader;
-import java.io.Closeable;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -45,7 +44,7 @@ final class CsvRecordReader extends RecordReader {
     for (int line = 0; line < titleLines; line++) {
       text.readLine();
     }
-    parser = format(separator).parse(text);
+    parser = closer.register(format(separator).parse(text));
     rows = parser.iterator();
     for (String cell : rows.hasNext() ? rows.next().toList() : List.<String>of()) {
       String name = cell.isBlank() ? "" : cell.strip();
@@ -129,10 +128,5 @@ final class CsvRecordReader extends RecordReader {
   @Override
   boolean mayHaveDecimalCommas() {
     return separator == ';';
-  }
-
-  @Override
-  Closeable input() {
-    return parser;
   }
 }

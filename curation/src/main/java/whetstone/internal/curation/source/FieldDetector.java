@@ -1,33 +1,22 @@
 package whetstone.internal.curation.source;
 
-import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import whetstone.internal.core.Fields;
 import whetstone.internal.core.InputException;
 import whetstone.internal.core.Json;
 import whetstone.internal.storage.fs.Location;
+import whetstone.internal.verify.AnswerLayout;
 
 /** Looks for fields in a file's first records. */
-record FieldDetector(Location file, List<ObjectNode> sample) {
-  boolean holds(String field) {
-    return values(field).findAny().isPresent();
-  }
-
-  /** The field's values, where it has one. */
-  Stream<JsonNode> values(String field) {
-    return sample.stream()
-        .map(record -> Fields.get(record, field))
-        .filter(value -> !Fields.isEmpty(value));
-  }
+record FieldDetector(Location file, List<ObjectNode> records) implements AnswerLayout.RecordSample {
 
   /** A field that the user named, which must exist. */
   List<String> named(String field) {
-    if (sample.stream().allMatch(record -> Fields.get(record, field).isMissingNode())) {
+    if (records.stream().allMatch(record -> Fields.get(record, field).isMissingNode())) {
       throw new InputException("%s has no field %s (found: %s).".formatted(file, field, found()));
     }
     return List.of(field);
@@ -36,9 +25,9 @@ record FieldDetector(Location file, List<ObjectNode> sample) {
   /** Those of {@code names} that the file has, or else of {@code vagueNames}. They must agree. */
   List<String> usual(String role, List<String> names, List<String> vagueNames) {
     List<String> held =
-        (names.stream().anyMatch(this::holds) ? names : vagueNames)
-            .stream().filter(this::holds).toList();
-    for (ObjectNode record : sample) {
+        (names.stream().anyMatch(this::has) ? names : vagueNames)
+            .stream().filter(this::has).toList();
+    for (ObjectNode record : records) {
       if (held.size() > 1
           && held.stream()
                   .map(field -> Fields.get(record, field))
@@ -63,9 +52,9 @@ record FieldDetector(Location file, List<ObjectNode> sample) {
 
   private String found() {
     Set<String> names = new LinkedHashSet<>();
-    sample.forEach(record -> record.fieldNames().forEachRemaining(names::add));
+    records.forEach(record -> record.fieldNames().forEachRemaining(names::add));
     return names.stream()
-        .map(name -> holds(name) ? name : name + " (empty)")
+        .map(name -> has(name) ? name : name + " (empty)")
         .collect(Collectors.joining(", "));
   }
 }

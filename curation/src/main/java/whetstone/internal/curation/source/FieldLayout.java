@@ -1,10 +1,13 @@
 package whetstone.internal.curation.source;
 
 import java.io.Serializable;
+import java.util.Comparator;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import whetstone.internal.core.InputException;
+import whetstone.internal.verify.AnswerLayout;
+import whetstone.internal.verify.Verifiers;
 
 /**
  * Which of a file's fields hold what. Each list has the spellings that the file uses for one thing;
@@ -19,7 +22,7 @@ record FieldLayout(
     OptionFields options,
     List<String> answer,
     List<String> solution,
-    @Nullable TestFields tests,
+    @Nullable AnswerLayout tests,
     boolean benchmark)
     implements Serializable {
   static final List<String> PROMPTS = List.of("prompt", "question", "problem", "messages");
@@ -65,8 +68,20 @@ record FieldLayout(
     if (question.isEmpty()) {
       throw survey.missing("prompt");
     }
-    return Stream.concat(CONTEXTS.stream().filter(survey::holds).map(List::of), Stream.of(question))
+    return Stream.concat(CONTEXTS.stream().filter(survey::has).map(List::of), Stream.of(question))
         .toList();
+  }
+
+  /** Returns the first layout that the file has, of the named verifier or else of any. */
+  private static @Nullable AnswerLayout answerLayout(
+      FieldDetector survey, @Nullable String verifier) {
+    return Verifiers.builtIns().stream()
+        .filter(each -> verifier == null || verifier.equals(each.name()))
+        .flatMap(each -> each.layouts().stream())
+        .sorted(Comparator.comparing(AnswerLayout::isGeneric))
+        .filter(layout -> layout.matches(survey))
+        .findFirst()
+        .orElse(null);
   }
 
   private static FieldLayout withAnswers(
@@ -75,13 +90,15 @@ record FieldLayout(
       List<List<String>> prompt,
       OptionFields options,
       boolean benchmark) {
-    TestFields tests =
-        source.answerField() == null ? TestFields.find(survey, source.verifier()) : null;
+    AnswerLayout tests =
+        source.answerField() == null ? answerLayout(survey, source.verifier()) : null;
     List<String> solution =
         source.solutionField() != null
             ? survey.named(source.solutionField())
             : survey.usual(
-                "solution", List.of("solution"), tests == null ? List.of() : tests.solutions());
+                "solution",
+                List.of("solution"),
+                tests == null ? List.of() : tests.solutionFields());
     if (tests != null) {
       return new FieldLayout(prompt, options, List.of(), solution, tests, benchmark);
     }

@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.google.common.base.Utf8;
-import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
 import org.apache.hadoop.io.Text;
@@ -21,7 +20,7 @@ final class JsonLinesReader extends RecordReader {
 
   JsonLinesReader(Location file, InputStream in, long linesBefore) {
     super(file);
-    lines = new LineReader(in);
+    lines = closer.register(new LineReader(in));
     number = linesBefore;
   }
 
@@ -48,10 +47,5 @@ final class JsonLinesReader extends RecordReader {
       }
     }
     return null;
-  }
-
-  @Override
-  Closeable input() {
-    return lines;
   }
 }

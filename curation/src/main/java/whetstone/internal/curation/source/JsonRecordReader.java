@@ -2,7 +2,6 @@ package whetstone.internal.curation.source;
 
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
-import java.io.Closeable;
 import java.io.IOException;
 import java.io.Reader;
 import org.jspecify.annotations.Nullable;
@@ -16,7 +15,7 @@ final class JsonRecordReader extends RecordReader {
 
   JsonRecordReader(Location file, Reader text) throws IOException {
     super(file);
-    parser = Json.MAPPER.createParser(text);
+    parser = closer.register(Json.MAPPER.createParser(text));
   }
 
   @Override
@@ -27,10 +26,5 @@ final class JsonRecordReader extends RecordReader {
       token = parser.nextToken();
     }
     return token == null ? null : RawRecord.of(++number, Json.MAPPER.readTree(parser));
-  }
-
-  @Override
-  Closeable input() {
-    return parser;
   }
 }

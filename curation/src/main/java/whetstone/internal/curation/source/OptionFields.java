@@ -39,7 +39,7 @@ record OptionFields(List<String> lists, List<String> columns, @Nullable Integer 
   static OptionFields find(Source source, FieldDetector survey) {
     Predicate<String> usable =
         field ->
-            survey.holds(field)
+            survey.has(field)
                 && source.promptFields().stream().noneMatch(named -> Fields.sameName(named, field));
     List<String> lists =
         source.optionsField() != null
@@ -76,7 +76,7 @@ record OptionFields(List<String> lists, List<String> columns, @Nullable Integer 
     boolean named = true;
     boolean numbered = true;
     Set<Integer> firsts = new HashSet<>(Set.of(0, 1));
-    for (ObjectNode record : survey.sample()) {
+    for (ObjectNode record : survey.records()) {
       Offered offered = take(record.deepCopy());
       String answer = Json.text(Fields.first(record, answerFields.toArray(String[]::new))).strip();
       Matcher digits = NUMBER.matcher(answer);
@@ -119,8 +119,17 @@ record OptionFields(List<String> lists, List<String> columns, @Nullable Integer 
             List.of());
   }
 
-  /** The letter of the option that {@code answer} names. */
-  Optional<String> letter(String answer, Offered offered) {
+  /**
+   * Returns the answer as the JSON of {@link Choices}, or an empty string if it names no option.
+   */
+  String choicesJson(String answer, Offered offered) {
+    return letter(answer, offered)
+        .map(letter -> Json.tree(new Choices(letter, offered.texts())).toString())
+        .orElse("");
+  }
+
+  /** Returns the letter of the option that {@code answer} names. */
+  private Optional<String> letter(String answer, Offered offered) {
     Matcher digits = NUMBER.matcher(answer);
     int index =
         firstNumber != null && digits.matches()

@@ -1,7 +1,6 @@
 package whetstone.internal.curation.source;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import java.io.Closeable;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 import whetstone.internal.storage.dataset.ParquetRows;
@@ -20,7 +19,7 @@ final class ParquetRecordReader extends RecordReader {
     if (HubAddress.matches(file)) {
       file.open().close();
     }
-    rows = ParquetRows.asJson(file);
+    rows = closer.register(ParquetRows.asJson(file));
     size = file.size();
   }
 
@@ -32,10 +31,5 @@ final class ParquetRecordReader extends RecordReader {
   @Override
   @Nullable RawRecord read() {
     return rows.hasNext() ? RawRecord.of(++number, rows.next()) : null;
-  }
-
-  @Override
-  Closeable input() {
-    return rows;
   }
 }

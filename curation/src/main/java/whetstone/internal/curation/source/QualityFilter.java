@@ -1,8 +1,16 @@
 package whetstone.internal.curation.source;
 
+import static whetstone.internal.curation.source.QualityRule.GUESSABLE;
+import static whetstone.internal.curation.source.QualityRule.NEEDS_PICTURE;
+import static whetstone.internal.curation.source.QualityRule.NO_ANSWER;
+import static whetstone.internal.curation.source.QualityRule.PROOF;
+import static whetstone.internal.curation.source.QualityRule.SEVERAL_QUESTIONS;
+import static whetstone.internal.curation.source.QualityRule.TOO_LONG;
+
 import com.fasterxml.jackson.annotation.JsonValue;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.google.common.collect.ImmutableMap;
+import com.google.common.collect.Iterables;
 import java.io.Serializable;
 import java.util.Collections;
 import java.util.List;
@@ -14,12 +22,13 @@ import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import whetstone.internal.core.ChatMessage;
 import whetstone.internal.core.Checked;
 import whetstone.internal.core.Choices;
 import whetstone.internal.core.Fields;
 import whetstone.internal.core.Key;
 import whetstone.internal.core.Settings;
+import whetstone.internal.verify.BuiltInVerifier.Trait;
+import whetstone.internal.verify.Verifiers;
 
 /**
  * The quality rules that a source has switched on. Those that need a verifier are applied later.
@@ -71,35 +80,21 @@ public record QualityFilter(
         maxPromptChars);
   }
 
-  /** The first rule that the problem breaks. */
+  /** Returns the first rule that the problem breaks. */
   Optional<Fault> fault(RecordContent content, JsonNode record) {
-    List<ChatMessage> prompt = content.prompt();
-    int length = prompt.stream().mapToInt(message -> message.content().length()).sum();
     // Earlier turns may be worked examples, which ask questions of their own.
-    WordingChecks wording = new WordingChecks(prompt.get(prompt.size() - 1).content());
-    boolean math = content.verifier().equals("math");
-    boolean prose = math || content.verifier().equals("label");
-    // A proof has no answer, so the more telling reason comes first.
-    return check(
-            QualityRule.TOO_LONG, () -> length > maxPromptChars ? length + " characters" : null)
-        .or(() -> check(QualityRule.NEEDS_PICTURE, () -> prose ? picture(wording, record) : null))
-        .or(
-            () ->
-                check(
-                    QualityRule.PROOF,
-                    () ->
-                        content.answer().equalsIgnoreCase("proof")
-                            ? content.answer()
-                            : math ? wording.proof() : null))
-        .or(() -> check(QualityRule.NO_ANSWER, () -> content.answer().isEmpty() ? "" : null))
-        .or(
-            () ->
-                check(QualityRule.SEVERAL_QUESTIONS, () -> math ? wording.secondQuestion() : null))
-        .or(
-            () ->
-                check(
-                    QualityRule.GUESSABLE,
-                    () -> guessable(content.answer(), wording) ? content.answer() : null));
+    WordingChecks wording = new WordingChecks(Iterables.getLast(content.prompt()).content());
+    int length = content.prompt().stream().mapToInt(message -> message.content().length()).sum();
+    String answer = content.answer();
+    boolean singleValue = Verifiers.hasTrait(content.verifier(), Trait.SINGLE_VALUE);
+    // A proof has no answer either, so it is looked for first.
+    return check(TOO_LONG, () -> length > maxPromptChars ? length + " characters" : null)
+        .or(() -> check(NEEDS_PICTURE, () -> picture(content, wording, record)))
+        .or(() -> check(PROOF, () -> answer.equalsIgnoreCase("proof") ? answer : null))
+        .or(() -> check(PROOF, () -> singleValue ? wording.proof() : null))
+        .or(() -> check(NO_ANSWER, () -> answer.isEmpty() ? "" : null))
+        .or(() -> check(SEVERAL_QUESTIONS, () -> singleValue ? wording.secondQuestion() : null))
+        .or(() -> check(GUESSABLE, () -> guessable(answer, wording) ? answer : null));
   }
 
   private Optional<Fault> check(QualityRule rule, Supplier<@Nullable String> finding) {
@@ -107,7 +102,11 @@ public record QualityFilter(
         .map(found -> new Fault(rule, found));
   }
 
-  private static @Nullable String picture(WordingChecks wording, JsonNode record) {
+  private static @Nullable String picture(
+      RecordContent content, WordingChecks wording, JsonNode record) {
+    if (!Verifiers.hasTrait(content.verifier(), Trait.PROSE_QUESTION)) {
+      return null;
+    }
     return Fields.isEmpty(Fields.first(record, "image", "images"))
         ? wording.picture()
         : "an image field";

@@ -8,23 +8,25 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import whetstone.internal.core.ChatMessage;
 import whetstone.internal.core.Choices;
 import whetstone.internal.core.Fields;
 import whetstone.internal.core.Json;
+import whetstone.internal.verify.AnswerLayout;
+import whetstone.internal.verify.BuiltInVerifier;
+import whetstone.internal.verify.BuiltInVerifier.Trait;
+import whetstone.internal.verify.Verifiers;
 
 /** What one record says, before it is judged. */
 record RecordContent(List<ChatMessage> prompt, String answer, String solution, String verifier) {
-  private static final Pattern WORDS = Pattern.compile("\\p{L}{3,}+[\\p{L} ]*+");
 
   /**
    * Takes the layout's fields out of {@code rest}. {@code verifier} is the user's choice, if any.
    */
   static RecordContent take(ObjectNode rest, FieldLayout layout, @Nullable String verifier) {
     List<String> additions = new ArrayList<>();
-    TestFields tests = layout.tests();
+    AnswerLayout tests = layout.tests();
     String testsJson =
         tests == null ? "" : tests.take(rest, additions::add).map(JsonNode::toString).orElse("");
     ChatBuilder chat = new ChatBuilder();
@@ -48,14 +50,12 @@ record RecordContent(List<ChatMessage> prompt, String answer, String solution, S
     }
     JsonNode field = take(rest, layout.answer());
     String given = Json.text(field).strip();
-    Optional<ObjectNode> cases =
-        verifier == null || verifier.equals("code") ? TestFields.tests(field) : Optional.empty();
-    if (cases.isPresent() || TestFields.isConstraint(given)) {
-      return new RecordContent(
-          chat.messages(),
-          cases.map(JsonNode::toString).orElse(given),
-          solution,
-          requireNonNullElse(verifier, cases.isPresent() ? "code" : "constraints"));
+    for (BuiltInVerifier each : Verifiers.builtIns()) {
+      String name = requireNonNullElse(verifier, each.name());
+      Optional<String> structured = each.structuredAnswer(field, name.equals(each.name()));
+      if (structured.isPresent()) {
+        return new RecordContent(chat.messages(), structured.get(), solution, name);
+      }
     }
     Optional<String> worked = ChatBuilder.finalAnswer(given);
     if (worked.isPresent() && !solution.isEmpty()) {
@@ -69,27 +69,24 @@ record RecordContent(List<ChatMessage> prompt, String answer, String solution, S
             : worked.orElse(given);
     OptionFields.Offered offered = layout.options().take(rest);
     if (offered.texts().isEmpty() || chat.messages().isEmpty()) {
-      return new RecordContent(
-          chat.messages(),
-          answer,
-          solution,
-          requireNonNullElse(verifier, WORDS.matcher(answer).matches() ? "label" : "math"));
+      String name = verifier != null ? verifier : Verifiers.first(each -> each.recognises(answer));
+      return new RecordContent(chat.messages(), answer, solution, name);
     }
     for (int index = 0; index < offered.texts().size(); index++) {
       chat.add("\n", Choices.letter(index) + ") " + offered.texts().get(index));
     }
-    if (verifier == null || verifier.equals("label")) {
-      answer =
-          layout
-              .options()
-              .letter(answer, offered)
-              .map(letter -> Json.tree(new Choices(letter, offered.texts())).toString())
-              .orElse("");
-    }
-    return new RecordContent(
-        chat.messages(), answer, solution, requireNonNullElse(verifier, "label"));
+    String name =
+        verifier != null
+            ? verifier
+            : Verifiers.first(each -> each.traits().contains(Trait.MULTIPLE_CHOICE));
+    String stored =
+        Verifiers.hasTrait(name, Trait.MULTIPLE_CHOICE)
+            ? layout.options().choicesJson(answer, offered)
+            : answer;
+    return new RecordContent(chat.messages(), stored, solution, name);
   }
 
+  /** Removes and returns the first of these fields that has a value. */
   private static JsonNode take(ObjectNode rest, List<String> spellings) {
     for (String field : spellings) {
       if (!Fields.isEmpty(Fields.get(rest, field))) {

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.google.common.collect.AbstractIterator;
+import com.google.common.io.Closer;
 import com.google.common.io.CountingInputStream;
 import java.io.BufferedReader;
 import java.io.Closeable;
@@ -25,6 +26,9 @@ import whetstone.internal.storage.fs.Location;
 public abstract class RecordReader extends AbstractIterator<RawRecord> implements Closeable {
   /** In bytes. The largest real rows, which hold tests for code, have tens of megabytes. */
   static final int LARGEST_ROW = 128 << 20;
+
+  /** Holds what a subclass has opened. */
+  final Closer closer = Closer.create();
 
   private final Location file;
   private LongSupplier bytesRead = () -> 0;
@@ -99,8 +103,6 @@ public abstract class RecordReader extends AbstractIterator<RawRecord> implement
   /** The next record, or null after the last. */
   abstract @Nullable RawRecord read() throws IOException;
 
-  abstract Closeable input();
-
   @Override
   protected final @Nullable RawRecord computeNext() {
     try {
@@ -126,7 +128,7 @@ public abstract class RecordReader extends AbstractIterator<RawRecord> implement
   @Override
   public final void close() {
     try {
-      input().close();
+      closer.close();
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

@@ -8,16 +8,35 @@ import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Consumer;
 import java.util.function.LongConsumer;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
+import whetstone.internal.core.Drop;
+import whetstone.internal.core.Fields;
 import whetstone.internal.core.InputException;
+import whetstone.internal.core.Json;
+import whetstone.internal.core.Origin;
+import whetstone.internal.core.Problem;
 import whetstone.internal.core.Row;
 import whetstone.internal.storage.fs.Location;
 
-/** One file of a source, which turns each of its records into exactly one row, kept or dropped. */
-public final class SourceFile implements Serializable {
-  private static final long serialVersionUID = 1;
+/**
+ * One file of a source, which turns each of its records into exactly one row, kept or dropped.
+ *
+ * @param name the file's name, with any folders that tell it from the source's other files
+ * @param decimalCommas whether a comma in a number may be a decimal point
+ */
+public record SourceFile(
+    Source source,
+    Location file,
+    String name,
+    String domain,
+    FieldLayout layout,
+    boolean decimalCommas)
+    implements Serializable {
+
   private static final int LAYOUT_SAMPLE = 200;
 
   /** Rows of megabytes make the sample smaller. */
@@ -26,17 +45,18 @@ public final class SourceFile implements Serializable {
   /** So many broken records at the start mean that the rest is not worth reading. */
   private static final int MOST_BROKEN_AT_START = 10_000;
 
-  private final RecordMapping mapping;
+  private static final Pattern COMMA_NUMBER = Pattern.compile("-?[\\d.]++,\\d++");
 
-  private SourceFile(Source source, Location file, RecordReader records, boolean benchmark) {
-    mapping =
-        new RecordMapping(
-            source,
-            file,
-            source.path(file),
-            source.domain(file),
-            FieldLayout.find(source, survey(file, records), benchmark),
-            records.mayHaveDecimalCommas());
+  private static SourceFile detect(
+      Source source, Location file, RecordReader records, boolean benchmark) {
+    FieldLayout layout = FieldLayout.find(source, survey(file, records), benchmark);
+    return new SourceFile(
+        source,
+        file,
+        source.path(file),
+        source.domain(file),
+        layout,
+        records.mayHaveDecimalCommas());
   }
 
   /** Reads the first records, which decide the layout. */
@@ -64,29 +84,12 @@ public final class SourceFile implements Serializable {
 
   /** Checks the source's files and their fields now, by reading their first records. */
   public static List<SourceFile> of(Source source, Consumer<Location> skipped) {
-    return source.open(skipped, (file, records) -> new SourceFile(source, file, records, false));
+    return source.open(skipped, (file, records) -> detect(source, file, records, false));
   }
 
   /** Like {@link #of}, for a benchmark, which needs no answers and follows no quality rules. */
   public static List<SourceFile> ofBenchmark(Source source, Consumer<Location> skipped) {
-    return source.open(skipped, (file, records) -> new SourceFile(source, file, records, true));
-  }
-
-  public Source source() {
-    return mapping.source();
-  }
-
-  public Location file() {
-    return mapping.file();
-  }
-
-  /** Its name, with any folders that tell it from the source's other files. */
-  public String name() {
-    return mapping.name();
-  }
-
-  public String domain() {
-    return mapping.domain();
+    return source.open(skipped, (file, records) -> detect(source, file, records, true));
   }
 
   /** Every row, with the file's number taken as 0. */
@@ -116,8 +119,99 @@ public final class SourceFile implements Serializable {
         RawRecord record = requireNonNull(records.next());
         health = health.plus(record);
         bytesRead.accept(records.bytesRead());
-        return mapping.row(input, record);
+        return row(input, record);
       }
     };
+  }
+
+  /** Maps a record to a problem. Fields that no column takes stay in the metadata. */
+  private Row row(int input, RawRecord record) {
+    ObjectNode fields = record.fields();
+    ObjectNode rest = fields.deepCopy();
+    RecordContent content = RecordContent.take(rest, layout, source.verifier());
+    if (fields.has("prompt") && fields.path("reward_model").isObject()) {
+      keepWhole(fields, content, rest);
+    }
+    Drop drop = judge(record, content);
+    String ownDomain =
+        source.domainField() == null
+            ? ""
+            : Json.text(Fields.get(fields, source.domainField())).strip();
+    Problem problem =
+        new Problem(
+            Problem.id(content.prompt(), content.verifier(), content.answer()),
+            new Origin(input, record.position()),
+            source.name() != null ? source.name() : fields.path("data_source").asText(name),
+            ownDomain.isEmpty() ? domain : ownDomain,
+            content.prompt(),
+            // One of our own exports has the instruction in its prompt already.
+            source.instruction() == null && fields.path("extra_info").has("whetstone")
+                ? ""
+                : source.instruction(),
+            content.verifier(),
+            content.answer(),
+            content.solution().isEmpty() ? null : content.solution(),
+            // A dropped row may have been misread, so it keeps the whole record.
+            (drop == null ? rest : fields).toString(),
+            null,
+            null);
+    // Text formats are stopped sooner, as they are read.
+    if (Math.max(
+            problem.metadata().length(), (long) problem.answer().length() + problem.text().length())
+        > RecordReader.LARGEST_ROW) {
+      throw RecordReader.tooLarge(file, "row " + record.position());
+    }
+    return new Row(problem, drop);
+  }
+
+  /** Export gives a verl record back whole, so only what it can rebuild may leave the metadata. */
+  private static void keepWhole(ObjectNode fields, RecordContent content, ObjectNode rest) {
+    rest.setAll(fields.deepCopy().<ObjectNode>without("prompt"));
+    if (content.answer().equals(fields.at("/reward_model/ground_truth").textValue())) {
+      rest.withObjectProperty("reward_model").remove("ground_truth");
+    }
+  }
+
+  private @Nullable Drop judge(RawRecord record, RecordContent content) {
+    if (record.fault() != null) {
+      return new Drop(
+          "broken_row",
+          place(record.position()).put("error", record.fault()).put("text", record.text()));
+    }
+    for (Map.Entry<String, List<String>> filter : source.where().entrySet()) {
+      String value = Json.text(Fields.get(record.fields(), filter.getKey()));
+      if (!filter.getValue().contains(value)) {
+        return new Drop(
+            "filtered", place(record.position()).put("field", filter.getKey()).put("value", value));
+      }
+    }
+    if (content.prompt().stream()
+        .noneMatch(message -> message.role().equals("user") && !message.content().isBlank())) {
+      return new Drop("no_prompt", place(record.position()));
+    }
+    if (layout.benchmark()) {
+      return null;
+    }
+    if (decimalCommas && COMMA_NUMBER.matcher(content.answer()).matches()) {
+      throw new InputException(
+          "%s, line %d: in a file with semicolons, the comma in the answer %s could be a decimal point. Write a decimal with a point, and thousands with no separator."
+              .formatted(file, record.position(), content.answer()));
+    }
+    return source
+        .quality()
+        .fault(content, record.fields())
+        .map(fault -> drop(fault.rule(), record.position(), fault.found()))
+        .orElse(null);
+  }
+
+  /**
+   * Returns the drop of the row at {@code position}, which {@code found} shows to break the rule.
+   */
+  public Drop drop(QualityRule rule, long position, String found) {
+    return new Drop(rule.toString(), place(position).put("found", found));
+  }
+
+  private ObjectNode place(long position) {
+    return Json.object().put("file", name).put("line", position);
   }
 }

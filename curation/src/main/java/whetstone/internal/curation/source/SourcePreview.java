@@ -46,7 +46,7 @@ public record SourcePreview(
 
   private static SourcePreview of(FieldDetector survey, boolean benchmark) {
     List<String> fields =
-        survey.sample().stream()
+        survey.records().stream()
             .flatMap(ObjectNode::propertyStream)
             .map(Map.Entry::getKey)
             .distinct()

@@ -34,13 +34,8 @@ public final class ContaminationInjector {
 
   /** The benchmark items, each within filler. */
   public static List<GeneratedProblem> leaks(List<GeneratedProblem> items) {
-    return items.stream()
-        .map(
-            item ->
-                asking(
-                    item,
-                    "Here is a puzzle from a quiz.\n**" + item.question() + "**\nAnswer briefly."))
-        .toList();
+    String filler = "Here is a puzzle from a quiz.\n**%s**\nAnswer briefly.";
+    return items.stream().map(item -> asking(item, filler.formatted(item.question()))).toList();
   }
 
   private static GeneratedProblem asking(GeneratedProblem problem, String question) {

@@ -11,6 +11,8 @@ import whetstone.internal.core.Hashes;
 import whetstone.internal.core.LongIndex;
 import whetstone.internal.core.Problem;
 import whetstone.internal.curation.text.TokenizedText.Gap;
+import whetstone.internal.verify.BuiltInVerifier.Trait;
+import whetstone.internal.verify.Verifiers;
 
 /**
  * What decides whether two problems are copies.
@@ -31,11 +33,9 @@ public final class DuplicateSignature {
       IntStream.range(0, BANDS * ROWS).map(index -> (int) Hashes.chain(1, index) | 1).toArray();
 
   private final TokenizedText tokens;
-  private final long verifier;
+  private final String verifier;
+  private final long verifierHash;
   private final long answerKey;
-
-  /** Labels are so few that an equal answer is no sign of an equal question. */
-  private final boolean guessable;
 
   private @Nullable Detail detail;
 
@@ -45,9 +45,9 @@ public final class DuplicateSignature {
 
   public DuplicateSignature(String text, String verifier, long answerKey) {
     this.tokens = TokenizedText.of(text);
-    this.verifier = SpecialTokens.hash(verifier);
+    this.verifier = verifier;
+    this.verifierHash = SpecialTokens.hash(verifier);
     this.answerKey = answerKey;
-    this.guessable = verifier.equals("label");
   }
 
   public static DuplicateSignature of(Problem problem) {
@@ -57,7 +57,7 @@ public final class DuplicateSignature {
 
   /** Equal for exact copies, whatever their answers. Halves 0 and 1 make 128 bits. */
   public long promptKey(int half) {
-    return tokens.folded(verifier + half);
+    return tokens.folded(verifierHash + half);
   }
 
   public long answerKey() {
@@ -120,7 +120,7 @@ public final class DuplicateSignature {
 
   /** A hash of all that near copies must have exactly alike. */
   private long required() {
-    long hash = Hashes.chain(verifier, answerKey);
+    long hash = Hashes.chain(verifierHash, answerKey);
     for (int token = 0; token < tokens.size(); token++) {
       TokenKind kind = tokens.kind(token);
       // What is negated matters as much as the negation.
@@ -168,6 +168,7 @@ public final class DuplicateSignature {
     }
     tail = Math.min(tail, (asking.isEmpty() ? sentences.size() : asking.length()) - 1);
     // In "Max is sour. True or false?" the question starts a sentence early.
+    boolean guessable = Verifiers.hasTrait(verifier, Trait.FEW_ANSWERS);
     asking.set(Math.max(0, guessable ? tail - 1 : tail), sentences.size());
     return asking.stream().mapToLong(sentences::get).toArray();
   }

@@ -127,9 +127,13 @@ final class SpecialTokens {
   }
 
   static long hash(String spelling) {
+    return hash(spelling, 0, spelling.length());
+  }
+
+  static long hash(String text, int start, int end) {
     long hash = NO_LETTERS;
-    for (int at = 0; at < spelling.length(); at++) {
-      hash = spell(hash, spelling.charAt(at));
+    for (int at = start; at < end; at++) {
+      hash = spell(hash, text.charAt(at));
     }
     return hash;
   }

@@ -123,11 +123,7 @@ final class TextAnalyzer {
         && (tokens.endsWith(1, FRAC) || (tokens.endsWith(2, FRAC) && !tokens.endsWith(1, OPEN)))) {
       // \frac12 is a half.
       end = start + 1;
-      add(
-          SpecialTokens.spell(SpecialTokens.NO_LETTERS, text.charAt(start)),
-          TokenKind.NUMBER,
-          start,
-          end);
+      add(SpecialTokens.hash(text, start, end), TokenKind.NUMBER, start, end);
       return end;
     }
     if (end > start && end - start <= 3) {
@@ -193,7 +189,7 @@ final class TextAnalyzer {
       add(SpecialTokens.hash("…"), TokenKind.SYMBOL, start, start + 3);
       return start + 3;
     } else if (Character.isLetter(first)) {
-      add(SpecialTokens.hash(text.substring(start, end)), TokenKind.WORD, start, end);
+      add(SpecialTokens.hash(text, start, end), TokenKind.WORD, start, end);
     } else if (marks.counts(start, end)) {
       add(start, end);
     } else if (first == '.' || first == '!' || first == '。') {
@@ -216,11 +212,7 @@ final class TextAnalyzer {
   }
 
   private void add(int start, int end) {
-    long hash = SpecialTokens.NO_LETTERS;
-    for (int at = start; at < end; at++) {
-      hash = SpecialTokens.spell(hash, text.charAt(at));
-    }
-    add(hash, TokenKind.SYMBOL, start, end);
+    add(SpecialTokens.hash(text, start, end), TokenKind.SYMBOL, start, end);
   }
 
   private void add(long hash, TokenKind usual, int start, int end) {

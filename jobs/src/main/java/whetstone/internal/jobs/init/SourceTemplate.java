@@ -24,6 +24,7 @@ import whetstone.internal.curation.source.SourcePreview;
 import whetstone.internal.decontam.SavedIndex;
 import whetstone.internal.jobs.recipe.RecipeInput;
 import whetstone.internal.storage.dataset.Dataset;
+import whetstone.internal.verify.Verifiers;
 
 /** A user's file, folder or glob as a commented block of a recipe, with what was found in it. */
 final class SourceTemplate {
@@ -112,6 +113,7 @@ final class SourceTemplate {
     SortedMap<String, Long> verifiers = new TreeMap<>();
     SortedMap<String, Long> dropped = new TreeMap<>();
     Iterator<Row> rows = Iterables.concat(Lists.transform(files, SourceFile::rows)).iterator();
+    String fallback = Verifiers.first(each -> each.recognises(""));
     long read = 0;
     for (long chars = 0; read < MOST_ROWS && chars < MOST_CHARS && rows.hasNext(); read++) {
       Row row = rows.next();
@@ -125,7 +127,7 @@ final class SourceTemplate {
       }
       // Dropped rows count too, since another verifier might keep them. One with nothing to go by
       // is math's.
-      if (!problem.answer().isEmpty() || !problem.verifier().equals("math")) {
+      if (!problem.answer().isEmpty() || !problem.verifier().equals(fallback)) {
         verifiers.merge(problem.verifier(), 1L, Long::sum);
       }
     }
@@ -145,13 +147,9 @@ final class SourceTemplate {
       comment(
           "Each row gets the verifier that suits its answer (%s), unless you name one."
               .formatted(counts(verifiers)));
-      lines.add(
-          RecipeTemplate.OFF
-              + setting(
-                  "verifier",
-                  List.of(
-                      Collections.max(verifiers.entrySet(), Map.Entry.comparingByValue())
-                          .getKey())));
+      String commonest =
+          Collections.max(verifiers.entrySet(), Map.Entry.comparingByValue()).getKey();
+      lines.add(RecipeTemplate.OFF + setting("verifier", List.of(commonest)));
     }
   }
 

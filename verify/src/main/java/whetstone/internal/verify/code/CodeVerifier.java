@@ -1,19 +1,21 @@
 package whetstone.internal.verify.code;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import whetstone.internal.core.InputException;
 import whetstone.internal.core.Key;
 import whetstone.internal.core.Settings;
+import whetstone.internal.verify.AnswerLayout;
 import whetstone.internal.verify.ConfigurableVerifier;
 import whetstone.internal.verify.MachineRequirements;
 import whetstone.internal.verify.RewardMode;
 import whetstone.verify.Verdict;
-import whetstone.verify.Verifier;
 
 /** The answer is a set of tests, and the response a program that must pass them all. */
-public final class CodeVerifier implements Verifier, ConfigurableVerifier, MachineRequirements {
-
-  private final Options options;
+public final class CodeVerifier extends ConfigurableVerifier<CodeVerifier.Options>
+    implements MachineRequirements {
 
   record Options(
       @Key(
@@ -70,17 +72,7 @@ public final class CodeVerifier implements Verifier, ConfigurableVerifier, Machi
   }
 
   private CodeVerifier(Settings settings) {
-    options = settings.read(Options.class);
-  }
-
-  @Override
-  public Class<?> options() {
-    return Options.class;
-  }
-
-  @Override
-  public Verifier with(Settings settings) {
-    return new CodeVerifier(settings);
+    super(Options.class, settings, CodeVerifier::new);
   }
 
   @Override
@@ -103,6 +95,21 @@ public final class CodeVerifier implements Verifier, ConfigurableVerifier, Machi
   }
 
   @Override
+  public Set<Trait> traits() {
+    return Set.of(Trait.ANSWER_IS_TESTS);
+  }
+
+  @Override
+  public List<AnswerLayout> layouts() {
+    return List.of(TestLayout.values());
+  }
+
+  @Override
+  public Optional<String> structuredAnswer(JsonNode field, boolean mayConvert) {
+    return mayConvert ? TestLayout.tests(field).map(JsonNode::toString) : Optional.empty();
+  }
+
+  @Override
   public Verdict verify(String answer, String response) {
     TestSuite reference = TestSuite.parse(answer).orElse(null);
     if (reference == null) {
@@ -121,10 +128,7 @@ public final class CodeVerifier implements Verifier, ConfigurableVerifier, Machi
                   reference.number("tolerance", options.tolerance),
                   options.reward == RewardMode.ALL)
               .run(program.source());
-      Verdict verdict = Verdict.of(passed == reference.size(), program.source());
-      return options.reward == RewardMode.FRACTION
-          ? verdict.withReward((double) passed / reference.size())
-          : verdict;
+      return options.reward.verdict(passed, reference.size(), program.source());
     } catch (UndecidableException e) {
       return Verdict.undecided(e.status);
     }

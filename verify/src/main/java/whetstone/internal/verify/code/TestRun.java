@@ -8,35 +8,21 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** One program against one problem's tests. */
-final class TestRun {
-  private final Toolchain toolchain;
-  private final TestSuite reference;
-  private final SandboxLimits limits;
-  private final double tolerance;
-  private final boolean stopAtFailure;
-  private int next;
-  private int passed;
-
-  TestRun(
-      Toolchain toolchain,
-      TestSuite reference,
-      SandboxLimits limits,
-      double tolerance,
-      boolean stopAtFailure) {
-    this.toolchain = toolchain;
-    this.reference = reference;
-    this.limits = limits;
-    this.tolerance = tolerance;
-    this.stopAtFailure = stopAtFailure;
-  }
-
+record TestRun(
+    Toolchain toolchain,
+    TestSuite reference,
+    SandboxLimits limits,
+    double tolerance,
+    boolean stopAtFailure) {
   /** How many tests it passes. */
   int run(String source) throws UndecidableException {
     Optional<byte[]> built = toolchain.build(source);
     boolean streams = reference.kind() == TestSuite.Kind.STREAMS;
     boolean judged = !streams || !reference.string("checker").isEmpty();
+    int next = 0;
+    int passed = 0;
     // A test that ends the sandbox fails, and the rest go on in a new one.
-    while (built.isPresent() && unfinished()) {
+    while (built.isPresent() && unfinished(next, passed)) {
       int first = next;
       try (Sandbox program =
               streams
@@ -44,7 +30,7 @@ final class TestRun {
                   : toolchain.onCalls(built.get(), reference, limits);
           CheckerSandbox judge =
               judged ? CheckerSandbox.of(toolchain.host(), reference, tolerance, limits) : null) {
-        while (unfinished()) {
+        while (unfinished(next, passed)) {
           int test = next++;
           program.nextTest();
           boolean passes =
@@ -63,7 +49,7 @@ final class TestRun {
     return passed;
   }
 
-  private boolean unfinished() {
+  private boolean unfinished(int next, int passed) {
     return next < reference.size() && !(stopAtFailure && passed < next);
   }
 

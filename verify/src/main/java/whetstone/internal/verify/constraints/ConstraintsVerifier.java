@@ -1,20 +1,22 @@
 package whetstone.internal.verify.constraints;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import java.util.List;
+import java.util.Optional;
+import java.util.Set;
 import java.util.regex.Pattern;
+import whetstone.internal.core.Json;
 import whetstone.internal.core.Key;
 import whetstone.internal.core.Settings;
+import whetstone.internal.verify.AnswerLayout;
 import whetstone.internal.verify.ConfigurableVerifier;
 import whetstone.internal.verify.ReasoningParser;
 import whetstone.internal.verify.RewardMode;
 import whetstone.verify.Verdict;
-import whetstone.verify.Verifier;
 
 /** A response is correct if it follows every instruction of the reference. */
-public final class ConstraintsVerifier implements Verifier, ConfigurableVerifier {
+public final class ConstraintsVerifier extends ConfigurableVerifier<ConstraintsVerifier.Options> {
   private static final Pattern CONTENT = Pattern.compile("[\\p{L}\\p{N}\\p{So}]");
-
-  private final Options options;
 
   record Options(
       @Key(
@@ -29,12 +31,7 @@ public final class ConstraintsVerifier implements Verifier, ConfigurableVerifier
   }
 
   private ConstraintsVerifier(Settings settings) {
-    options = settings.read(Options.class);
-  }
-
-  @Override
-  public Class<?> options() {
-    return Options.class;
+    super(Options.class, settings, ConstraintsVerifier::new);
   }
 
   @Override
@@ -49,8 +46,25 @@ public final class ConstraintsVerifier implements Verifier, ConfigurableVerifier
   }
 
   @Override
-  public Verifier with(Settings settings) {
-    return new ConstraintsVerifier(settings);
+  public Set<Trait> traits() {
+    return Set.of(Trait.ANSWER_IS_TESTS);
+  }
+
+  @Override
+  public List<AnswerLayout> layouts() {
+    return List.of(new IfEvalLayout());
+  }
+
+  /** Recognises constraints as Tülu 3 writes them, which need no conversion. */
+  @Override
+  public Optional<String> structuredAnswer(JsonNode field, boolean mayConvert) {
+    String answer = Json.text(field).strip();
+    boolean constraints =
+        (answer.startsWith("{")
+                && (answer.contains("\"func_name\"") || answer.contains("\"instruction_id_list\"")))
+            || answer.startsWith("[{'instruction_id'")
+            || answer.startsWith("[{\"instruction_id\"");
+    return constraints ? Optional.of(answer) : Optional.empty();
   }
 
   @Override
@@ -70,13 +84,9 @@ public final class ConstraintsVerifier implements Verifier, ConfigurableVerifier
             .map(InstructionParser.Instruction::kind)
             .toList();
     int followed = instructions.size() - broken.size();
-    Verdict verdict =
-        Verdict.of(
-            broken.isEmpty(),
-            "followed %d of %d".formatted(followed, instructions.size())
-                + (broken.isEmpty() ? "" : "; broke " + String.join(", ", broken)));
-    return options.reward == RewardMode.FRACTION
-        ? verdict.withReward((double) followed / instructions.size())
-        : verdict;
+    String summary =
+        "followed %d of %d".formatted(followed, instructions.size())
+            + (broken.isEmpty() ? "" : "; broke " + String.join(", ", broken));
+    return options.reward.verdict(followed, instructions.size(), summary);
   }
 }

@@ -5,6 +5,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.google.common.collect.Streams;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
@@ -12,12 +13,13 @@ import java.util.stream.Stream;
 import whetstone.internal.core.Choices;
 import whetstone.internal.core.Json;
 import whetstone.internal.verify.AnswerExtraction;
+import whetstone.internal.verify.BuiltInVerifier;
 import whetstone.internal.verify.ReasoningParser;
 import whetstone.verify.Verdict;
-import whetstone.verify.Verifier;
 
 /** The answer is a word such as "true", in any case, or an option named by its letter or text. */
-public final class LabelVerifier implements Verifier {
+public final class LabelVerifier implements BuiltInVerifier {
+  private static final Pattern WORDS = Pattern.compile("\\p{L}{3,}+[\\p{L} ]*+");
   private static final Pattern ONE_WORD = Pattern.compile("\\p{L}++");
   private static final Pattern PHRASE =
       Pattern.compile(
@@ -49,6 +51,21 @@ public final class LabelVerifier implements Verifier {
   @Override
   public String instruction() {
     return "Reason step by step, and end with \"Answer:\" followed by your answer alone.";
+  }
+
+  @Override
+  public Set<Trait> traits() {
+    return Set.of(Trait.PROSE_QUESTION, Trait.FEW_ANSWERS, Trait.MULTIPLE_CHOICE);
+  }
+
+  @Override
+  public boolean recognises(String answer) {
+    return WORDS.matcher(answer).matches();
+  }
+
+  @Override
+  public Optional<String> responseStating(String answer) {
+    return Optional.of("Answer: " + answer);
   }
 
   @Override

@@ -1,17 +1,16 @@
 package whetstone.internal.verify.math;
 
+import java.util.Optional;
+import java.util.Set;
 import whetstone.internal.core.Key;
 import whetstone.internal.core.Settings;
 import whetstone.internal.verify.AnswerExtraction;
 import whetstone.internal.verify.AnswerMarkers.Format;
 import whetstone.internal.verify.ConfigurableVerifier;
 import whetstone.verify.Verdict;
-import whetstone.verify.Verifier;
 
 /** The answer is a number, an expression or a structure of them, in any equivalent form. */
-public final class MathVerifier implements Verifier, ConfigurableVerifier {
-
-  private final Options options;
+public final class MathVerifier extends ConfigurableVerifier<MathVerifier.Options> {
 
   record Options(
       @Key(name = "strict", help = "Read an answer only where format says to put it.")
@@ -24,17 +23,7 @@ public final class MathVerifier implements Verifier, ConfigurableVerifier {
   }
 
   private MathVerifier(Settings settings) {
-    options = settings.read(Options.class);
-  }
-
-  @Override
-  public Class<?> options() {
-    return Options.class;
-  }
-
-  @Override
-  public Verifier with(Settings settings) {
-    return new MathVerifier(settings);
+    super(Options.class, settings, MathVerifier::new);
   }
 
   @Override
@@ -55,6 +44,22 @@ public final class MathVerifier implements Verifier, ConfigurableVerifier {
           case HASHES -> "on the last line, after ####.";
           case TAGS -> "between <answer> and </answer>.";
         };
+  }
+
+  @Override
+  public Set<Trait> traits() {
+    return Set.of(Trait.PROSE_QUESTION, Trait.SINGLE_VALUE);
+  }
+
+  /** Takes every row that no other verifier recognises, since this one is asked last. */
+  @Override
+  public boolean recognises(String answer) {
+    return true;
+  }
+
+  @Override
+  public Optional<String> responseStating(String answer) {
+    return Optional.of("\\boxed{" + answer + "}");
   }
 
   @Override

@@ -1,16 +1,15 @@
 package whetstone.internal.jobs.spark.decontam;
 
 import com.google.common.collect.Lists;
+import com.google.common.collect.Multimaps;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Iterator;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import whetstone.internal.core.Console;
 import whetstone.internal.core.InputException;
@@ -26,6 +25,8 @@ import whetstone.internal.jobs.spark.runtime.ModelHandle;
 import whetstone.internal.storage.dataset.Dataset;
 import whetstone.internal.storage.fs.Location;
 import whetstone.internal.storage.fs.OwnedFolder;
+import whetstone.internal.verify.BuiltInVerifier.Trait;
+import whetstone.internal.verify.Verifiers;
 
 /** All that training must not see, gathered from files, datasets and saved indexes. */
 public final class Benchmarks {
@@ -47,10 +48,7 @@ public final class Benchmarks {
     if (SavedIndex.isIn(source.file())) {
       SavedIndex index = SavedIndex.open(source.file());
       saved.add(index);
-      index.items().stream()
-          .collect(
-              Collectors.groupingBy(
-                  BenchmarkItem::benchmark, LinkedHashMap::new, Collectors.toList()))
+      Multimaps.asMap(Multimaps.index(index.items(), BenchmarkItem::benchmark))
           .forEach((name, own) -> add(name, source.file().resolve(name), own));
     } else if (Dataset.isIn(source.file()) || OwnedFolder.isOurs(source.file())) {
       add(Dataset.open(source.file()));
@@ -91,7 +89,7 @@ public final class Benchmarks {
 
   /** Tests say nothing of a leak, and would only swell the index. */
   public static BenchmarkItem item(Problem problem, long position) {
-    boolean tests = Set.of("code", "constraints").contains(problem.verifier());
+    boolean tests = Verifiers.hasTrait(problem.verifier(), Trait.ANSWER_IS_TESTS);
     return new BenchmarkItem(
         "", position, problem.textWithoutSystem(), tests ? "" : problem.answer());
   }

@@ -22,6 +22,7 @@ import whetstone.internal.core.Problem;
 import whetstone.internal.core.Row;
 import whetstone.internal.core.Settings;
 import whetstone.internal.decontam.BenchmarkItem;
+import whetstone.internal.decontam.IndexFiles;
 import whetstone.internal.jobs.spark.runtime.Cluster;
 import whetstone.internal.jobs.spark.runtime.EngineSettings;
 import whetstone.internal.jobs.spark.runtime.ModelHandle;
@@ -126,13 +127,9 @@ public record DecontamJob(
           if (items.isEmpty()) {
             return problems.map(Row::kept);
           }
+          IndexFiles index = benchmarks.index(secondPass == null ? null : secondPass.encoder());
           Broadcast<LeakScanner> scanner =
-              job.spark()
-                  .broadcast(
-                      new LeakScanner(
-                          benchmarks.index(secondPass == null ? null : secondPass.encoder()),
-                          this,
-                          secondPass));
+              job.spark().broadcast(new LeakScanner(index, this, secondPass));
           CollectionAccumulator<LeakScanner.Hit> hits = job.spark().sc().collectionAccumulator();
           job.findings(() -> shares(items, Set.copyOf(hits.value())));
           return problems.mapPartitions(part -> scanner.value().scan(part, hits));

@@ -5,14 +5,15 @@ import static java.util.Objects.requireNonNull;
 import com.google.common.collect.Iterators;
 import java.io.IOException;
 import java.io.Serializable;
-import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Consumer;
 import org.apache.spark.util.CollectionAccumulator;
 import org.jspecify.annotations.Nullable;
+import whetstone.internal.core.Drop;
 import whetstone.internal.core.Problem;
 import whetstone.internal.core.Row;
 import whetstone.internal.decontam.BenchmarkIndex;
@@ -57,46 +58,33 @@ final class LeakScanner implements Serializable {
 
   Iterator<Row> scan(Iterator<Problem> problems, CollectionAccumulator<Hit> hits)
       throws IOException {
-    BenchmarkIndex opened = open();
-    BenchmarkIndex.Matcher matcher = opened.matcher();
+    BenchmarkIndex.Matcher matcher = open().matcher();
     Set<Hit> reported = new HashSet<>();
-    return Iterators.concat(
-        Iterators.transform(
-            Iterators.partition(problems, secondPass == null ? 1 : CHUNK),
-            chunk -> {
-              List<List<LeakMatch>> matches = match(chunk, matcher, opened);
-              List<Row> rows = new ArrayList<>();
-              for (List<LeakMatch> own : matches) {
-                for (LeakMatch match : own) {
-                  Hit hit = new Hit(match.number(), match.reason() == LeakMatch.Reason.SIBLING);
-                  if (reported.add(hit)) {
-                    hits.add(hit);
-                  }
-                }
-                boolean kept =
-                    own.isEmpty()
-                        || (settings.keepSiblings()
-                            && own.get(0).reason() == LeakMatch.Reason.SIBLING);
-                rows.add(
-                    new Row(
-                        chunk.get(rows.size()),
-                        kept ? null : own.get(0).drop(opened.item(own.get(0).number()))));
-              }
-              return rows.iterator();
-            }));
+    Consumer<Hit> report =
+        hit -> {
+          if (reported.add(hit)) {
+            hits.add(hit);
+          }
+        };
+    Iterator<List<Problem>> chunks = Iterators.partition(problems, secondPass == null ? 1 : CHUNK);
+    return Iterators.concat(Iterators.transform(chunks, chunk -> scan(chunk, matcher, report)));
   }
 
-  private List<List<LeakMatch>> match(
-      List<Problem> chunk, BenchmarkIndex.Matcher matcher, BenchmarkIndex opened) {
+  private Iterator<Row> scan(
+      List<Problem> chunk, BenchmarkIndex.Matcher matcher, Consumer<Hit> report) {
+    BenchmarkIndex opened = requireNonNull(index);
     List<List<LeakMatch>> matches = new ArrayList<>();
     chunk.forEach(problem -> matches.add(matcher.match(problem.text(), problem.answer())));
     if (secondPass != null) {
-      try {
-        secondPass.extend(chunk, matches, opened, requireNonNull(rewordings));
-      } catch (IOException e) {
-        throw new UncheckedIOException(e);
-      }
+      secondPass.extend(chunk, matches, opened, requireNonNull(rewordings));
     }
-    return matches;
+    List<Row> rows = new ArrayList<>();
+    for (List<LeakMatch> own : matches) {
+      own.forEach(match -> report.accept(new Hit(match.number(), match.isSibling())));
+      boolean kept = own.isEmpty() || (settings.keepSiblings() && own.get(0).isSibling());
+      Drop drop = kept ? null : own.get(0).drop(opened.item(own.get(0).number()));
+      rows.add(new Row(chunk.get(rows.size()), drop));
+    }
+    return rows.iterator();
   }
 }

@@ -42,11 +42,8 @@ final class RewordingJudge {
   static List<Optional<Boolean>> rule(Policy model, List<GenerationRequest> questions) {
     return CompletionQueue.all(model.generate(questions, GREEDY)).stream()
         .map(reply -> RULING.matcher(reply.get(0).text()))
-        .map(
-            ruling ->
-                Optional.of(ruling)
-                    .filter(Matcher::matches)
-                    .map(clear -> clear.group(1).equalsIgnoreCase("yes")))
+        .map(ruling -> Optional.of(ruling).filter(Matcher::matches))
+        .map(ruling -> ruling.map(clear -> clear.group(1).equalsIgnoreCase("yes")))
         .toList();
   }
 }

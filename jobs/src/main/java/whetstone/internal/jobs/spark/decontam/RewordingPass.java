@@ -2,7 +2,6 @@ package whetstone.internal.jobs.spark.decontam;
 
 import com.google.common.collect.Iterators;
 import com.google.common.collect.Lists;
-import java.io.IOException;
 import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.Iterator;
@@ -32,8 +31,7 @@ record RewordingPass(ModelHandle encoder, double similarity, @Nullable ModelHand
       List<Problem> problems,
       List<List<LeakMatch>> matches,
       BenchmarkIndex index,
-      RewordingMatcher rewordings)
-      throws IOException {
+      RewordingMatcher rewordings) {
     List<Integer> suspects =
         IntStream.range(0, problems.size())
             .filter(

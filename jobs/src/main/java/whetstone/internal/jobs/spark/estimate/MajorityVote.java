@@ -1,7 +1,5 @@
 package whetstone.internal.jobs.spark.estimate;
 
-import static java.util.Objects.requireNonNull;
-
 import com.google.common.collect.Maps;
 import java.io.Serializable;
 import java.util.Collections;
@@ -13,7 +11,9 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import whetstone.internal.core.Choices;
 import whetstone.internal.core.Json;
+import whetstone.internal.verify.BuiltInVerifier.Trait;
 import whetstone.internal.verify.Scoring;
+import whetstone.internal.verify.Verifiers;
 
 /**
  * The answer that most of a problem's rollouts gave. Answers are the same if the verifier would
@@ -23,18 +23,21 @@ import whetstone.internal.verify.Scoring;
  * @param accuracy the chance that it is right, if a tie is broken at random
  */
 record MajorityVote(@Nullable String answer, int votes, double accuracy) {
-  /** How to hand an answer back to a verifier. Others judge programs or rules, and not answers. */
-  private static final Map<String, String> PHRASES =
-      Map.of("math", "\\boxed{%s}", "label", "Answer: %s");
 
   record Answer(String text, boolean correct) implements Serializable {}
 
   static boolean isPossible(String verifier) {
-    return PHRASES.containsKey(verifier);
+    return responseStating(verifier, "").isPresent();
+  }
+
+  private static Optional<String> responseStating(String verifier, String answer) {
+    return Verifiers.builtIn(verifier).flatMap(builtIn -> builtIn.responseStating(answer));
   }
 
   static MajorityVote of(String verifier, String reference, Map<Answer, Integer> answers) {
-    Optional<Choices> choices = Choices.parse(reference).filter(parsed -> verifier.equals("label"));
+    Optional<Choices> choices =
+        Choices.parse(reference)
+            .filter(parsed -> Verifiers.hasTrait(verifier, Trait.MULTIPLE_CHOICE));
     Map<Answer, Integer> camps = new LinkedHashMap<>();
     answers.entrySet().stream()
         .sorted(
@@ -45,7 +48,9 @@ record MajorityVote(@Nullable String answer, int votes, double accuracy) {
         .forEach(
             given -> {
               Answer answer =
-                  choices.map(options -> lettered(given.getKey(), options)).orElse(given.getKey());
+                  choices
+                      .map(options -> lettered(verifier, given.getKey(), options))
+                      .orElse(given.getKey());
               Answer camp =
                   camps.keySet().stream()
                       .filter(other -> same(verifier, answer, other))
@@ -67,13 +72,13 @@ record MajorityVote(@Nullable String answer, int votes, double accuracy) {
     return accuracy == 0 && votes >= 3 && 4L * votes >= 3 * rollouts;
   }
 
-  private static Answer lettered(Answer answer, Choices choices) {
+  private static Answer lettered(String verifier, Answer answer, Choices choices) {
     return IntStream.range(0, choices.options().size())
         .mapToObj(Choices::letter)
         .filter(
             letter ->
                 accepts(
-                    "label",
+                    verifier,
                     Json.tree(new Choices(letter, choices.options())).toString(),
                     answer.text()))
         .findFirst()
@@ -92,7 +97,7 @@ record MajorityVote(@Nullable String answer, int votes, double accuracy) {
 
   /** Without the run's options, which say where an answer must stand and not what it equals. */
   private static boolean accepts(String verifier, String reference, String answer) {
-    String response = requireNonNull(PHRASES.get(verifier)).formatted(answer);
+    String response = responseStating(verifier, answer).orElseThrow();
     return Boolean.TRUE.equals(
         Scoring.DEFAULT.verifier(verifier).verify(reference, response).correct());
   }

@@ -2,10 +2,7 @@ package whetstone.internal.jobs.spark.ingest;
 
 import static java.util.Objects.requireNonNull;
 
-import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.stream.Stream;
-import whetstone.internal.core.Drop;
-import whetstone.internal.core.Json;
 import whetstone.internal.core.Problem;
 import whetstone.internal.core.Row;
 import whetstone.internal.curation.source.QualityFilter;
@@ -30,7 +27,8 @@ final class AnswerChecks {
       return row;
     }
     Verifier verifier = scoring.verifier(problem.verifier());
-    Verdict empty = verifier.verify(problem.answer(), "");
+    // Only an audit is worth a call to a batch verifier, which may be a judge model.
+    Verdict empty = audited ? scoring.verify(problem, "") : verifier.verify(problem.answer(), "");
     if (empty.status().equals("bad_reference")) {
       return quality.applies(QualityRule.UNREADABLE_ANSWER)
           ? drop(row, file, QualityRule.UNREADABLE_ANSWER, verifier.name() + " cannot read it")
@@ -44,15 +42,13 @@ final class AnswerChecks {
     }
     scoring.require(Stream.of(problem.verifier()));
     // A verifier that cannot decide proves nothing against the row, unless its tests are why.
-    Verdict solved = verifier.verify(problem.answer(), requireNonNull(problem.solution()));
+    Verdict solved = scoring.verify(problem, requireNonNull(problem.solution()));
     return Boolean.FALSE.equals(solved.correct()) || solved.status().equals("bad_tests")
         ? drop(row, file, QualityRule.FAILED_AUDIT, "its solution is judged " + solved.status())
         : row;
   }
 
   private static Row drop(Row row, SourceFile file, QualityRule rule, String found) {
-    ObjectNode evidence =
-        Json.object().put("file", file.name()).put("line", row.problem().origin().position());
-    return new Row(row.problem(), new Drop(rule.toString(), evidence.put("found", found)));
+    return new Row(row.problem(), file.drop(rule, row.problem().origin().position(), found));
   }
 }

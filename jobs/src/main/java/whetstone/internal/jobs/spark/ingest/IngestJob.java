@@ -1,5 +1,6 @@
 package whetstone.internal.jobs.spark.ingest;
 
+import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.collect.Iterators;
 import com.google.common.collect.Streams;
@@ -87,13 +88,8 @@ public final class IngestJob {
     ObjectNode settings = Json.object();
     for (List<SourceFile> own : files) {
       ObjectNode source = own.get(0).source().settings();
-      own.forEach(
-          file ->
-              source
-                  .withArrayProperty("files")
-                  .addObject()
-                  .put("name", file.name())
-                  .put("domain", file.domain()));
+      ArrayNode names = source.withArrayProperty("files");
+      own.forEach(file -> names.addObject().put("name", file.name()).put("domain", file.domain()));
       settings.withArrayProperty("sources").add(source);
     }
     if (sources.stream().anyMatch(source -> source.sample() > 0)) {
@@ -134,18 +130,12 @@ public final class IngestJob {
             .boxed()
             .toList();
     if (!later.isEmpty()) {
-      Iterator<Long> counts =
-          job.spread(later.stream().map(index -> pieces.get(index - 1).span()).toList())
-              .map(FileSplit::countLines)
-              .collect()
-              .iterator();
-      later.forEach(
-          index ->
-              pieces.set(
-                  index,
-                  pieces
-                      .get(index)
-                      .after(pieces.get(index - 1).span().linesBefore() + counts.next())));
+      List<FileSplit> earlier = later.stream().map(index -> pieces.get(index - 1).span()).toList();
+      Iterator<Long> counts = job.spread(earlier).map(FileSplit::countLines).collect().iterator();
+      for (int index : later) {
+        long linesBefore = pieces.get(index - 1).span().linesBefore() + counts.next();
+        pieces.set(index, pieces.get(index).after(linesBefore));
+      }
     }
     return pieces;
   }

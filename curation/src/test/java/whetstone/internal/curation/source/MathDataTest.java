@@ -1,4 +1,4 @@
-package whetstone.internal.verify.math;
+package whetstone.internal.curation.source;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -11,10 +11,9 @@ import org.junit.jupiter.params.provider.ValueSource;
 import whetstone.internal.core.Problem;
 import whetstone.internal.core.Row;
 import whetstone.internal.core.Settings;
-import whetstone.internal.curation.source.Source;
-import whetstone.internal.curation.source.SourceFile;
 import whetstone.internal.storage.fs.Location;
 import whetstone.internal.verify.Verifiers;
+import whetstone.internal.verify.math.MathVerifier;
 import whetstone.verify.Verifier;
 
 @EnabledIfEnvironmentVariable(

@@ -1,33 +1,32 @@
-package whetstone.internal.curation.source;
+package whetstone.internal.verify.code;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.collect.ImmutableList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 import whetstone.internal.core.Fields;
 import whetstone.internal.core.Json;
+import whetstone.internal.verify.AnswerLayout;
 
 /**
  * The layouts whose answer is a set of tests or constraints. docs/reference/code.md gives their
  * JSON.
  */
-enum TestFields {
-  MBPP("code", "code") {
+enum TestLayout implements AnswerLayout {
+  MBPP("code") {
     @Override
-    boolean isIn(FieldDetector survey) {
-      return survey.holds("test_list");
+    public boolean matches(RecordSample sample) {
+      return sample.has("test_list");
     }
 
     @Override
-    Optional<ObjectNode> take(ObjectNode rest, Consumer<String> prompt) {
+    public Optional<ObjectNode> take(ObjectNode rest, Consumer<String> prompt) {
       Optional<ObjectNode> tests = tests(Fields.get(rest, "test_list"));
       tests.ifPresent(
           found -> {
@@ -48,14 +47,14 @@ enum TestFields {
     }
   },
 
-  HUMANEVAL("code", "canonical_solution") {
+  HUMANEVAL("canonical_solution") {
     @Override
-    boolean isIn(FieldDetector survey) {
-      return survey.holds("test") && survey.holds("entry_point");
+    public boolean matches(RecordSample sample) {
+      return sample.has("test") && sample.has("entry_point");
     }
 
     @Override
-    Optional<ObjectNode> take(ObjectNode rest, Consumer<String> prompt) {
+    public Optional<ObjectNode> take(ObjectNode rest, Consumer<String> prompt) {
       if (Stream.of("test", "entry_point")
           .anyMatch(field -> Fields.isEmpty(Fields.get(rest, field)))) {
         return Optional.empty();
@@ -70,42 +69,23 @@ enum TestFields {
     }
   },
 
-  IFEVAL("constraints") {
-    @Override
-    boolean isIn(FieldDetector survey) {
-      return survey.holds("instruction_id_list");
-    }
-
-    @Override
-    Optional<ObjectNode> take(ObjectNode rest, Consumer<String> prompt) {
-      if (Fields.isEmpty(Fields.get(rest, "instruction_id_list"))) {
-        return Optional.empty();
-      }
-      ObjectNode constraints = Json.object();
-      for (String field : List.of("instruction_id_list", "kwargs")) {
-        JsonNode value = Fields.decoded(Fields.take(rest, field));
-        constraints.set(field, value.isMissingNode() ? null : value);
-      }
-      return Optional.of(constraints);
-    }
-  },
-
   /** Inputs and outputs, as APPS, TACO and CodeContests keep them. */
-  CASES("code") {
+  CASES {
     @Override
-    boolean isIn(FieldDetector survey) {
-      return CASE_LISTS.stream().flatMap(survey::values).anyMatch(value -> tests(value).isPresent())
-          || (!survey.holds("answer")
-              && survey.sample().stream()
-                  .anyMatch(
-                      record ->
-                          record.path("inputs").isArray() && record.path("outputs").isArray()));
+    public boolean isGeneric() {
+      return true;
     }
 
     @Override
-    Optional<ObjectNode> take(ObjectNode rest, Consumer<String> prompt) {
+    public boolean matches(RecordSample sample) {
+      return CASE_LISTS.stream().flatMap(sample::values).anyMatch(value -> tests(value).isPresent())
+          || (!sample.has("answer") && sample.records().stream().anyMatch(TestLayout::hasCases));
+    }
+
+    @Override
+    public Optional<ObjectNode> take(ObjectNode rest, Consumer<String> prompt) {
       ObjectNode all = Json.object();
-      if (rest.path("inputs").isArray() && rest.path("outputs").isArray()) {
+      if (hasCases(rest)) {
         all.set("inputs", rest.remove("inputs"));
         all.set("outputs", rest.remove("outputs"));
       }
@@ -141,53 +121,28 @@ enum TestFields {
           "private_tests",
           "generated_tests");
 
-  private final String verifier;
   private final ImmutableList<String> solutions;
 
-  TestFields(String verifier, String... solutions) {
-    this.verifier = verifier;
+  TestLayout(String... solutions) {
+
     this.solutions = ImmutableList.copyOf(solutions);
   }
 
-  abstract boolean isIn(FieldDetector survey);
-
-  /**
-   * Takes the answer out of {@code rest}, and gives {@code prompt} what the problem needs added.
-   */
-  abstract Optional<ObjectNode> take(ObjectNode rest, Consumer<String> prompt);
-
-  String verifier() {
-    return verifier;
+  @Override
+  public String verifier() {
+    return "code";
   }
 
-  /** Where this layout keeps its reference solution. */
-  List<String> solutions() {
+  @Override
+  public List<String> solutionFields() {
     return solutions;
-  }
-
-  /** The file's layout, if it has one of these that suits the verifier that the user named. */
-  static @Nullable TestFields find(FieldDetector survey, @Nullable String verifier) {
-    return Arrays.stream(values())
-        .filter(
-            layout -> (verifier == null || verifier.equals(layout.verifier)) && layout.isIn(survey))
-        .findFirst()
-        .orElse(null);
-  }
-
-  /** Whether an answer is constraints, as Tülu 3 writes them. */
-  static boolean isConstraint(String answer) {
-    return (answer.startsWith("{")
-            && (answer.contains("\"func_name\"") || answer.contains("\"instruction_id_list\"")))
-        || answer.startsWith("[{'instruction_id'")
-        || answer.startsWith("[{\"instruction_id\"");
   }
 
   /** Tests in the form that the code verifier reads, if the value has them in any usual form. */
   static Optional<ObjectNode> tests(JsonNode field) {
     JsonNode value = Fields.decoded(field);
     ObjectNode tests = Json.object();
-    if (value.path("assertions").isArray()
-        || (value.path("inputs").isArray() && value.path("outputs").isArray())) {
+    if (value.path("assertions").isArray() || hasCases(value)) {
       tests.setAll((ObjectNode) value);
     } else if (value.path("input").isArray() && value.path("output").isArray()) {
       tests.set("inputs", value.get("input"));
@@ -204,6 +159,10 @@ enum TestFields {
       tests.set("assertions", value);
     }
     return tests.isEmpty() ? Optional.empty() : Optional.of(tests);
+  }
+
+  private static boolean hasCases(JsonNode value) {
+    return value.path("inputs").isArray() && value.path("outputs").isArray();
   }
 
   private static String lines(JsonNode value) {
