@@ -6,25 +6,25 @@ import java.util.regex.Pattern;
 import whetstone.internal.core.Choices;
 import whetstone.internal.curation.text.AnswerKey;
 
-/** An answer as evidence that two problems are one. */
+/** Says how much an answer can show about whether two problems are the same. */
 record AnswerEvidence(Strength strength, long key) {
   private static final Pattern GUESS =
       Pattern.compile("(?i)(?:\\\\text(?:bf)?\\{)?(?:yes|no|true|false|unknown|\\(?[a-z]\\)?)}?");
-  private static final int LONGEST = 2000;
+  private static final int MAX_LENGTH = 2000;
 
   enum Strength {
     /** There is none, or it is a set of tests, which two copies of a problem need not share. */
     NONE,
-    /** One of a few labels, so that only a difference tells anything. */
+    /** It is one of a few labels, so a different answer is evidence but an equal one is not. */
     GUESSABLE,
-    TELLING
+    INFORMATIVE
   }
 
   static AnswerEvidence of(String answer) {
     Optional<Choices> choices = Choices.parse(answer);
     if (answer.isEmpty()
         || (choices.isEmpty()
-            && (answer.length() > LONGEST
+            && (answer.length() > MAX_LENGTH
                 || answer.startsWith("{\"")
                 || answer.startsWith("[{")))) {
       return new AnswerEvidence(Strength.NONE, 0);
@@ -35,7 +35,7 @@ record AnswerEvidence(Strength strength, long key) {
             .map(options -> CharMatcher.inRange('0', '9').matchesNoneOf(options.text()))
             .orElseGet(() -> GUESS.matcher(answer).matches());
     return new AnswerEvidence(
-        guessable ? Strength.GUESSABLE : Strength.TELLING, AnswerKey.of(answer));
+        guessable ? Strength.GUESSABLE : Strength.INFORMATIVE, AnswerKey.of(answer));
   }
 
   boolean contradicts(AnswerEvidence other) {
@@ -43,6 +43,8 @@ record AnswerEvidence(Strength strength, long key) {
   }
 
   boolean confirms(AnswerEvidence other) {
-    return strength == Strength.TELLING && other.strength == Strength.TELLING && key == other.key;
+    return strength == Strength.INFORMATIVE
+        && other.strength == Strength.INFORMATIVE
+        && key == other.key;
   }
 }

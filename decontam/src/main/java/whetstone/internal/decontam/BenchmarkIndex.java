@@ -17,19 +17,22 @@ import org.apache.lucene.util.BytesRef;
 import whetstone.internal.core.Hashes;
 import whetstone.internal.curation.text.TokenizedText;
 
-/** An index opened for matching. Threads share it, and each makes its own {@link Matcher}. */
+/**
+ * Searches benchmark items for those that a problem leaks. Threads may share it, and each makes its
+ * own {@link Matcher}.
+ */
 public final class BenchmarkIndex {
   /** The weight of wording, in n-grams that no other item has, that makes an item distinctive. */
   private static final double DISTINCTIVE = 16;
 
-  private static final int MOST_PROFILES = 10_000;
+  private static final int MAX_CACHED_ITEMS = 10_000;
 
   final LeafReader reader;
   final List<BenchmarkItem> items;
   private final double threshold;
   private final NGramCoverage grams;
   private final NGramCoverage shapes;
-  private final NGramCoverage wholes;
+  private final NGramCoverage shortItemHashes;
 
   /** {@code threshold} is the share of an item that a problem must cover. */
   public BenchmarkIndex(IndexFiles files, double threshold) {
@@ -37,9 +40,10 @@ public final class BenchmarkIndex {
     this.threshold = threshold;
     try {
       reader = files.reader();
-      grams = new NGramCoverage(reader, IndexFiles.GRAM, threshold * LeakClassifier.CONFIRMED, 0);
+      grams =
+          new NGramCoverage(reader, IndexFiles.GRAM, threshold * LeakClassifier.CONFIRMED_SHARE, 0);
       shapes = new NGramCoverage(reader, IndexFiles.SHAPE, threshold, DISTINCTIVE);
-      wholes = new NGramCoverage(reader, IndexFiles.WHOLE, 1, 0);
+      shortItemHashes = new NGramCoverage(reader, IndexFiles.WHOLE, 1, 0);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
@@ -57,14 +61,14 @@ public final class BenchmarkIndex {
   public final class Matcher {
     private final NGramCoverage.Search exact = grams.new Search();
     private final NGramCoverage.Search masked = shapes.new Search();
-    private final NGramCoverage.Search whole = wholes.new Search();
+    private final NGramCoverage.Search whole = shortItemHashes.new Search();
     private final StoredFields stored = reader.storedFields();
     private final boolean hasShortItems = reader.getDocCount(IndexFiles.WHOLE) > 0;
-    private final Map<Integer, ItemNGrams> profiles = new HashMap<>();
+    private final Map<Integer, ItemNGrams> cachedItems = new HashMap<>();
 
     private Matcher() throws IOException {}
 
-    /** Every item that the problem leaks or is a sibling of, the gravest first. */
+    /** Returns every item that the problem leaks or is a sibling of, the most serious first. */
     public List<LeakMatch> match(String text, String answer) {
       TokenizedText tokens = TokenizedText.loose(text);
       Supplier<LeakClassifier> comparison =
@@ -75,7 +79,7 @@ public final class BenchmarkIndex {
         exact.candidates(tokens.grams(ItemCore.GRAM, false), candidates::add);
         masked.candidates(tokens.grams(ItemCore.GRAM, true), candidates::add);
         for (int number : candidates) {
-          comparison.get().with(number, profile(number)).ifPresent(matches::add);
+          comparison.get().classify(number, itemNGrams(number)).ifPresent(matches::add);
         }
         if (hasShortItems) {
           shortItems(tokens, comparison, matches);
@@ -91,21 +95,21 @@ public final class BenchmarkIndex {
         TokenizedText tokens, Supplier<LeakClassifier> comparison, List<LeakMatch> matches)
         throws IOException {
       if (tokens.size() == 0) {
-        for (int number : whole.holders(tokens.folded(0))) {
+        for (int number : whole.itemsWith(tokens.folded(0))) {
           matches.add(new LeakMatch(LeakMatch.Reason.LEAK, number, 1, tokens.text()));
         }
       }
       for (int first = 0; first < tokens.size(); first++) {
         long hash = 0;
         for (int last = first;
-            last < Math.min(tokens.size(), first + ItemCore.SHORTEST_BY_GRAMS - 1);
+            last < Math.min(tokens.size(), first + ItemCore.MIN_NGRAM_TOKENS - 1);
             last++) {
           hash = Hashes.chain(hash, tokens.hash(last));
-          if (whole.mayHold(hash)) {
-            for (int number : whole.holders(hash)) {
+          if (whole.mayContain(hash)) {
+            for (int number : whole.itemsWith(hash)) {
               comparison
                   .get()
-                  .withShort(number, profile(number), first, last)
+                  .classifyShort(number, itemNGrams(number), first, last)
                   .ifPresent(matches::add);
             }
           }
@@ -113,22 +117,22 @@ public final class BenchmarkIndex {
       }
     }
 
-    private ItemNGrams profile(int number) throws IOException {
-      ItemNGrams profile = profiles.get(number);
-      if (profile == null) {
+    private ItemNGrams itemNGrams(int number) throws IOException {
+      ItemNGrams itemNGrams = cachedItems.get(number);
+      if (itemNGrams == null) {
         BytesRef members =
             BytesRef.deepCopyOf(stored.document(number).getBinaryValue(IndexFiles.CORE));
         ItemCore core =
             new ItemCore(TokenizedText.loose(item(number).text()), BitSet.valueOf(members.bytes));
-        profile =
+        itemNGrams =
             new ItemNGrams(
                 core, item(number).answer(), shapes.weight(number) >= DISTINCTIVE, exact, masked);
-        if (profiles.size() == MOST_PROFILES) {
-          profiles.clear();
+        if (cachedItems.size() == MAX_CACHED_ITEMS) {
+          cachedItems.clear();
         }
-        profiles.put(number, profile);
+        cachedItems.put(number, itemNGrams);
       }
-      return profile;
+      return itemNGrams;
     }
   }
 }

@@ -3,7 +3,7 @@ package whetstone.internal.decontam;
 import java.io.Serializable;
 
 /**
- * One benchmark problem.
+ * One problem of a benchmark, which training data must not contain.
  *
  * @param position its line or number in its file
  * @param answer empty if the benchmark gives none

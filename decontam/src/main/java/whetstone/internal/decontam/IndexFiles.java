@@ -107,7 +107,7 @@ public record IndexFiles(List<BenchmarkItem> items, Map<String, byte[]> files)
     return vectors;
   }
 
-  /** It lies on the heap, so it needs no closing. */
+  /** Opens the index in memory, so the reader needs no closing. */
   LeafReader reader() throws IOException {
     Directory directory = new ByteBuffersDirectory();
     for (Map.Entry<String, byte[]> file : files.entrySet()) {

@@ -12,8 +12,9 @@ import whetstone.internal.curation.text.TokenizedText;
 import whetstone.internal.curation.text.TokenizedText.Gap;
 
 /**
- * The part of an item that every copy has. A copy may lack the benchmark's instruction, the options
- * or a diagram's code, and none of them alone makes a copy, however long it is.
+ * Marks the tokens of a benchmark item that every copy of it must have. The benchmark's
+ * instruction, the options and a diagram's code are excluded: a copy may lack them, and they alone
+ * make no copy.
  *
  * @param members which tokens are in it
  */
@@ -21,23 +22,25 @@ record ItemCore(TokenizedText tokens, BitSet members) {
   static final int GRAM = 5;
 
   /** A shorter core has too few n-grams to measure coverage by, and is matched whole. */
-  static final int SHORTEST_BY_GRAMS = 8;
+  static final int MIN_NGRAM_TOKENS = 8;
 
   /** Fewer tokens occur by chance. */
-  static final int SHORTEST_PHRASE = 4;
+  static final int MIN_PHRASE_TOKENS = 4;
 
   private static final Pattern OPTIONS =
       Pattern.compile(
           "(?:\\n\\(?A[).:] [^\\n]*+\\n\\(?B[).:] |\\\\(?:text|textbf|mathrm) ?\\{ ?\\(A\\))");
 
-  /** The cores of a benchmark's items. An opening or closing line of many is an instruction. */
+  /**
+   * Finds each item's core. A first or last line that many items share is taken for an instruction.
+   */
   static List<ItemCore> of(List<String> texts) {
     List<TokenizedText> items = texts.stream().map(TokenizedText::loose).toList();
     Map<Long, Integer> holders = new HashMap<>();
     for (TokenizedText item : items) {
-      int[] cuts = cuts(item);
-      IntStream.range(1, cuts.length)
-          .mapToLong(line -> item.hash(cuts[line - 1], cuts[line], 0))
+      int[] boundaries = boundaries(item);
+      IntStream.range(1, boundaries.length)
+          .mapToLong(line -> item.hash(boundaries[line - 1], boundaries[line], 0))
           .distinct()
           .forEach(line -> holders.merge(line, 1, Integer::sum));
     }
@@ -48,18 +51,20 @@ record ItemCore(TokenizedText tokens, BitSet members) {
   }
 
   private static ItemCore of(TokenizedText tokens, Predicate<Long> isInstruction) {
-    int[] cuts = cuts(tokens);
+    int[] boundaries = boundaries(tokens);
     int first = 0;
-    int last = cuts.length - 1;
-    while (first < last && isInstruction.test(tokens.hash(cuts[first], cuts[first + 1], 0))) {
+    int last = boundaries.length - 1;
+    while (first < last
+        && isInstruction.test(tokens.hash(boundaries[first], boundaries[first + 1], 0))) {
       first++;
     }
-    while (first < last && isInstruction.test(tokens.hash(cuts[last - 1], cuts[last], 0))) {
+    while (first < last
+        && isInstruction.test(tokens.hash(boundaries[last - 1], boundaries[last], 0))) {
       last--;
     }
     BitSet members = new BitSet();
-    if (cuts[last] - cuts[first] >= SHORTEST_PHRASE) {
-      members.set(cuts[first], cuts[last]);
+    if (boundaries[last] - boundaries[first] >= MIN_PHRASE_TOKENS) {
+      members.set(boundaries[first], boundaries[last]);
     } else {
       members.set(0, tokens.size());
     }
@@ -73,20 +78,22 @@ record ItemCore(TokenizedText tokens, BitSet members) {
   }
 
   /** The first token of each line or sentence, and the end. */
-  private static int[] cuts(TokenizedText tokens) {
+  private static int[] boundaries(TokenizedText tokens) {
     return IntStream.rangeClosed(0, tokens.size())
         .filter(token -> tokens.follows(token, Gap.LINE))
         .toArray();
   }
 
-  /** Less the text from {@code start} up to {@code end}, if enough is left to know the item by. */
+  /**
+   * Removes the text from {@code start} up to {@code end}, if enough remains to identify the item.
+   */
   private ItemCore without(int start, int end) {
     BitSet rest = (BitSet) members.clone();
     members.stream()
         .filter(token -> tokens.start(token) >= start && tokens.start(token) < end)
         .forEach(rest::clear);
     ItemCore smaller = new ItemCore(tokens, rest);
-    return smaller.starts().count() > SHORTEST_BY_GRAMS - GRAM ? smaller : this;
+    return smaller.starts().count() > MIN_NGRAM_TOKENS - GRAM ? smaller : this;
   }
 
   /** Whether a text has a diagram or options. */
@@ -95,7 +102,7 @@ record ItemCore(TokenizedText tokens, BitSet members) {
   }
 
   boolean isShort() {
-    return members.cardinality() < SHORTEST_BY_GRAMS;
+    return members.cardinality() < MIN_NGRAM_TOKENS;
   }
 
   /** Where its n-grams start. */
@@ -103,7 +110,7 @@ record ItemCore(TokenizedText tokens, BitSet members) {
     return members.stream().filter(token -> members.nextClearBit(token) >= token + GRAM);
   }
 
-  /** A hash of a short core, which is all of a piece. */
+  /** Hashes a short core, whose tokens are always contiguous. */
   long whole() {
     return members.isEmpty()
         ? tokens.folded(0)

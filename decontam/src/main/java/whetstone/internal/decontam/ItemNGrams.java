@@ -6,12 +6,12 @@ import java.util.List;
 import java.util.stream.IntStream;
 import whetstone.internal.core.LongIndex;
 
-/** An item made ready for comparing: its core's distinct n-grams, and what each weighs. */
+/** Holds the distinct n-grams of an item's core, with their weights. */
 final class ItemNGrams {
   final ItemCore core;
   final AnswerEvidence answer;
 
-  /** Whether so much of its wording is its own that a problem with that wording came from it. */
+  /** Whether its wording is so rare that a problem with the same wording must derive from it. */
   final boolean distinctive;
 
   final List<Gram> grams = new ArrayList<>();
@@ -45,9 +45,11 @@ final class ItemNGrams {
             new Gram(
                 start,
                 hashes[start],
-                1.0 / exact.holders(hashes[start]).length,
+                1.0 / exact.itemsWith(hashes[start]).length,
                 shapes[start],
-                seenShapes.isNew(shapes[start]) ? 1.0 / masked.holders(shapes[start]).length : 0));
+                seenShapes.isNew(shapes[start])
+                    ? 1.0 / masked.itemsWith(shapes[start]).length
+                    : 0));
       }
     }
     extras =

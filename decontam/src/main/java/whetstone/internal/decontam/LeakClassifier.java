@@ -18,25 +18,25 @@ import whetstone.internal.curation.text.TokenizedText;
 import whetstone.internal.curation.text.TokenizedText.Gap;
 import whetstone.internal.decontam.LeakMatch.Reason;
 
-/** Judges what one problem is to each item that it may hold: a leak, a sibling or nothing. */
+/** Decides whether one problem is a leak of a candidate item, a sibling of it, or unrelated. */
 final class LeakClassifier {
   /** With the same numbers and the same answer, this part of the threshold is enough. */
-  static final double CONFIRMED = 0.75;
+  static final double CONFIRMED_SHARE = 0.75;
 
   private static final CharMatcher PUNCTUATION = CharMatcher.anyOf(":\"“”");
 
   private final TokenizedText tokens;
   private final AnswerEvidence answer;
   private final double threshold;
-  private final Places exact;
-  private final Places masked;
+  private final NGramPositions exact;
+  private final NGramPositions masked;
 
   /** Where each of a text's n-grams first starts. */
-  private static final class Places {
+  private static final class NGramPositions {
     private final LongIndex numbers;
     private final int[] starts;
 
-    Places(long[] grams) {
+    NGramPositions(long[] grams) {
       numbers = new LongIndex(grams.length);
       starts = new int[grams.length];
       for (int start = grams.length - 1; start >= 0; start--) {
@@ -54,12 +54,12 @@ final class LeakClassifier {
     this.tokens = tokens;
     this.answer = AnswerEvidence.of(answer);
     this.threshold = threshold - 1e-9;
-    exact = new Places(tokens.grams(ItemCore.GRAM, false));
-    masked = new Places(tokens.grams(ItemCore.GRAM, true));
+    exact = new NGramPositions(tokens.grams(ItemCore.GRAM, false));
+    masked = new NGramPositions(tokens.grams(ItemCore.GRAM, true));
   }
 
   /** Compares with an item that is matched by its n-grams. */
-  Optional<LeakMatch> with(int number, ItemNGrams item) {
+  Optional<LeakMatch> classify(int number, ItemNGrams item) {
     double score = share(item, ItemNGrams.Gram::weight, gram -> exact.of(gram.hash()) >= 0);
     double shape = share(item, ItemNGrams.Gram::shapeWeight, gram -> masked.of(gram.shape()) >= 0);
     boolean renumbered =
@@ -72,13 +72,18 @@ final class LeakClassifier {
       score = Math.max(score, shape);
     } else if (score >= threshold) {
       reason =
-          asksOtherwise(item)
+          asksAnotherQuestion(item)
               ? Reason.SIBLING
-              : ifSame(
-                  item, score > 1 - 1e-9 && !runsOn(span.get()[0] - 1) && !runsOn(span.get()[1]));
+              : classifyByAnswer(
+                  item,
+                  score > 1 - 1e-9
+                      && !formulaContinues(span.get()[0] - 1)
+                      && !formulaContinues(span.get()[1]));
     } else {
       reason =
-          score >= threshold * CONFIRMED && answer.confirms(item.answer) && holdsFormulas(item)
+          score >= threshold * CONFIRMED_SHARE
+                  && answer.confirms(item.answer)
+                  && holdsFormulas(item)
               ? Reason.LEAK
               : null;
     }
@@ -88,11 +93,12 @@ final class LeakClassifier {
   }
 
   /** Compares with a short item, whose core is the tokens from {@code first} to {@code last}. */
-  Optional<LeakMatch> withShort(int number, ItemNGrams item, int first, int last) {
+  Optional<LeakMatch> classifyShort(int number, ItemNGrams item, int first, int last) {
     int offset = item.core.members().nextSetBit(0) - first;
-    boolean phrase = last - first + 1 >= ItemCore.SHORTEST_PHRASE;
+    boolean phrase = last - first + 1 >= ItemCore.MIN_PHRASE_TOKENS;
     for (int token = first + 1; token <= last; token++) {
-      if (runsOn(token - 1) && tokens.joint(token) != item.core.tokens().joint(token + offset)) {
+      if (formulaContinues(token - 1)
+          && tokens.omittedOperator(token) != item.core.tokens().omittedOperator(token + offset)) {
         return Optional.empty();
       }
       phrase |= isJoined(token - 1);
@@ -100,7 +106,8 @@ final class LeakClassifier {
     if (!endsAfter(first - 1, phrase) || !endsAfter(last, phrase)) {
       return Optional.empty();
     }
-    return Optional.ofNullable(ifSame(item, !runsOn(first - 1) && !runsOn(last)))
+    return Optional.ofNullable(
+            classifyByAnswer(item, !formulaContinues(first - 1) && !formulaContinues(last)))
         .map(reason -> new LeakMatch(reason, number, 1, text(first, last)));
   }
 
@@ -108,7 +115,7 @@ final class LeakClassifier {
    * A problem that holds all of an item leaks it, whatever its answer says. One that departs from
    * the item and has another answer is another problem.
    */
-  private @Nullable Reason ifSame(ItemNGrams item, boolean coreIsWhole) {
+  private @Nullable Reason classifyByAnswer(ItemNGrams item, boolean coreIsWhole) {
     long held = Arrays.stream(item.extras).filter(gram -> exact.of(gram) >= 0).count();
     // A copy may lack the diagram or the options, but has no others in their place.
     boolean departs =
@@ -125,8 +132,11 @@ final class LeakClassifier {
     return generic && held * 2 < item.extras.length ? null : Reason.LEAK;
   }
 
-  /** Whether it puts another question to the item's context, which an equal label cannot deny. */
-  private boolean asksOtherwise(ItemNGrams item) {
+  /**
+   * Returns whether the problem asks something else about the item's context. An equal label may
+   * then be chance.
+   */
+  private boolean asksAnotherQuestion(ItemNGrams item) {
     return item.distinctive
         && item.answer.strength() == AnswerEvidence.Strength.GUESSABLE
         && exact.of(item.grams.get(item.grams.size() - 1).hash()) < 0;
@@ -175,7 +185,7 @@ final class LeakClassifier {
   }
 
   /** Whether one formula spans the gap after token {@code left}. */
-  private boolean runsOn(int left) {
+  private boolean formulaContinues(int left) {
     return !breaksAfter(left)
         && !isProse(left)
         && !isProse(left + 1)
@@ -190,25 +200,25 @@ final class LeakClassifier {
   private boolean isJoined(int left) {
     return tokens.kind(left) == TokenKind.OPERATOR
         || tokens.kind(left + 1) == TokenKind.OPERATOR
-        || tokens.joint(left + 1) != 0;
+        || tokens.omittedOperator(left + 1) != 0;
   }
 
   /** Whether a short item may start or end there: {@code 2+3} is not in {@code 2+3*4}. */
   private boolean endsAfter(int left, boolean phrase) {
-    return breaksAfter(left) || (phrase && !(runsOn(left) && isJoined(left)));
+    return breaksAfter(left) || (phrase && !(formulaContinues(left) && isJoined(left)));
   }
 
   /** A letter alone is a variable, unless it opens a phrase as "A" and "I" do. */
   private boolean isProse(int token) {
-    return isSpelt(token)
+    return isFullWord(token)
         || (tokens.kind(token).isWord()
             && !breaksAfter(token)
             && !isJoined(token)
-            && isSpelt(token + 1)
+            && isFullWord(token + 1)
             && "AIa".contains(text(token, token)));
   }
 
-  private boolean isSpelt(int token) {
+  private boolean isFullWord(int token) {
     return tokens.kind(token).isWord()
         && (tokens.end(token) - tokens.start(token) > 1
             || Character.isIdeographic(tokens.text().charAt(tokens.start(token))));

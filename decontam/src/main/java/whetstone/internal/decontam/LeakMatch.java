@@ -14,7 +14,7 @@ import whetstone.internal.core.Json;
  * @param matched the problem's text from the first shared n-gram to the last
  */
 public record LeakMatch(Reason reason, int number, double score, String matched) {
-  /** The gravest first. */
+  /** Sorts the most serious match first. */
   public static final Comparator<LeakMatch> ORDER =
       Comparator.comparing(LeakMatch::reason)
           .thenComparing(match -> -match.score)

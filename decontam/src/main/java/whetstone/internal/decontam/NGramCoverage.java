@@ -22,7 +22,7 @@ import whetstone.internal.core.LongIndex;
  * weight(n-gram) = 1 / (items that hold it)</pre>
  */
 final class NGramCoverage {
-  /** An n-gram in more items than this is worth passing over. */
+  /** An n-gram that more items than this share may be left out of the lookups. */
   private static final int COMMON = 8;
 
   private final Terms terms;
@@ -31,11 +31,12 @@ final class NGramCoverage {
   /** The weight that each item needs from the n-grams that are looked up. */
   private final double[] needed;
 
-  /** A Bloom filter of those n-grams, which spares Lucene nearly all of a corpus's. */
+  /** A Bloom filter of those n-grams, so that few of a corpus's n-grams reach Lucene. */
   private final long[] filter;
 
-  /** Items with less weight than {@code lightest} are never found. */
-  NGramCoverage(LeafReader reader, String field, double share, double lightest) throws IOException {
+  /** Items with less weight than {@code minWeight} are never found. */
+  NGramCoverage(LeafReader reader, String field, double share, double minWeight)
+      throws IOException {
     terms = Terms.getTerms(reader, field);
     weights = new double[reader.maxDoc()];
     int count = 0;
@@ -46,18 +47,19 @@ final class NGramCoverage {
     }
     needed =
         Arrays.stream(weights)
-            .map(weight -> weight < lightest ? Double.POSITIVE_INFINITY : weight * share - 1e-9)
+            .map(weight -> weight < minWeight ? Double.POSITIVE_INFINITY : weight * share - 1e-9)
             .toArray();
     filter = new long[Integer.highestOneBit(count / 2 + 1)];
     for (TermsEnum term = terms.iterator(); term.next() != null; ) {
       int[] items = items(term);
       double weight = 1.0 / items.length;
-      // A common n-gram is taken as present if that leaves all its items most of their way to go.
+      // A common n-gram is assumed present, if each of its items still needs over half of its
+      // share.
       if (items.length > COMMON
           && Arrays.stream(items)
               .allMatch(item -> needed[item] - weight > weights[item] * share / 2)) {
         Arrays.stream(items).forEach(item -> needed[item] -= weight);
-      } else if (Arrays.stream(items).anyMatch(item -> weights[item] >= lightest)) {
+      } else if (Arrays.stream(items).anyMatch(item -> weights[item] >= minWeight)) {
         BytesRef bytes = term.term();
         long gram = ByteBuffer.wrap(bytes.bytes, bytes.offset, bytes.length).getLong();
         filter[word(gram)] |= bits(gram);
@@ -86,13 +88,13 @@ final class NGramCoverage {
     return items;
   }
 
-  /** One thread's use of the field. */
+  /** Searches the field. Each thread needs its own. */
   final class Search {
     private final TermsEnum term = terms.iterator();
     private final double[] found = new double[weights.length];
     private final int[] touched = new int[weights.length];
 
-    /** The items of n-grams that were looked up, since a corpus repeats its phrases. */
+    /** Caches the items of each n-gram that was looked up, since a corpus repeats its phrases. */
     private LongIndex known = new LongIndex(1024);
 
     private final List<int[]> postings = new ArrayList<>();
@@ -104,10 +106,10 @@ final class NGramCoverage {
       LongIndex seen = null;
       int count = 0;
       for (long gram : grams) {
-        if (mayHold(gram)) {
+        if (mayContain(gram)) {
           seen = seen == null ? new LongIndex(16) : seen;
           if (seen.isNew(gram)) {
-            int[] items = holders(gram);
+            int[] items = itemsWith(gram);
             for (int item : items) {
               if (found[item] == 0) {
                 touched[count++] = item;
@@ -126,7 +128,7 @@ final class NGramCoverage {
     }
 
     /** The items that hold the n-gram. */
-    int[] holders(long gram) throws IOException {
+    int[] itemsWith(long gram) throws IOException {
       if (postings.size() == 1 << 18) {
         postings.clear();
         known = new LongIndex(1024);
@@ -138,7 +140,7 @@ final class NGramCoverage {
       return postings.get(number);
     }
 
-    boolean mayHold(long gram) {
+    boolean mayContain(long gram) {
       return (filter[word(gram)] & bits(gram)) == bits(gram);
     }
   }

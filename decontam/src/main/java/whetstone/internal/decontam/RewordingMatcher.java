@@ -18,9 +18,9 @@ import org.apache.lucene.search.ScoreDoc;
 import whetstone.internal.curation.text.TokenizedText;
 
 /**
- * The second pass: items that a problem puts in other words. The nearest embeddings are the
- * candidates, and shared numbers and equal answers confirm them. Those checks cost next to nothing,
- * so they come first, and most problems are never embedded. Threads may share it.
+ * Finds the benchmark items that a problem restates in other words. The nearest embeddings are the
+ * candidates, and shared numbers and equal answers confirm them. Those checks are cheap and run
+ * first, so most problems are never embedded. Threads may share it.
  */
 public final class RewordingMatcher {
   private static final int NEAREST = 3;
@@ -28,7 +28,7 @@ public final class RewordingMatcher {
   /** The share of the two texts' numbers that both must have. */
   private static final double SHARED_NUMBERS = 0.6;
 
-  /** With no telling answer, the embeddings must be this alike, and this many numbers shared. */
+  /** Without an informative answer, a match needs this similarity and this many shared numbers. */
   private static final double UNANSWERED_SIMILARITY = 0.85;
 
   private static final int UNANSWERED_NUMBERS = 3;
@@ -36,7 +36,7 @@ public final class RewordingMatcher {
   private final IndexSearcher searcher;
   private final double similarity;
   private final boolean judged;
-  private final List<Facts> items;
+  private final List<MatchFeatures> items;
   private final Map<Long, List<Integer>> byAnswer = new HashMap<>();
   private final List<Integer> unanswered = new ArrayList<>();
 
@@ -45,30 +45,30 @@ public final class RewordingMatcher {
    *
    * @param confirmed false if only a judge can tell
    */
-  public record Candidate(LeakMatch match, boolean confirmed) {}
+  public record RewordingCandidate(LeakMatch match, boolean confirmed) {}
 
-  private record Facts(AnswerEvidence answer, Set<Double> numbers) {
-    static Facts of(String text, String answer) {
+  private record MatchFeatures(AnswerEvidence answer, Set<Double> numbers) {
+    static MatchFeatures of(String text, String answer) {
       TokenizedText tokens = TokenizedText.of(text);
       Set<Double> numbers = new HashSet<>();
       IntStream.range(0, tokens.size())
           .filter(token -> tokens.kind(token).isNumber())
           .forEach(token -> numbers.add(tokens.value(token)));
-      // Wordings trade "one" for "a" and "each".
+      // A rewording may replace "one" by "a" or "each", so 1 is ignored.
       numbers.remove(1.0);
-      return new Facts(AnswerEvidence.of(answer), numbers);
+      return new MatchFeatures(AnswerEvidence.of(answer), numbers);
     }
 
-    int shared(Facts other) {
+    int shared(MatchFeatures other) {
       return Sets.intersection(numbers, other.numbers).size();
     }
 
-    boolean agrees(Facts other) {
+    boolean agrees(MatchFeatures other) {
       return !answer.contradicts(other.answer)
           && shared(other) >= SHARED_NUMBERS * Math.max(numbers.size(), other.numbers.size());
     }
 
-    boolean confirms(Facts other) {
+    boolean confirms(MatchFeatures other) {
       return answer.confirms(other.answer) || shared(other) >= UNANSWERED_NUMBERS;
     }
   }
@@ -82,7 +82,7 @@ public final class RewordingMatcher {
     searcher.setQueryCache(null);
     this.similarity = similarity;
     this.judged = judged;
-    items = index.items.stream().map(item -> Facts.of(item.text(), item.answer())).toList();
+    items = index.items.stream().map(item -> MatchFeatures.of(item.text(), item.answer())).toList();
     for (int number = 0; number < items.size(); number++) {
       AnswerEvidence answer = items.get(number).answer();
       (answer.strength() == AnswerEvidence.Strength.NONE
@@ -93,28 +93,28 @@ public final class RewordingMatcher {
   }
 
   /** Whether any item could be confirmed, so that the problem is worth embedding. */
-  public boolean isSuspect(String text, String answer) {
-    return plausible(Facts.of(text, answer)).findAny().isPresent();
+  public boolean isWorthEmbedding(String text, String answer) {
+    return plausible(MatchFeatures.of(text, answer)).findAny().isPresent();
   }
 
   /** The candidates for a problem whose embedding is {@code vector}, the nearest first. */
-  public List<Candidate> candidates(String text, String answer, float[] vector) {
-    Facts problem = Facts.of(text, answer);
+  public List<RewordingCandidate> candidates(String text, String answer, float[] vector) {
+    MatchFeatures problem = MatchFeatures.of(text, answer);
     KnnFloatVectorQuery nearest =
         new KnnFloatVectorQuery(
             IndexFiles.VECTOR,
             vector,
             NEAREST,
             IntPoint.newSetQuery(IndexFiles.NUMBER, plausible(problem).toArray()));
-    List<Candidate> candidates = new ArrayList<>();
+    List<RewordingCandidate> candidates = new ArrayList<>();
     for (ScoreDoc hit : search(nearest)) {
-      Facts item = items.get(hit.doc);
+      MatchFeatures item = items.get(hit.doc);
       // Lucene maps the cosine to 0..1. Three places hide the rounding that a batch's shape causes.
       double cosine = Math.round((hit.score * 2.0 - 1) * 1e3) / 1e3;
-      boolean telling = problem.answer.confirms(item.answer) && problem.shared(item) > 1;
-      if (cosine >= (telling ? similarity : Math.max(similarity, UNANSWERED_SIMILARITY))) {
+      boolean informative = problem.answer.confirms(item.answer) && problem.shared(item) > 1;
+      if (cosine >= (informative ? similarity : Math.max(similarity, UNANSWERED_SIMILARITY))) {
         candidates.add(
-            new Candidate(
+            new RewordingCandidate(
                 new LeakMatch(LeakMatch.Reason.REWORDED, hit.doc, cosine, text),
                 problem.confirms(item)));
       }
@@ -130,7 +130,7 @@ public final class RewordingMatcher {
     }
   }
 
-  private IntStream plausible(Facts problem) {
+  private IntStream plausible(MatchFeatures problem) {
     IntStream answered =
         problem.answer.strength() == AnswerEvidence.Strength.NONE
             ? IntStream.range(0, items.size())

@@ -21,8 +21,8 @@ import whetstone.internal.storage.fs.Location;
 import whetstone.internal.storage.fs.OwnedFolder;
 
 /**
- * An index in a folder; docs/reference/decontam.md gives the format. The items are kept as JSON
- * beside Lucene's files, so that any later release can build those again.
+ * Saves a benchmark index in a folder and opens it again; docs/reference/decontam.md gives the
+ * format. The items are kept as JSON, so that any later release can rebuild Lucene's files.
  *
  * @param files null if another analyzer or another Lucene wrote them
  * @param embedding the fingerprint of the model that made its vectors; empty if it has none
@@ -110,7 +110,7 @@ public record SavedIndex(List<BenchmarkItem> items, @Nullable IndexFiles files, 
     }
   }
 
-  /** Not of {@code builder}, since any other value there only has the index built again. */
+  /** Leaves out {@code builder}, since changing it only causes the index to be rebuilt. */
   private static String checksum(JsonNode manifest) {
     Map<String, String> files = new TreeMap<>();
     manifest.path("files").forEachEntry((name, checksum) -> files.put(name, checksum.asText()));

@@ -25,20 +25,21 @@ class RewordingMatcherTest {
     String reworded = "Of a dozen pears Ann ate 3. What remains?";
     assertThat(rewordings.candidates(reworded, "9.0", NEAR))
         .containsExactly(
-            new RewordingMatcher.Candidate(
+            new RewordingMatcher.RewordingCandidate(
                 new LeakMatch(LeakMatch.Reason.REWORDED, 0, 0.8, reworded), true));
     assertThat(rewordings.candidates(reworded, "9", FAR)).isEmpty();
-    assertThat(rewordings.isSuspect(reworded, "15")).isFalse();
-    assertThat(rewordings.isSuspect("Of 14 pears Ann ate 5. What remains?", "9")).isFalse();
+    assertThat(rewordings.isWorthEmbedding(reworded, "15")).isFalse();
+    assertThat(rewordings.isWorthEmbedding("Of 14 pears Ann ate 5. What remains?", "9")).isFalse();
   }
 
   @Test
   void anEqualLabelIsLeftToAJudge() throws IOException {
-    assertThat(new RewordingMatcher(INDEX, 0.7, false).isSuspect("Is Max's colour red?", "yes"))
+    assertThat(
+            new RewordingMatcher(INDEX, 0.7, false).isWorthEmbedding("Is Max's colour red?", "yes"))
         .isFalse();
     assertThat(
             new RewordingMatcher(INDEX, 0.7, true).candidates("Is Max's colour red?", "yes", FAR))
-        .map(RewordingMatcher.Candidate::confirmed)
+        .map(RewordingMatcher.RewordingCandidate::confirmed)
         .containsExactly(false);
   }
 }

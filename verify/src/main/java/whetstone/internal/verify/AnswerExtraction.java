@@ -15,14 +15,14 @@ import whetstone.internal.verify.AnswerMarkers.Format;
 import whetstone.internal.verify.AnswerMarkers.Mark;
 
 /**
- * The answer that a response commits to.
+ * Extracts the final answer from a response.
  *
  * @param answers one, or several if it hedges or lists them; none if its reasoning never ends
  * @param marked false if it has no marker, so that the answer is its whole text
  */
 public record AnswerExtraction(List<String> answers, boolean marked) {
   /** No real answer is longer, and the comparisons' cost is bounded by it. */
-  public static final int LONGEST_ANSWER = 1000;
+  public static final int MAX_ANSWER_LENGTH = 1000;
 
   /** An answer with more characters than this after it is not the response's conclusion. */
   private static final int WINDOW = 100_000;
@@ -52,7 +52,7 @@ public record AnswerExtraction(List<String> answers, boolean marked) {
         .orElse(NONE);
   }
 
-  /** What follows the reasoning, if that ends. */
+  /** Returns the text after the reasoning, or nothing if the reasoning never ends. */
   private static Optional<String> conclusion(String response) {
     return ReasoningParser.of(response)
         .map(text -> text.substring(Math.max(0, text.length() - WINDOW)));
@@ -84,7 +84,7 @@ public record AnswerExtraction(List<String> answers, boolean marked) {
     int length = 0;
     for (String answer : answers.size() == 1 ? answers : new LinkedHashSet<>(answers)) {
       length += answer.strip().length();
-      if (length > LONGEST_ANSWER) {
+      if (length > MAX_ANSWER_LENGTH) {
         return List.of();
       }
       String bare = bare(answer);

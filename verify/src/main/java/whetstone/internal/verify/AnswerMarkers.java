@@ -25,7 +25,7 @@ public final class AnswerMarkers {
   record Mark(String content, int start, int end) {}
 
   /** How many markers of one kind are looked at, from the end. */
-  private static final int MOST = 32;
+  private static final int MAX_MARKERS = 32;
 
   private static final Pattern PHRASE =
       Pattern.compile(
@@ -90,10 +90,10 @@ public final class AnswerMarkers {
 
   private static List<Mark> tags(String text) {
     List<Mark> marks = new ArrayList<>();
-    List<Integer> starts = places(text, "<answer>");
+    List<Integer> starts = positions(text, "<answer>");
     for (int start : starts) {
       int from = start + "<answer>".length();
-      String rest = text.substring(from, reach(text, from));
+      String rest = text.substring(from, searchLimit(text, from));
       int length = rest.indexOf("</answer>");
       // A tag that is never closed holds no answer.
       String content = rest.substring(0, Math.max(0, length));
@@ -113,7 +113,7 @@ public final class AnswerMarkers {
 
   private static List<Mark> hashes(String text) {
     List<Mark> marks = new ArrayList<>();
-    for (int start : places(text, "####")) {
+    for (int start : positions(text, "####")) {
       int from = start + "####".length();
       if (text.startsWith("#", from)) {
         continue;
@@ -122,7 +122,7 @@ public final class AnswerMarkers {
       // Markdown's "#### Step 2" looks like GSM8K's "#### 72", but starts with a word and has a
       // body.
       boolean heading =
-          HEADING.matcher(text).region(from, reach(text, from)).lookingAt()
+          HEADING.matcher(text).region(from, searchLimit(text, from)).lookingAt()
               && (hasBody(text, from) || PHRASE.matcher(mark.content()).find());
       if (!heading) {
         marks.add(mark);
@@ -132,21 +132,21 @@ public final class AnswerMarkers {
   }
 
   private static boolean hasBody(String text, int from) {
-    String rest = text.substring(from, reach(text, from));
+    String rest = text.substring(from, searchLimit(text, from));
     return rest.strip().indexOf('\n') >= 0;
   }
 
   /** What follows each "answer is" or "Answer:" that is not denied or supposed. */
   static List<Mark> phrases(String text) {
-    List<Integer> starts = new ArrayList<>(places(text, "答案"));
+    List<Integer> starts = new ArrayList<>(positions(text, "答案"));
     for (String word : List.of("answer", "Answer", "ANSWER")) {
-      starts.addAll(places(text, word));
+      starts.addAll(positions(text, word));
     }
     starts.sort(Comparator.naturalOrder());
     List<Mark> marks = new ArrayList<>();
     for (int start : last(starts)) {
       Matcher phrase =
-          PHRASE.matcher(text).region(start, reach(text, start)).useTransparentBounds(true);
+          PHRASE.matcher(text).region(start, searchLimit(text, start)).useTransparentBounds(true);
       if (phrase.lookingAt()
           && !DENIAL.matcher(text).region(Math.max(0, start - 50), start).find()) {
         marks.add(clause(text, start, phrase.end()));
@@ -173,7 +173,7 @@ public final class AnswerMarkers {
 
   /** From a marker to the end of its sentence, or of the displayed formula that follows it. */
   private static Mark clause(String text, int start, int after) {
-    int limit = reach(text, after);
+    int limit = searchLimit(text, after);
     int from = after;
     while (from < limit && LEAD.matches(text.charAt(from))) {
       from++;
@@ -185,7 +185,7 @@ public final class AnswerMarkers {
     Matcher stop =
         CLAUSE_END.matcher(text).region(display.lookingAt() ? display.end() : from, limit);
     int end = stop.find() ? stop.start() : limit;
-    // What runs on to the limit is too long to be an answer, and its start must not pass for one.
+    // Text that reaches the limit is too long for an answer, and a prefix of it must not count.
     return new Mark(
         end == limit && limit < text.length() ? "" : text.substring(from, end), start, end);
   }
@@ -197,19 +197,19 @@ public final class AnswerMarkers {
         && (content.length() < 8 || WORD.matcher(content).results().limit(3).count() < 3);
   }
 
-  private static int reach(String text, int from) {
-    return Math.min(text.length(), from + AnswerExtraction.LONGEST_ANSWER + 100);
+  private static int searchLimit(String text, int from) {
+    return Math.min(text.length(), from + AnswerExtraction.MAX_ANSWER_LENGTH + 100);
   }
 
-  private static List<Integer> places(String text, String marker) {
-    List<Integer> places = new ArrayList<>();
+  private static List<Integer> positions(String text, String marker) {
+    List<Integer> positions = new ArrayList<>();
     for (int at = text.indexOf(marker); at >= 0; at = text.indexOf(marker, at + 1)) {
-      places.add(at);
+      positions.add(at);
     }
-    return last(places);
+    return last(positions);
   }
 
   private static <T> List<T> last(List<T> all) {
-    return all.subList(Math.max(0, all.size() - MOST), all.size());
+    return all.subList(Math.max(0, all.size() - MAX_MARKERS), all.size());
   }
 }

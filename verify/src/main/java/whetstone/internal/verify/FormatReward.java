@@ -6,7 +6,8 @@ import whetstone.internal.core.Settings;
 import whetstone.verify.Verdict;
 
 /**
- * Pays for an answer that the verifier can read, right or wrong. It never changes what is correct.
+ * Adds a reward for any answer that the verifier can read, right or wrong. It never changes whether
+ * a response is correct.
  *
  * <pre>reward = (1 − weight) · verifier's reward + weight · [an answer was read]</pre>
  */

@@ -10,7 +10,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import whetstone.verify.Verdict;
 import whetstone.verify.Verifier;
 
-/** A verifier whose faults cost one verdict each, and not the job. */
+/** Wraps a verifier so that a failure gives one undecided verdict and does not end the job. */
 record GuardedVerifier(Verifier verifier) implements Verifier {
   private static final Set<String> REPORTED = ConcurrentHashMap.newKeySet();
 

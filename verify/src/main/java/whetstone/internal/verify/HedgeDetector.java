@@ -8,17 +8,17 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import whetstone.internal.verify.AnswerMarkers.Mark;
 
-/** Finds the other answers that a response keeps open beside its last. */
+/** Finds the alternative answers that a response offers beside its final one. */
 final class HedgeDetector {
-  private static final int LONGEST_GAP = 200;
-  private static final int LONGEST_TAIL = 600;
+  private static final int MAX_GAP = 200;
+  private static final int MAX_TAIL = 600;
 
   private static final String LAYOUT = "[\\s$,;:.*/()?!-]|\\\\[()\\[\\],]|\\\\q?quad|\\\\text\\{|}";
   private static final String DOUBTS =
       "or|maybe|perhaps|possibly|probably|alternatively|might|could|may be|may also|another|otherwise";
-  private static final String SECOND_THOUGHTS = "actually|wait|no, it|rather|correction|sorry";
+  private static final String CORRECTIONS = "actually|wait|no, it|rather|correction|sorry";
   private static final String DOUBT = "(?:" + DOUBTS + ")\\b";
-  private static final String SECOND_THOUGHT = "(?:" + SECOND_THOUGHTS + ")\\b";
+  private static final String CORRECTION = "(?:" + CORRECTIONS + ")\\b";
   private static final String FILLER =
       "(?:and|but|it's|it|that|is|be|the|final|correct|answer|possible|possibility|also|no|which|equals?|even|else|just|well"
           + "|however|although|though|hmm|should|i|think|mean)\\b";
@@ -40,11 +40,11 @@ final class HedgeDetector {
   private static final String GAP = "(?:[\\s,;:*(}]|\\\\text\\{|\\\\quad)";
 
   /** "Or maybe 6", "It could also be 6", "Actually, the answer is 6", "Or false". */
-  private static final Pattern RIVAL =
+  private static final Pattern ALTERNATIVE =
       Pattern.compile(
           ("(?i)(?:%1$s|%2$s)*+(?:%3$s|%4$s)(?:%1$s|%2$s|%3$s|%4$s)*+%5$s"
                   + "|%1$s*+or\\b(?:%1$s|%2$s|%3$s)*+(?<word>\\p{L}[\\w+^/-]*+)\\**+(?=[.?!)\\n]|$)")
-              .formatted(GAP, FILLER, DOUBT, SECOND_THOUGHT, VALUE));
+              .formatted(GAP, FILLER, DOUBT, CORRECTION, VALUE));
 
   private static final Pattern RESTATED =
       Pattern.compile("(?i)(?:%1$s|[.]|the|final)*+answer(?: is)?%1$s*+%2$s".formatted(GAP, VALUE));
@@ -58,7 +58,7 @@ final class HedgeDetector {
       Pattern.compile("[.!?][$*]*+\\s|\\n|,(?= or\\b)(?<=^[^.\\n\\d]{1,60})");
 
   private static final List<String> CUES =
-      Splitter.on('|').splitToList(DOUBTS + "|" + SECOND_THOUGHTS + "|answer");
+      Splitter.on('|').splitToList(DOUBTS + "|" + CORRECTIONS + "|answer");
 
   private HedgeDetector() {}
 
@@ -72,7 +72,7 @@ final class HedgeDetector {
     marks.subList(first, marks.size()).forEach(mark -> answers.add(mark.content()));
     int end = marks.get(marks.size() - 1).end();
     if (end + 1 < text.length()) {
-      answers.addAll(rivals(text.substring(end, Math.min(text.length(), end + LONGEST_TAIL))));
+      answers.addAll(alternatives(text.substring(end, Math.min(text.length(), end + MAX_TAIL))));
     }
     return answers;
   }
@@ -80,12 +80,12 @@ final class HedgeDetector {
   private static boolean standTogether(String text, Mark earlier, Mark later) {
     int gap = later.start() - earlier.end();
     return gap >= 0
-        && gap <= LONGEST_GAP
+        && gap <= MAX_GAP
         && (text.charAt(earlier.start()) == '\\' || AnswerMarkers.isShort(earlier.content()))
         && SIDE_BY_SIDE.matcher(text).region(earlier.end(), later.start()).matches();
   }
 
-  /** A quick way to spare most responses the patterns. */
+  /** Looks cheaply for a hedging word, so that most responses skip the patterns. */
   private static boolean hasCue(String tail) {
     String lower = tail.toLowerCase(Locale.ROOT);
     for (String cue : CUES) {
@@ -98,39 +98,39 @@ final class HedgeDetector {
     return false;
   }
 
-  private static List<String> rivals(String tail) {
-    List<String> rivals = new ArrayList<>();
+  private static List<String> alternatives(String tail) {
+    List<String> alternatives = new ArrayList<>();
     Matcher nextLine = NEXT_LINE.matcher(tail);
     if (nextLine.lookingAt()) {
-      rivals.add(nextLine.group(1));
+      alternatives.add(nextLine.group(1));
     }
     if (!hasCue(tail)) {
-      return rivals;
+      return alternatives;
     }
     Matcher closing = CLOSING.matcher(tail);
     int from = closing.lookingAt() ? closing.end() : 0;
     Matcher restated = RESTATED.matcher(tail).region(from, tail.length());
     if (restated.lookingAt()) {
-      rivals.add(restated.group("value"));
+      alternatives.add(restated.group("value"));
     }
-    Matcher rival = RIVAL.matcher(tail);
+    Matcher alternative = ALTERNATIVE.matcher(tail);
     Matcher sentence = SENTENCE_END.matcher(tail);
     for (boolean first = true; first || sentence.find(from); first = false) {
       boolean same = first || sentence.group().equals(",");
       from = first ? from : sentence.end();
-      if (rival.region(from, Math.min(tail.length(), from + LONGEST_GAP)).lookingAt()) {
+      if (alternative.region(from, Math.min(tail.length(), from + MAX_GAP)).lookingAt()) {
         // "2 hours, or 120 minutes" says one thing twice.
-        String unit = rival.group("unit");
+        String unit = alternative.group("unit");
         if (unit == null) {
-          rivals.add(rival.group("word"));
+          alternatives.add(alternative.group("word"));
         } else if (!same
             || unit.isEmpty()
             || closing.group("unit").isEmpty()
             || unit.equals(closing.group("unit"))) {
-          rivals.add(rival.group("value"));
+          alternatives.add(alternative.group("value"));
         }
       }
     }
-    return rivals;
+    return alternatives;
   }
 }

@@ -1,6 +1,6 @@
 package whetstone.internal.verify;
 
-/** A verifier that needs something of the machine, so that a command can refuse before it works. */
+/** Lets a command check, before it starts work, that this machine can run a verifier. */
 public interface MachineRequirements {
   /** Throws an {@code InputException} that says what is missing and how to install it. */
   void check();

@@ -2,13 +2,13 @@ package whetstone.internal.verify;
 
 import java.util.Optional;
 
-/** The part of a response that a verifier may judge. */
+/** Removes the {@code <think>} section of a response, which no verifier may judge. */
 public final class ReasoningParser {
   private static final String THOUGHT_END = "</think>";
 
   private ReasoningParser() {}
 
-  /** What follows the last thought, even one with no opening tag; empty if one never ends. */
+  /** Returns the text after the last {@code </think>}, or nothing if a section is never closed. */
   public static Optional<String> of(String response) {
     if (!response.contains("think>")) {
       return Optional.of(response);

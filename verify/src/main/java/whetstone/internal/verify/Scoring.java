@@ -28,8 +28,8 @@ import whetstone.verify.Verdict;
 import whetstone.verify.Verifier;
 
 /**
- * The verifiers with a run's options, which decide how problems are posed and scored. Only the
- * options travel to an executor.
+ * Poses problems and scores responses, using the verifiers with a run's options. Only the options
+ * are serialised for an executor.
  */
 public final class Scoring implements Serializable {
   public static final Scoring DEFAULT = of(Settings.NONE);
@@ -142,7 +142,7 @@ public final class Scoring implements Serializable {
     return chat;
   }
 
-  /** Starts on a verdict as soon as a core is free. */
+  /** Scores a response against an answer alone, as soon as a core is free. */
   public CompletableFuture<Verdict> score(String name, String answer, String response) {
     Verifier verifier = verifier(name);
     return CompletableFuture.supplyAsync(() -> verifier.verify(answer, response), CORES);
@@ -183,7 +183,7 @@ public final class Scoring implements Serializable {
         : verifier(problem.verifier()).verify(problem.answer(), response);
   }
 
-  /** What a step's manifest records. */
+  /** Returns the options as a step's manifest records them. */
   @JsonValue
   public Map<String, Map<String, Object>> options() {
     return Collections.unmodifiableMap(options);

@@ -22,9 +22,9 @@ import whetstone.internal.core.InputException;
 import whetstone.internal.core.Settings;
 import whetstone.verify.Verifier;
 
-/** The verifiers on the class path, by name. */
+/** Finds the built-in and plug-in verifiers on the class path. */
 public final class Verifiers {
-  /** Loaded on first use, so that a broken jar is an error to report and not a broken class. */
+  /** Loaded on first use, so that a broken jar gives a clear error and not a failed initialiser. */
   private static final Supplier<SortedMap<String, Verifier>> BY_NAME =
       Suppliers.memoize(Verifiers::loadByName);
 

@@ -31,7 +31,7 @@ import whetstone.internal.core.Json;
 import whetstone.internal.storage.dataset.CellValues;
 import whetstone.internal.storage.fs.Location;
 
-/** Arrow IPC: the stream that {@code datasets} saves, or a Feather file, which wraps a stream. */
+/** Reads Arrow IPC: the stream that {@code datasets} saves, or a Feather file, which wraps one. */
 final class ArrowRecordReader extends RecordReader {
   private static final byte[] FILE_MAGIC = "ARROW1\0\0".getBytes(US_ASCII);
   private static final JsonNodeFactory NODES = Json.MAPPER.getNodeFactory();

@@ -15,7 +15,7 @@ import whetstone.internal.core.ChatMessage;
 import whetstone.internal.core.Fields;
 import whetstone.internal.core.Json;
 
-/** Gathers a prompt's parts into chat messages. */
+/** Builds a prompt's chat messages from the fields that hold its parts. */
 final class ChatBuilder {
   private static final Pattern FINAL_LINE = Pattern.compile("(?:^|\\s)####[ \\t]*+([^\\n]++)\\z");
   private static final Pattern QUESTION_AND_ANSWER =
@@ -28,8 +28,8 @@ final class ChatBuilder {
     return messages;
   }
 
-  /** Whether a prompt's field goes on to a reply that ends in an answer. */
-  static boolean holdsItsAnswer(JsonNode part) {
+  /** Returns whether a prompt field also holds a reply that ends in a final answer. */
+  static boolean containsAnswer(JsonNode part) {
     ChatBuilder chat = new ChatBuilder();
     chat.add(part);
     return finalAnswer(chat.takeReply(true)).isPresent();
@@ -98,7 +98,7 @@ final class ChatBuilder {
     return ROLES.getOrDefault(role, role);
   }
 
-  /** Content may be a list of parts. One that is not text leaves a mark where it was. */
+  /** Returns a turn's text. A part that is not text becomes a placeholder with its type. */
   private static String content(JsonNode turn) {
     JsonNode content = Fields.first(turn, "content", "value");
     if (!content.isArray() || !content.valueStream().allMatch(part -> part.has("type"))) {

@@ -21,10 +21,12 @@ import whetstone.internal.core.InputException;
 import whetstone.internal.core.Json;
 import whetstone.internal.storage.fs.Location;
 
-/** A table as spreadsheets save it: any usual separator, a title above the header, empty rows. */
+/**
+ * Reads CSV or TSV as spreadsheets save it, with any usual separator, title lines or empty rows.
+ */
 final class CsvRecordReader extends RecordReader {
-  private static final int MOST_TITLE_LINES = 20;
-  private static final int LONGEST_PREAMBLE = 1 << 20;
+  private static final int MAX_TITLE_LINES = 20;
+  private static final int MAX_PREAMBLE_CHARS = 1 << 20;
 
   private final CSVParser parser;
   private final Iterator<CSVRecord> rows;
@@ -32,13 +34,13 @@ final class CsvRecordReader extends RecordReader {
   private final int titleLines;
   private final char separator;
 
-  /** One reading of one of the first lines as the header. */
-  private record Candidate(int line, char separator, List<String> cells, boolean known) {}
+  /** A possible header: one of the first lines, split by one of the separators. */
+  private record HeaderCandidate(int line, char separator, List<String> cells, boolean known) {}
 
   CsvRecordReader(Location file, BufferedReader text, Collection<String> columns)
       throws IOException {
     super(file);
-    Candidate chosen = findHeader(text, columns);
+    HeaderCandidate chosen = findHeader(text, columns);
     titleLines = chosen.line();
     separator = chosen.separator();
     for (int line = 0; line < titleLines; line++) {
@@ -56,14 +58,15 @@ final class CsvRecordReader extends RecordReader {
   }
 
   /** The first line that names a known column beside others; failing that, the best guess. */
-  private static Candidate findHeader(BufferedReader text, Collection<String> columns)
+  private static HeaderCandidate findHeader(BufferedReader text, Collection<String> columns)
       throws IOException {
-    char[] start = new char[LONGEST_PREAMBLE];
+    char[] start = new char[MAX_PREAMBLE_CHARS];
     text.mark(start.length + 1);
     int length = IOUtils.read(text, start);
     text.reset();
-    List<String> lines = new String(start, 0, length).lines().limit(MOST_TITLE_LINES + 1).toList();
-    List<Candidate> candidates = new ArrayList<>(List.of(new Candidate(0, ',', List.of(), false)));
+    List<String> lines = new String(start, 0, length).lines().limit(MAX_TITLE_LINES + 1).toList();
+    List<HeaderCandidate> candidates =
+        new ArrayList<>(List.of(new HeaderCandidate(0, ',', List.of(), false)));
     for (int line = 0; line < lines.size(); line++) {
       for (char separator : ",;\t|".toCharArray()) {
         List<String> cells =
@@ -75,13 +78,13 @@ final class CsvRecordReader extends RecordReader {
             cells.stream()
                 .anyMatch(
                     cell -> columns.stream().anyMatch(column -> Fields.sameName(column, cell)));
-        candidates.add(new Candidate(line, separator, cells, known));
+        candidates.add(new HeaderCandidate(line, separator, cells, known));
       }
     }
-    // Of equals, max returns the first.
+    // Among equal candidates, max returns the first.
     return Collections.max(
         candidates,
-        Comparator.comparing(Candidate::known)
+        Comparator.comparing(HeaderCandidate::known)
             .thenComparing(candidate -> Math.min(2, candidate.cells().size())));
   }
 

@@ -11,19 +11,22 @@ import whetstone.internal.core.Json;
 import whetstone.internal.storage.fs.Location;
 import whetstone.internal.verify.AnswerLayout;
 
-/** Looks for fields in a file's first records. */
+/** Finds out which fields a file has, from its first records. */
 record FieldDetector(Location file, List<ObjectNode> records) implements AnswerLayout.RecordSample {
 
-  /** A field that the user named, which must exist. */
-  List<String> named(String field) {
+  /** Returns a field that the user named, and refuses it if no record has it. */
+  List<String> require(String field) {
     if (records.stream().allMatch(record -> Fields.get(record, field).isMissingNode())) {
       throw new InputException("%s has no field %s (found: %s).".formatted(file, field, found()));
     }
     return List.of(field);
   }
 
-  /** Those of {@code names} that the file has, or else of {@code vagueNames}. They must agree. */
-  List<String> usual(String role, List<String> names, List<String> vagueNames) {
+  /**
+   * Returns the {@code names} that the file has, or else the {@code vagueNames} that it has. A
+   * record in which two of them differ is refused as ambiguous.
+   */
+  List<String> findField(String role, List<String> names, List<String> vagueNames) {
     List<String> held =
         (names.stream().anyMatch(this::has) ? names : vagueNames)
             .stream().filter(this::has).toList();

@@ -10,8 +10,8 @@ import whetstone.internal.verify.AnswerLayout;
 import whetstone.internal.verify.Verifiers;
 
 /**
- * Which of a file's fields hold what. Each list has the spellings that the file uses for one thing;
- * a record has at most one of them, or the same value in all.
+ * Says which of a file's fields hold the prompt, the options, the answer and the solution. Each
+ * list has the file's names for one part; a record uses one of them, or has the same value in all.
  *
  * @param prompt parts that are joined with a blank line between them, such as context and question
  * @param tests the layout of tests or constraints, which then stand for the answer
@@ -42,15 +42,15 @@ record FieldLayout(
       List.of("answerKey", "answer_key", "correct_answer", "expected_answer", "gold");
 
   /** Finds the layout, and refuses one that is missing or ambiguous. */
-  static FieldLayout find(Source source, FieldDetector survey, boolean benchmark) {
-    List<List<String>> prompt = prompt(source, survey);
-    source.where().keySet().forEach(survey::named);
+  static FieldLayout find(Source source, FieldDetector detector, boolean benchmark) {
+    List<List<String>> prompt = prompt(source, detector);
+    source.where().keySet().forEach(detector::require);
     if (source.domainField() != null) {
-      survey.named(source.domainField());
+      detector.require(source.domainField());
     }
-    OptionFields options = OptionFields.find(source, survey);
+    OptionFields options = OptionFields.find(source, detector);
     try {
-      return withAnswers(source, survey, prompt, options, benchmark);
+      return withAnswers(source, detector, prompt, options, benchmark);
     } catch (InputException e) {
       if (!benchmark || source.answerField() != null) {
         throw e;
@@ -59,43 +59,44 @@ record FieldLayout(
     }
   }
 
-  private static List<List<String>> prompt(Source source, FieldDetector survey) {
+  private static List<List<String>> prompt(Source source, FieldDetector detector) {
     if (!source.promptFields().isEmpty()) {
-      return source.promptFields().stream().map(survey::named).toList();
+      return source.promptFields().stream().map(detector::require).toList();
     }
-    List<String> question = survey.usual("prompt", PROMPTS, VAGUE_PROMPTS);
-    question = question.isEmpty() ? survey.usual("prompt", RARE_PROMPTS, List.of()) : question;
+    List<String> question = detector.findField("prompt", PROMPTS, VAGUE_PROMPTS);
+    question =
+        question.isEmpty() ? detector.findField("prompt", RARE_PROMPTS, List.of()) : question;
     if (question.isEmpty()) {
-      throw survey.missing("prompt");
+      throw detector.missing("prompt");
     }
-    return Stream.concat(CONTEXTS.stream().filter(survey::has).map(List::of), Stream.of(question))
+    return Stream.concat(CONTEXTS.stream().filter(detector::has).map(List::of), Stream.of(question))
         .toList();
   }
 
   /** Returns the first layout that the file has, of the named verifier or else of any. */
   private static @Nullable AnswerLayout answerLayout(
-      FieldDetector survey, @Nullable String verifier) {
+      FieldDetector detector, @Nullable String verifier) {
     return Verifiers.builtIns().stream()
         .filter(each -> verifier == null || verifier.equals(each.name()))
         .flatMap(each -> each.layouts().stream())
         .sorted(Comparator.comparing(AnswerLayout::isGeneric))
-        .filter(layout -> layout.matches(survey))
+        .filter(layout -> layout.matches(detector))
         .findFirst()
         .orElse(null);
   }
 
   private static FieldLayout withAnswers(
       Source source,
-      FieldDetector survey,
+      FieldDetector detector,
       List<List<String>> prompt,
       OptionFields options,
       boolean benchmark) {
     AnswerLayout tests =
-        source.answerField() == null ? answerLayout(survey, source.verifier()) : null;
+        source.answerField() == null ? answerLayout(detector, source.verifier()) : null;
     List<String> solution =
         source.solutionField() != null
-            ? survey.named(source.solutionField())
-            : survey.usual(
+            ? detector.require(source.solutionField())
+            : detector.findField(
                 "solution",
                 List.of("solution"),
                 tests == null ? List.of() : tests.solutionFields());
@@ -104,18 +105,18 @@ record FieldLayout(
     }
     List<String> answer =
         source.answerField() != null
-            ? survey.named(source.answerField())
-            : survey.usual("answer", ANSWERS, VAGUE_ANSWERS);
+            ? detector.require(source.answerField())
+            : detector.findField("answer", ANSWERS, VAGUE_ANSWERS);
     if (answer.isEmpty() && solution.isEmpty()) {
-      answer = survey.usual("answer", RARE_ANSWERS, List.of());
+      answer = detector.findField("answer", RARE_ANSWERS, List.of());
     }
     List<String> question = prompt.get(prompt.size() - 1);
     if (answer.isEmpty()
         && solution.isEmpty()
-        && question.stream().flatMap(survey::values).noneMatch(ChatBuilder::holdsItsAnswer)) {
-      throw survey.missing("answer");
+        && question.stream().flatMap(detector::values).noneMatch(ChatBuilder::containsAnswer)) {
+      throw detector.missing("answer");
     }
     return new FieldLayout(
-        prompt, options.answeredBy(answer, source, survey), answer, solution, null, benchmark);
+        prompt, options.answeredBy(answer, source, detector), answer, solution, null, benchmark);
   }
 }

@@ -11,7 +11,7 @@ import java.util.zip.GZIPInputStream;
 import whetstone.internal.core.InputException;
 import whetstone.internal.storage.fs.Location;
 
-/** How a file is stored, by the ending of its name. */
+/** The file formats that ingest reads, each recognised by its file extension. */
 enum FileFormat {
   JSON_LINES("(jsonl|ndjson)" + FileFormat.COMPRESSION + "?"),
   JSON("json" + FileFormat.COMPRESSION + "?"),

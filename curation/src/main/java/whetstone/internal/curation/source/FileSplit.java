@@ -13,7 +13,7 @@ import whetstone.internal.storage.fs.Location;
 import whetstone.internal.storage.hub.HubAddress;
 
 /**
- * The bytes of a file from {@code start} up to {@code end}: what one task reads.
+ * A byte range of a file, from {@code start} up to {@code end}, that one task reads.
  *
  * @param linesBefore how many lines precede it
  */
@@ -25,7 +25,7 @@ public record FileSplit(Location file, long start, long end, long linesBefore)
 
   /** Cuts plain JSONL into whole lines of about {@code bytes}. No other format can be cut. */
   public static List<FileSplit> cut(Location named, long bytes) {
-    // Executors read these, by when a branch on the hub may have moved.
+    // The commit is pinned, since a hub branch may move before the executors read it.
     Location file = HubAddress.pinned(named);
     long size = file.size();
     if (size <= bytes
@@ -33,20 +33,20 @@ public record FileSplit(Location file, long start, long end, long linesBefore)
         || FileFormat.isCompressed(file)) {
       return List.of(whole(file));
     }
-    List<FileSplit> spans = new ArrayList<>();
+    List<FileSplit> splits = new ArrayList<>();
     try (FSDataInputStream in = file.open()) {
       for (long start = 0; start < size; ) {
         long end = Math.min(size, start + bytes);
         in.seek(end);
         // A line that runs on past the limit is cut, and refused when it is read.
-        end += new LineReader(in).readLine(new Text(), 0, RecordReader.LARGEST_ROW + 1);
-        spans.add(new FileSplit(file, start, end, 0));
+        end += new LineReader(in).readLine(new Text(), 0, RecordReader.MAX_ROW_BYTES + 1);
+        splits.add(new FileSplit(file, start, end, 0));
         start = end;
       }
     } catch (IOException e) {
       throw RecordReader.unreadable(file, e);
     }
-    return spans;
+    return splits;
   }
 
   public FileSplit after(long lines) {

@@ -12,7 +12,9 @@ import org.jspecify.annotations.Nullable;
 import whetstone.internal.core.Json;
 import whetstone.internal.storage.fs.Location;
 
-/** One object on each line. Lines are cut as bytes, so that a bad byte breaks only its own. */
+/**
+ * Reads one JSON object from each line. Lines are split as bytes, so a bad byte spoils only one.
+ */
 final class JsonLinesReader extends RecordReader {
   private final LineReader lines;
   private final Text bytes = new Text();

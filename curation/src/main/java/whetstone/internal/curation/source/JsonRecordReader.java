@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 import whetstone.internal.core.Json;
 import whetstone.internal.storage.fs.Location;
 
-/** One array of objects, or objects one after another, as {@code datasets} writes a .json file. */
+/** Reads a .json file that holds one array of objects, or objects one after another. */
 final class JsonRecordReader extends RecordReader {
   private final JsonParser parser;
   private long number;

@@ -21,7 +21,7 @@ import whetstone.internal.core.InputException;
 import whetstone.internal.core.Json;
 
 /**
- * Where a file keeps the options of multiple choice, and how its answers name one.
+ * Says where a file keeps multiple-choice options, and how its answers refer to one.
  *
  * @param lists fields that each hold all the options
  * @param columns fields that hold one option each, in order
@@ -32,18 +32,18 @@ record OptionFields(List<String> lists, List<String> columns, @Nullable Integer 
   private static final Pattern NUMBER = Pattern.compile("(\\d{1,2})(?:\\.0)?");
 
   /** One record's options, and the file's own label for each, if it has any. */
-  record Offered(List<String> texts, List<String> labels) {
-    static final Offered NONE = new Offered(List.of(), List.of());
+  record OptionList(List<String> texts, List<String> labels) {
+    static final OptionList NONE = new OptionList(List.of(), List.of());
   }
 
-  static OptionFields find(Source source, FieldDetector survey) {
+  static OptionFields find(Source source, FieldDetector detector) {
     Predicate<String> usable =
         field ->
-            survey.has(field)
+            detector.has(field)
                 && source.promptFields().stream().noneMatch(named -> Fields.sameName(named, field));
     List<String> lists =
         source.optionsField() != null
-            ? survey.named(source.optionsField())
+            ? detector.require(source.optionsField())
             : Stream.of("options", "choices").filter(usable).toList();
     for (String prefix : lists.isEmpty() ? List.of("option_", "choice_", "") : List.<String>of()) {
       List<String> columns =
@@ -54,7 +54,9 @@ record OptionFields(List<String> lists, List<String> columns, @Nullable Integer 
       // Fields named a and b may be operands; they are options if the answers are letters.
       if (columns.size() > 1
           && (!prefix.isEmpty()
-              || survey.values("answer").anyMatch(answer -> answer.asText().matches("[A-Ja-j]")))) {
+              || detector
+                  .values("answer")
+                  .anyMatch(answer -> answer.asText().matches("[A-Ja-j]")))) {
         return new OptionFields(lists, columns, null);
       }
     }
@@ -62,12 +64,12 @@ record OptionFields(List<String> lists, List<String> columns, @Nullable Integer 
   }
 
   /** Refuses options that would be left out of the prompt, or matched to the wrong answer. */
-  OptionFields answeredBy(List<String> answerFields, Source source, FieldDetector survey) {
+  OptionFields answeredBy(List<String> answerFields, Source source, FieldDetector detector) {
     for (String field : lists) {
-      if (survey.values(field).anyMatch(value -> read(value).texts().isEmpty())) {
+      if (detector.values(field).anyMatch(value -> read(value).texts().isEmpty())) {
         throw new InputException(
             "%s: the field %s is not a list. To ask it as text, name it too with --prompt-field."
-                .formatted(survey.file(), field));
+                .formatted(detector.file(), field));
       }
     }
     if (source.firstOption() != null) {
@@ -76,33 +78,33 @@ record OptionFields(List<String> lists, List<String> columns, @Nullable Integer 
     boolean named = true;
     boolean numbered = true;
     Set<Integer> firsts = new HashSet<>(Set.of(0, 1));
-    for (ObjectNode record : survey.records()) {
-      Offered offered = take(record.deepCopy());
+    for (ObjectNode record : detector.records()) {
+      OptionList optionList = take(record.deepCopy());
       String answer = Json.text(Fields.first(record, answerFields.toArray(String[]::new))).strip();
       Matcher digits = NUMBER.matcher(answer);
-      if (!offered.texts().isEmpty() && !answer.isEmpty()) {
+      if (!optionList.texts().isEmpty() && !answer.isEmpty()) {
         int number = digits.matches() ? Integer.parseInt(digits.group(1)) : -1;
-        boolean inRange = number >= 0 && number <= offered.texts().size();
-        named &= !inRange || letter(answer, offered).isPresent();
+        boolean inRange = number >= 0 && number <= optionList.texts().size();
+        named &= !inRange || letter(answer, optionList).isPresent();
         numbered &= inRange;
-        firsts.removeIf(first -> number < first || number - first >= offered.texts().size());
+        firsts.removeIf(first -> number < first || number - first >= optionList.texts().size());
       }
     }
     if (!named && (!numbered || firsts.size() != 1)) {
       throw new InputException(
           "%s: some answers seem to number an option, which could count from 0 or from 1. Say which with --first-option."
-              .formatted(survey.file()));
+              .formatted(detector.file()));
     }
     return named ? this : new OptionFields(lists, columns, Iterables.getOnlyElement(firsts));
   }
 
   /** Takes the options out of {@code rest}. */
-  Offered take(ObjectNode rest) {
+  OptionList take(ObjectNode rest) {
     for (String field : lists) {
-      Offered offered = read(Fields.get(rest, field));
-      if (offered.texts().size() > 1 && offered.texts().size() <= Choices.MOST_OPTIONS) {
+      OptionList optionList = read(Fields.get(rest, field));
+      if (optionList.texts().size() > 1 && optionList.texts().size() <= Choices.MOST_OPTIONS) {
         Fields.take(rest, field);
-        return offered;
+        return optionList;
       }
     }
     int count = columns.size();
@@ -110,8 +112,8 @@ record OptionFields(List<String> lists, List<String> columns, @Nullable Integer 
       count--;
     }
     return count < 2
-        ? Offered.NONE
-        : new Offered(
+        ? OptionList.NONE
+        : new OptionList(
             columns.stream()
                 .limit(count)
                 .map(field -> Json.text(Fields.take(rest, field)))
@@ -122,32 +124,32 @@ record OptionFields(List<String> lists, List<String> columns, @Nullable Integer 
   /**
    * Returns the answer as the JSON of {@link Choices}, or an empty string if it names no option.
    */
-  String choicesJson(String answer, Offered offered) {
-    return letter(answer, offered)
-        .map(letter -> Json.tree(new Choices(letter, offered.texts())).toString())
+  String choicesJson(String answer, OptionList optionList) {
+    return letter(answer, optionList)
+        .map(letter -> Json.tree(new Choices(letter, optionList.texts())).toString())
         .orElse("");
   }
 
   /** Returns the letter of the option that {@code answer} names. */
-  private Optional<String> letter(String answer, Offered offered) {
+  private Optional<String> letter(String answer, OptionList optionList) {
     Matcher digits = NUMBER.matcher(answer);
     int index =
         firstNumber != null && digits.matches()
             ? Integer.parseInt(digits.group(1)) - firstNumber
-            : Iterables.indexOf(offered.labels(), answer::equalsIgnoreCase);
-    if (index >= 0 && index < offered.texts().size()) {
+            : Iterables.indexOf(optionList.labels(), answer::equalsIgnoreCase);
+    if (index >= 0 && index < optionList.texts().size()) {
       return Optional.of(Choices.letter(index));
     }
     return firstNumber != null && digits.matches()
         ? Optional.empty()
-        : Choices.named(answer, offered.texts());
+        : Choices.named(answer, optionList.texts());
   }
 
-  /** A list of texts or of {label, text}, ARC's lists of labels and texts, or a map by label. */
-  private static Offered read(JsonNode field) {
+  /** Reads a list of texts or of {label, text}, ARC's two lists, or a map from label to text. */
+  private static OptionList read(JsonNode field) {
     JsonNode value = Fields.decoded(field);
     if (value.path("text").isArray()) {
-      return new Offered(
+      return new OptionList(
           texts(value.path("text").valueStream()), texts(value.path("label").valueStream()));
     }
     if (value.isObject()) {
@@ -160,14 +162,14 @@ record OptionFields(List<String> lists, List<String> columns, @Nullable Integer 
           labels.stream().allMatch(label -> label.length() == 1)
               ? labels.stream().sorted().toList()
               : labels;
-      return new Offered(texts(labels.stream().map(value::path)), labels);
+      return new OptionList(texts(labels.stream().map(value::path)), labels);
     }
     if (value.path(0).has("text")) {
-      return new Offered(
+      return new OptionList(
           texts(value.valueStream().map(option -> option.path("text"))),
           texts(value.valueStream().map(option -> option.path("label"))));
     }
-    return new Offered(Choices.unlettered(texts(value.valueStream())), List.of());
+    return new OptionList(Choices.unlettered(texts(value.valueStream())), List.of());
   }
 
   private static List<String> texts(Stream<JsonNode> values) {

@@ -7,7 +7,7 @@ import whetstone.internal.storage.dataset.ParquetRows;
 import whetstone.internal.storage.fs.Location;
 import whetstone.internal.storage.hub.HubAddress;
 
-/** A user's Parquet file. */
+/** Reads the rows of a user's Parquet file as JSON objects. */
 final class ParquetRecordReader extends RecordReader {
   private final ParquetRows<ObjectNode> rows;
   private final long size;

@@ -4,7 +4,7 @@ import java.io.Serializable;
 import whetstone.internal.core.InputException;
 import whetstone.internal.storage.fs.Location;
 
-/** How many of some records are broken, and the first fault. */
+/** Counts the records that were read and those that failed to parse, and keeps the first error. */
 public record ParseErrors(long rows, long broken, String firstFault) implements Serializable {
   public static final ParseErrors NO_ROWS = new ParseErrors(0, 0, "");
 
@@ -20,7 +20,7 @@ public record ParseErrors(long rows, long broken, String firstFault) implements 
         rows + later.rows, broken + later.broken, broken > 0 ? firstFault : later.firstFault);
   }
 
-  /** Refuses a file that is mostly broken, since it is then not what its name says. */
+  /** Refuses a file that is mostly broken, since its format is then not what its extension says. */
   public void check(Location file) {
     if (broken * 2 > rows) {
       throw new InputException(

@@ -31,7 +31,8 @@ import whetstone.internal.verify.BuiltInVerifier.Trait;
 import whetstone.internal.verify.Verifiers;
 
 /**
- * The quality rules that a source has switched on. Those that need a verifier are applied later.
+ * Applies the quality rules that a source has switched on. The rules that call a verifier are
+ * applied later, by the ingest job.
  */
 public record QualityFilter(
     @Key(
@@ -52,12 +53,12 @@ public record QualityFilter(
         int maxPromptChars)
     implements Checked, Serializable {
 
-  private static final Set<String> COIN_TOSSES =
+  private static final Set<String> BINARY_ANSWERS =
       Set.of("yes", "no", "true", "false", "unknown", "是", "否", "对", "错");
   private static final Pattern LETTER = Pattern.compile("(?:\\\\text(?:bf)?\\{)?\\(?[A-E]\\)?}?");
 
-  /** A rule, and what broke it. */
-  record Fault(QualityRule rule, String found) {}
+  /** A rule that a problem breaks, with the text that shows it. */
+  record Violation(QualityRule rule, String found) {}
 
   @Override
   public void check(Settings settings) {
@@ -67,10 +68,10 @@ public record QualityFilter(
   }
 
   public boolean applies(QualityRule rule) {
-    return (rule.usual || drop.contains(rule)) && !keep.contains(rule);
+    return (rule.onByDefault || drop.contains(rule)) && !keep.contains(rule);
   }
 
-  /** For a step's key: the rules that apply, however they were switched. */
+  /** Returns what a step's key records: the rules that apply, however they were switched on. */
   @JsonValue
   Map<String, Object> stored() {
     return ImmutableMap.of(
@@ -81,7 +82,7 @@ public record QualityFilter(
   }
 
   /** Returns the first rule that the problem breaks. */
-  Optional<Fault> fault(RecordContent content, JsonNode record) {
+  Optional<Violation> firstViolation(RecordContent content, JsonNode record) {
     // Earlier turns may be worked examples, which ask questions of their own.
     WordingChecks wording = new WordingChecks(Iterables.getLast(content.prompt()).content());
     int length = content.prompt().stream().mapToInt(message -> message.content().length()).sum();
@@ -97,9 +98,9 @@ public record QualityFilter(
         .or(() -> check(GUESSABLE, () -> guessable(answer, wording) ? answer : null));
   }
 
-  private Optional<Fault> check(QualityRule rule, Supplier<@Nullable String> finding) {
+  private Optional<Violation> check(QualityRule rule, Supplier<@Nullable String> finding) {
     return Optional.ofNullable(applies(rule) ? finding.get() : null)
-        .map(found -> new Fault(rule, found));
+        .map(found -> new Violation(rule, found));
   }
 
   private static @Nullable String picture(
@@ -114,7 +115,7 @@ public record QualityFilter(
 
   private static boolean guessable(String answer, WordingChecks wording) {
     return Choices.parse(answer).isPresent()
-        || COIN_TOSSES.contains(
+        || BINARY_ANSWERS.contains(
             answer.toLowerCase(Locale.ROOT).replaceAll("\\\\text|[{}.]", "").strip())
         || (LETTER.matcher(answer).matches() && wording.listsOptions());
   }

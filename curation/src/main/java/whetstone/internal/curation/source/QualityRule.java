@@ -3,7 +3,7 @@ package whetstone.internal.curation.source;
 import com.fasterxml.jackson.annotation.JsonValue;
 import java.util.Locale;
 
-/** A quality rule. Its name is both its switch and the reason of the rows that it drops. */
+/** A rule for dropping a row. Its name is used in keep and drop, and as the drop reason. */
 public enum QualityRule {
   NO_ANSWER(true),
   UNREADABLE_ANSWER(true),
@@ -14,10 +14,10 @@ public enum QualityRule {
   GUESSABLE(false),
   FAILED_AUDIT(false);
 
-  final boolean usual;
+  final boolean onByDefault;
 
-  QualityRule(boolean usual) {
-    this.usual = usual;
+  QualityRule(boolean onByDefault) {
+    this.onByDefault = onByDefault;
   }
 
   @JsonValue

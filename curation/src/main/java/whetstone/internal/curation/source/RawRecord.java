@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
 import whetstone.internal.core.Json;
 
 /**
- * One record of a user's file.
+ * One record as it was parsed from a user's file, before its fields are interpreted.
  *
  * @param position its first line in JSONL or CSV, or its number in JSON or Parquet, from 1
  * @param fields empty if it is broken

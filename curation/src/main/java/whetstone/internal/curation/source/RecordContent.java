@@ -18,7 +18,7 @@ import whetstone.internal.verify.BuiltInVerifier;
 import whetstone.internal.verify.BuiltInVerifier.Trait;
 import whetstone.internal.verify.Verifiers;
 
-/** What one record says, before it is judged. */
+/** The prompt, answer, solution and verifier of one record, before quality rules are applied. */
 record RecordContent(List<ChatMessage> prompt, String answer, String solution, String verifier) {
 
   /**
@@ -42,7 +42,7 @@ record RecordContent(List<ChatMessage> prompt, String answer, String solution, S
       rest.put("assistant_reply", reply);
     }
     if (tests != null) {
-      // A benchmark item is known by its own words.
+      // A benchmark item is matched by its own words, so nothing is added to it.
       if (!layout.benchmark() && !chat.messages().isEmpty()) {
         additions.forEach(addition -> chat.add("\n\n", addition));
       }
@@ -67,13 +67,13 @@ record RecordContent(List<ChatMessage> prompt, String answer, String solution, S
         layout.answer().isEmpty()
             ? ChatBuilder.finalAnswer(solution).orElse("")
             : worked.orElse(given);
-    OptionFields.Offered offered = layout.options().take(rest);
-    if (offered.texts().isEmpty() || chat.messages().isEmpty()) {
+    OptionFields.OptionList optionList = layout.options().take(rest);
+    if (optionList.texts().isEmpty() || chat.messages().isEmpty()) {
       String name = verifier != null ? verifier : Verifiers.first(each -> each.recognises(answer));
       return new RecordContent(chat.messages(), answer, solution, name);
     }
-    for (int index = 0; index < offered.texts().size(); index++) {
-      chat.add("\n", Choices.letter(index) + ") " + offered.texts().get(index));
+    for (int index = 0; index < optionList.texts().size(); index++) {
+      chat.add("\n", Choices.letter(index) + ") " + optionList.texts().get(index));
     }
     String name =
         verifier != null
@@ -81,7 +81,7 @@ record RecordContent(List<ChatMessage> prompt, String answer, String solution, S
             : Verifiers.first(each -> each.traits().contains(Trait.MULTIPLE_CHOICE));
     String stored =
         Verifiers.hasTrait(name, Trait.MULTIPLE_CHOICE)
-            ? layout.options().choicesJson(answer, offered)
+            ? layout.options().choicesJson(answer, optionList)
             : answer;
     return new RecordContent(chat.messages(), stored, solution, name);
   }

@@ -22,10 +22,10 @@ import org.jspecify.annotations.Nullable;
 import whetstone.internal.core.InputException;
 import whetstone.internal.storage.fs.Location;
 
-/** The records of a user's file, in order. Closes itself after the last. */
+/** Iterates over the records of a user's file, and closes itself after the last. */
 public abstract class RecordReader extends AbstractIterator<RawRecord> implements Closeable {
-  /** In bytes. The largest real rows, which hold tests for code, have tens of megabytes. */
-  static final int LARGEST_ROW = 128 << 20;
+  /** The limit on a row, in bytes. The largest real rows hold tests and have tens of megabytes. */
+  static final int MAX_ROW_BYTES = 128 << 20;
 
   /** Holds what a subclass has opened. */
   final Closer closer = Closer.create();
@@ -52,21 +52,21 @@ public abstract class RecordReader extends AbstractIterator<RawRecord> implement
     return open(FileSplit.whole(file), columns);
   }
 
-  static RecordReader open(FileSplit span, Collection<String> columns) {
-    Location file = span.file();
+  static RecordReader open(FileSplit split, Collection<String> columns) {
+    Location file = split.file();
     FileFormat format = FileFormat.of(file);
     try {
       if (format == FileFormat.PARQUET) {
         return new ParquetRecordReader(file);
       }
-      CountingInputStream bytes = new CountingInputStream(span.open());
+      CountingInputStream bytes = new CountingInputStream(split.open());
       RowLimit content = new RowLimit(FileFormat.decompress(file, bytes));
       RecordReader records =
           switch (format) {
             case TABLE -> new CsvRecordReader(file, text(content), columns);
             case JSON -> new JsonRecordReader(file, text(content));
             case ARROW -> new ArrowRecordReader(file, bytes);
-            default -> new JsonLinesReader(file, content, span.linesBefore());
+            default -> new JsonLinesReader(file, content, split.linesBefore());
           };
       records.bytesRead = bytes::getCount;
       records.limit = content;
@@ -90,7 +90,7 @@ public abstract class RecordReader extends AbstractIterator<RawRecord> implement
     return format == FileFormat.JSON_LINES || format == FileFormat.TABLE ? "line" : "record";
   }
 
-  /** Whether it was saved where 1,500 means one and a half. */
+  /** Returns whether the file may come from a locale in which 1,500 means one and a half. */
   boolean mayHaveDecimalCommas() {
     return false;
   }
@@ -117,7 +117,7 @@ public abstract class RecordReader extends AbstractIterator<RawRecord> implement
       lastPosition = record.position();
       return record;
     } catch (IOException | UncheckedIOException e) {
-      if (limit != null && limit.used > LARGEST_ROW) {
+      if (limit != null && limit.used > MAX_ROW_BYTES) {
         throw tooLarge(
             file, lastPosition == 0 ? "the first row" : "the row after line " + lastPosition);
       }
@@ -134,7 +134,7 @@ public abstract class RecordReader extends AbstractIterator<RawRecord> implement
     }
   }
 
-  /** Strict UTF-8, less a byte-order mark. */
+  /** Decodes UTF-8 strictly, and skips a byte-order mark. */
   private static BufferedReader text(InputStream in) throws IOException {
     return new BufferedReader(
         new InputStreamReader(
@@ -144,7 +144,7 @@ public abstract class RecordReader extends AbstractIterator<RawRecord> implement
   static InputException tooLarge(Location file, String row) {
     return new InputException(
         "%s: %s is over the limit of %d MiB. Remove or shorten it."
-            .formatted(file, row, LARGEST_ROW >> 20));
+            .formatted(file, row, MAX_ROW_BYTES >> 20));
   }
 
   static InputException unreadable(Location file, @Nullable Throwable cause) {
@@ -172,7 +172,7 @@ public abstract class RecordReader extends AbstractIterator<RawRecord> implement
     @Override
     protected void afterRead(int bytes) throws IOException {
       used += bytes;
-      if (used > LARGEST_ROW) {
+      if (used > MAX_ROW_BYTES) {
         throw new IOException("a row is too large");
       }
     }

@@ -6,10 +6,10 @@ import java.util.Locale;
 import whetstone.internal.storage.fs.Location;
 import whetstone.internal.storage.fs.ParquetFiles;
 
-/** A number of rows, or if it is not {@code exact}, the most that there can be. */
+/** A number of rows, which is an upper bound unless it is {@code exact}. */
 public record RowCount(long most, boolean exact) {
-  /** Above this, JSON lines are counted and not parsed, which takes blank lines for rows. */
-  private static final long MOST_PARSED_BYTES = 16 << 20;
+  /** A larger JSONL file is counted by lines without parsing, so blank lines count as rows. */
+  private static final long MAX_PARSED_BYTES = 16 << 20;
 
   public static RowCount exactly(long rows) {
     return new RowCount(rows, true);
@@ -29,7 +29,7 @@ public record RowCount(long most, boolean exact) {
       }
       if (format == FileFormat.JSON_LINES
           && !FileFormat.isCompressed(file)
-          && file.size() > MOST_PARSED_BYTES) {
+          && file.size() > MAX_PARSED_BYTES) {
         return upTo(FileSplit.whole(file).countLines());
       }
     } catch (IOException e) {

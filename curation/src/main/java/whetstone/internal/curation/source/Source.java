@@ -25,8 +25,8 @@ import whetstone.internal.storage.fs.OwnedFolder;
 import whetstone.internal.storage.hub.HubAddress;
 
 /**
- * A user's file, folder or glob, and what they said about it. What they left unsaid is null or
- * empty.
+ * A file, folder or glob to ingest, with the user's settings for it. A setting that was not given
+ * is null or empty.
  */
 public record Source(
     Location file,
@@ -104,12 +104,12 @@ public record Source(
         int sample)
     implements Serializable {
 
-  /** What {@code datasets} saves beside its rows. */
-  private static final Pattern BOOKKEEPING =
+  /** Matches the metadata files that {@code datasets} saves beside its rows. */
+  private static final Pattern METADATA_FILES =
       Pattern.compile("dataset_(infos?|dict)\\.json|state\\.json|cache-\\p{XDigit}{16}.*\\.arrow");
 
   private static final Pattern SHARD_NUMBER = Pattern.compile("[-_]\\d+[-_]of[-_]\\d+.*");
-  private static final Pattern NAMELESS =
+  private static final Pattern GENERIC_NAME =
       Pattern.compile("data|part-\\d.*|(?:shard|chunk)?[-_]?\\d+");
 
   /**
@@ -122,7 +122,7 @@ public record Source(
     return settings.bind(Source.class, file);
   }
 
-  /** The settings that decide its rows: all but where the file lies. */
+  /** Returns the settings that determine the rows, which are all but the file's location. */
   public ObjectNode settings() {
     return (ObjectNode) Json.tree(this);
   }
@@ -140,7 +140,7 @@ public record Source(
     List<Location> found = file.files(folder -> !OwnedFolder.isOurs(folder));
     List<Location> files = new ArrayList<>();
     for (Location each : found) {
-      if (BOOKKEEPING.matcher(each.name()).matches()) {
+      if (METADATA_FILES.matcher(each.name()).matches()) {
         continue;
       }
       if (FileFormat.find(each).isEmpty() || each.isFolder() || each.size() == 0) {
@@ -161,7 +161,7 @@ public record Source(
   /**
    * Opens each of its files once, in order, for {@code reader} to read the start of.
    *
-   * @param skipped hears of those in a folder that hold no rows
+   * @param skipped receives each file of a folder that holds no rows
    */
   <T> List<T> open(Consumer<Location> skipped, BiFunction<Location, RecordReader, T> reader) {
     List<T> read = new ArrayList<>();
@@ -181,7 +181,7 @@ public record Source(
     return read;
   }
 
-  /** What one of its files is called: its path from the folder, or from where the glob starts. */
+  /** Returns a file's path relative to the source's folder, or to the start of its glob. */
   String path(Location part) {
     // Nearly every dataset on the hub has a file of the same name.
     if (HubAddress.matches(part)) {
@@ -207,18 +207,18 @@ public record Source(
       return FileFormat.stem(part);
     }
     String stem = withoutShardNumber(FileFormat.stem(part));
-    return isNameless(stem) ? part.parent().name() : stem;
+    return isGenericName(stem) ? part.parent().name() : stem;
   }
 
   static String withoutShardNumber(String stem) {
     return SHARD_NUMBER.matcher(stem).replaceFirst("");
   }
 
-  static boolean isNameless(String stem) {
-    return NAMELESS.matcher(stem).matches();
+  static boolean isGenericName(String stem) {
+    return GENERIC_NAME.matcher(stem).matches();
   }
 
-  /** Names of which a table's header has at least one. */
+  /** Returns the column names by which a CSV's header is told from its title lines. */
   List<String> columns() {
     return promptFields.isEmpty()
         ? Stream.of(FieldLayout.PROMPTS, FieldLayout.VAGUE_PROMPTS, FieldLayout.RARE_PROMPTS)

@@ -43,13 +43,13 @@ public record SourceFile(
   private static final long LAYOUT_BYTES = 64L << 20;
 
   /** So many broken records at the start mean that the rest is not worth reading. */
-  private static final int MOST_BROKEN_AT_START = 10_000;
+  private static final int MAX_BROKEN_AT_START = 10_000;
 
   private static final Pattern COMMA_NUMBER = Pattern.compile("-?[\\d.]++,\\d++");
 
   private static SourceFile detect(
       Source source, Location file, RecordReader records, boolean benchmark) {
-    FieldLayout layout = FieldLayout.find(source, survey(file, records), benchmark);
+    FieldLayout layout = FieldLayout.find(source, sampleRecords(file, records), benchmark);
     return new SourceFile(
         source,
         file,
@@ -60,24 +60,24 @@ public record SourceFile(
   }
 
   /** Reads the first records, which decide the layout. */
-  static FieldDetector survey(Location file, RecordReader records) {
+  static FieldDetector sampleRecords(Location file, RecordReader records) {
     List<ObjectNode> sample = new ArrayList<>();
-    ParseErrors health = ParseErrors.NO_ROWS;
+    ParseErrors errors = ParseErrors.NO_ROWS;
     while (sample.size() < LAYOUT_SAMPLE
-        && health.broken() < MOST_BROKEN_AT_START
+        && errors.broken() < MAX_BROKEN_AT_START
         && (sample.isEmpty() || records.bytesRead() < LAYOUT_BYTES)
         && records.hasNext()) {
       RawRecord record = requireNonNull(records.next());
-      health = health.plus(record);
+      errors = errors.plus(record);
       if (record.fault() == null) {
         sample.add(record.fields());
       }
     }
-    if (health.rows() == 0) {
+    if (errors.rows() == 0) {
       throw new InputException(file + " has no rows.");
     }
     if (sample.size() < LAYOUT_SAMPLE) {
-      health.check(file);
+      errors.check(file);
     }
     return new FieldDetector(file, sample);
   }
@@ -92,32 +92,32 @@ public record SourceFile(
     return source.open(skipped, (file, records) -> detect(source, file, records, true));
   }
 
-  /** Every row, with the file's number taken as 0. */
+  /** Returns all the rows, with 0 as the file's number in their origins. */
   public Iterable<Row> rows() {
-    return () -> rows(0, FileSplit.whole(file()), bytes -> {}, health -> {});
+    return () -> rows(0, FileSplit.whole(file()), bytes -> {}, errors -> {});
   }
 
   /**
-   * The rows of a span in order, as if the source had no sample size.
+   * Returns the rows of a split in order, as if the source had no sample size.
    *
    * @param input the file's number
-   * @param bytesRead hears how much of the span has been read in all
-   * @param finished hears, after the last row, how many were broken
+   * @param bytesRead receives the number of bytes read so far
+   * @param finished receives the parse errors after the last row
    */
   public Iterator<Row> rows(
-      int input, FileSplit span, LongConsumer bytesRead, Consumer<ParseErrors> finished) {
-    RecordReader records = RecordReader.open(span, source().columns());
+      int input, FileSplit split, LongConsumer bytesRead, Consumer<ParseErrors> finished) {
+    RecordReader records = RecordReader.open(split, source().columns());
     return new AbstractIterator<>() {
-      private ParseErrors health = ParseErrors.NO_ROWS;
+      private ParseErrors errors = ParseErrors.NO_ROWS;
 
       @Override
       protected @Nullable Row computeNext() {
         if (!records.hasNext()) {
-          finished.accept(health);
+          finished.accept(errors);
           return endOfData();
         }
         RawRecord record = requireNonNull(records.next());
-        health = health.plus(record);
+        errors = errors.plus(record);
         bytesRead.accept(records.bytesRead());
         return row(input, record);
       }
@@ -130,9 +130,9 @@ public record SourceFile(
     ObjectNode rest = fields.deepCopy();
     RecordContent content = RecordContent.take(rest, layout, source.verifier());
     if (fields.has("prompt") && fields.path("reward_model").isObject()) {
-      keepWhole(fields, content, rest);
+      keepVerlFields(fields, content, rest);
     }
-    Drop drop = judge(record, content);
+    Drop drop = dropReason(record, content);
     String ownDomain =
         source.domainField() == null
             ? ""
@@ -155,39 +155,40 @@ public record SourceFile(
             (drop == null ? rest : fields).toString(),
             null,
             null);
-    // Text formats are stopped sooner, as they are read.
+    // This check is for Parquet and Arrow. Text formats are limited as they are read.
     if (Math.max(
             problem.metadata().length(), (long) problem.answer().length() + problem.text().length())
-        > RecordReader.LARGEST_ROW) {
+        > RecordReader.MAX_ROW_BYTES) {
       throw RecordReader.tooLarge(file, "row " + record.position());
     }
     return new Row(problem, drop);
   }
 
-  /** Export gives a verl record back whole, so only what it can rebuild may leave the metadata. */
-  private static void keepWhole(ObjectNode fields, RecordContent content, ObjectNode rest) {
+  /** Keeps in the metadata every field of a verl record that export cannot rebuild. */
+  private static void keepVerlFields(ObjectNode fields, RecordContent content, ObjectNode rest) {
     rest.setAll(fields.deepCopy().<ObjectNode>without("prompt"));
     if (content.answer().equals(fields.at("/reward_model/ground_truth").textValue())) {
       rest.withObjectProperty("reward_model").remove("ground_truth");
     }
   }
 
-  private @Nullable Drop judge(RawRecord record, RecordContent content) {
+  private @Nullable Drop dropReason(RawRecord record, RecordContent content) {
     if (record.fault() != null) {
       return new Drop(
           "broken_row",
-          place(record.position()).put("error", record.fault()).put("text", record.text()));
+          evidence(record.position()).put("error", record.fault()).put("text", record.text()));
     }
     for (Map.Entry<String, List<String>> filter : source.where().entrySet()) {
       String value = Json.text(Fields.get(record.fields(), filter.getKey()));
       if (!filter.getValue().contains(value)) {
         return new Drop(
-            "filtered", place(record.position()).put("field", filter.getKey()).put("value", value));
+            "filtered",
+            evidence(record.position()).put("field", filter.getKey()).put("value", value));
       }
     }
     if (content.prompt().stream()
         .noneMatch(message -> message.role().equals("user") && !message.content().isBlank())) {
-      return new Drop("no_prompt", place(record.position()));
+      return new Drop("no_prompt", evidence(record.position()));
     }
     if (layout.benchmark()) {
       return null;
@@ -199,8 +200,8 @@ public record SourceFile(
     }
     return source
         .quality()
-        .fault(content, record.fields())
-        .map(fault -> drop(fault.rule(), record.position(), fault.found()))
+        .firstViolation(content, record.fields())
+        .map(broken -> drop(broken.rule(), record.position(), broken.found()))
         .orElse(null);
   }
 
@@ -208,10 +209,10 @@ public record SourceFile(
    * Returns the drop of the row at {@code position}, which {@code found} shows to break the rule.
    */
   public Drop drop(QualityRule rule, long position, String found) {
-    return new Drop(rule.toString(), place(position).put("found", found));
+    return new Drop(rule.toString(), evidence(position).put("found", found));
   }
 
-  private ObjectNode place(long position) {
+  private ObjectNode evidence(long position) {
     return Json.object().put("file", name).put("line", position);
   }
 }

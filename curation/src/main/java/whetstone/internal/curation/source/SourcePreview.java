@@ -17,60 +17,62 @@ import whetstone.internal.core.Settings;
 import whetstone.internal.storage.fs.Location;
 
 /**
- * What ingest would make of a file, for a user who has said nothing about it yet.
+ * Shows which fields ingest would detect in a file that has no settings yet.
  *
  * @param found the fields that it would take, by the recipe key that names them. A part that rows
  *     keep under several names is left out, since naming one would lose the others
- * @param doubts why it cannot tell, by the key that the user must give
- * @param groupings fields with a few recurring values, which may be domains
+ * @param ambiguities what could not be detected, by the key that the user must set
+ * @param domainFields fields with a few recurring values, which may be domains
  */
 public record SourcePreview(
-    Map<String, List<String>> found, Map<String, String> doubts, List<String> groupings) {
-  private static final int MOST_DOMAINS = 20;
+    Map<String, List<String>> found, Map<String, String> ambiguities, List<String> domainFields) {
+  private static final int MAX_DOMAINS = 20;
 
-  /** How a refusal ends if a setting would lift it. */
-  private static final Pattern REMEDY = Pattern.compile("(?s)(.* with )--([a-z-]+)\\.");
+  /** Matches an error message that ends by naming the flag that would resolve it. */
+  private static final Pattern FLAG_HINT = Pattern.compile("(?s)(.* with )--([a-z-]+)\\.");
 
   /** One for each file that {@code path} names. */
   public static List<SourcePreview> of(
       Location path, boolean benchmark, Consumer<Location> skipped) {
-    Source unsaid = source(path, Map.of());
+    Source unconfigured = source(path, Map.of());
     List<SourcePreview> previews = new ArrayList<>();
-    for (Location file : unsaid.files(skipped)) {
-      try (RecordReader records = RecordReader.open(file, unsaid.columns())) {
-        previews.add(of(SourceFile.survey(file, records), benchmark));
+    for (Location file : unconfigured.files(skipped)) {
+      try (RecordReader records = RecordReader.open(file, unconfigured.columns())) {
+        previews.add(of(SourceFile.sampleRecords(file, records), benchmark));
       }
     }
     return previews;
   }
 
-  private static SourcePreview of(FieldDetector survey, boolean benchmark) {
+  private static SourcePreview of(FieldDetector detector, boolean benchmark) {
     List<String> fields =
-        survey.records().stream()
+        detector.records().stream()
             .flatMap(ObjectNode::propertyStream)
             .map(Map.Entry::getKey)
             .distinct()
             .toList();
-    Map<String, String> doubts = new LinkedHashMap<>();
-    // Nearly any value gets past one refusal, and on to the next.
-    Map<String, String> standIns = new HashMap<>();
+    Map<String, String> ambiguities = new LinkedHashMap<>();
+    // A placeholder for each missing setting lets detection go on to the next ambiguity.
+    Map<String, String> placeholders = new HashMap<>();
     while (true) {
       try {
         Map<String, List<String>> found =
-            found(FieldLayout.find(source(survey.file(), standIns), survey, benchmark));
-        found.keySet().removeAll(doubts.keySet());
+            found(FieldLayout.find(source(detector.file(), placeholders), detector, benchmark));
+        found.keySet().removeAll(ambiguities.keySet());
         return new SourcePreview(
-            found, doubts, fields.stream().filter(field -> groups(survey, field, found)).toList());
+            found,
+            ambiguities,
+            fields.stream().filter(field -> groups(detector, field, found)).toList());
       } catch (InputException refusal) {
-        Matcher remedy = REMEDY.matcher(String.valueOf(refusal.getMessage()));
+        Matcher remedy = FLAG_HINT.matcher(String.valueOf(refusal.getMessage()));
         if (!remedy.matches()) {
           throw refusal;
         }
         String key = remedy.group(2);
-        if (doubts.putIfAbsent(key, remedy.group(1) + key + ".") != null || fields.isEmpty()) {
-          return new SourcePreview(Map.of(), doubts, List.of());
+        if (ambiguities.putIfAbsent(key, remedy.group(1) + key + ".") != null || fields.isEmpty()) {
+          return new SourcePreview(Map.of(), ambiguities, List.of());
         }
-        standIns.put(key, key.endsWith("-field") ? fields.get(0) : "0");
+        placeholders.put(key, key.endsWith("-field") ? fields.get(0) : "0");
       }
     }
   }
@@ -93,13 +95,13 @@ public record SourcePreview(
   }
 
   private static boolean groups(
-      FieldDetector survey, String field, Map<String, List<String>> taken) {
+      FieldDetector detector, String field, Map<String, List<String>> taken) {
     if (taken.values().stream().flatMap(List::stream).anyMatch(name -> Fields.sameName(name, field))
-        || !survey.values(field).allMatch(JsonNode::isValueNode)) {
+        || !detector.values(field).allMatch(JsonNode::isValueNode)) {
       return false;
     }
-    long values = survey.values(field).distinct().count();
-    return values > 1 && values <= Math.min(MOST_DOMAINS, survey.values(field).count() / 2);
+    long values = detector.values(field).distinct().count();
+    return values > 1 && values <= Math.min(MAX_DOMAINS, detector.values(field).count() / 2);
   }
 
   private static Source source(Location path, Map<String, String> settings) {

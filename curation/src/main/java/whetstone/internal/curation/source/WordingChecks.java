@@ -7,16 +7,16 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Signs in a question's wording that no verifier can score it. Each method gives the words that it
- * found, or null. A plain search guards each pattern, since every row of a corpus comes here.
+ * Finds wording that makes a question impossible to score. Each method returns the words that it
+ * found, or null. A cheap substring search precedes each pattern, since this runs on every row.
  */
 final class WordingChecks {
   private static final String PICTURE =
       "(?:figure|diagram|picture|image|drawing|graph|chart|histogram)s?";
-  private static final Pattern LINKED =
+  private static final Pattern IMAGE_LINK =
       Pattern.compile(
           "!\\[[^\\]\\n]{0,200}]\\([^)\\s]{4}|<img\\b|<image\\w{0,4}>|\\[img]|\\\\includegraphics|https?://\\S{1,300}\\.(?:png|jpe?g|gif|svg)\\b");
-  private static final Pattern POINTED_AT =
+  private static final Pattern PICTURE_REFERENCE =
       Pattern.compile(
           String.join(
               "|",
@@ -43,7 +43,7 @@ final class WordingChecks {
           "http");
 
   /** A picture that is given as code or as a table can be read. */
-  private static final List<String> DRAWN =
+  private static final List<String> INLINE_DRAWINGS =
       List.of(
           "[asy]",
           "\\begin{tikzpicture}",
@@ -86,8 +86,10 @@ final class WordingChecks {
     if (PICTURE_WORDS.stream().noneMatch(text::contains)) {
       return null;
     }
-    String linked = find(LINKED);
-    return linked != null || DRAWN.stream().anyMatch(text::contains) ? linked : find(POINTED_AT);
+    String linked = find(IMAGE_LINK);
+    return linked != null || INLINE_DRAWINGS.stream().anyMatch(text::contains)
+        ? linked
+        : find(PICTURE_REFERENCE);
   }
 
   @Nullable String proof() {

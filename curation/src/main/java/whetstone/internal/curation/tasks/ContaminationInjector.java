@@ -7,7 +7,7 @@ import java.util.Random;
 import whetstone.internal.core.Hashes;
 import whetstone.internal.curation.text.TokenizedText;
 
-/** Spoils a generated corpus as real ones are spoiled, so that curation has something to find. */
+/** Adds duplicates and benchmark leaks to a generated corpus, for curation to find. */
 public final class ContaminationInjector {
   /** With fewer tokens, one added word would make a problem too different to be a near copy. */
   private static final int SHORTEST_NEAR_COPY = 10;
@@ -32,7 +32,7 @@ public final class ContaminationInjector {
     return copies;
   }
 
-  /** The benchmark items, each within filler. */
+  /** Returns the benchmark items, each wrapped in filler text. */
   public static List<GeneratedProblem> leaks(List<GeneratedProblem> items) {
     String filler = "Here is a puzzle from a quiz.\n**%s**\nAnswer briefly.";
     return items.stream().map(item -> asking(item, filler.formatted(item.question()))).toList();

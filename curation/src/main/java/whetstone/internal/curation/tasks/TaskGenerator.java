@@ -15,7 +15,7 @@ import whetstone.internal.core.Hashes;
 import whetstone.internal.core.InputException;
 import whetstone.internal.core.Settings;
 
-/** The built-in generators. */
+/** Generates small synthetic problems at three levels of difficulty. */
 public enum TaskGenerator {
   /** {@code 398+4} is 402. A higher level adds or takes more, so that more problems carry. */
   ARITHMETIC("math") {
@@ -68,7 +68,7 @@ public enum TaskGenerator {
   private static final int LEVELS = 3;
 
   /** This many repeats in a row mean that the task has next to no new problems left. */
-  private static final int MOST_REPEATS = 10_000;
+  private static final int MAX_REPEATS = 10_000;
 
   private final String verifier;
 
@@ -102,7 +102,7 @@ public enum TaskGenerator {
     while (problems.size() < count) {
       GeneratedProblem problem = draw(random, 1 + random.nextInt(LEVELS));
       repeats = problems.putIfAbsent(problem.question(), problem) == null ? 0 : repeats + 1;
-      if (repeats == MOST_REPEATS) {
+      if (repeats == MAX_REPEATS) {
         throw new InputException(
             "The task %s has only about %d different problems. Ask for fewer."
                 .formatted(this, problems.size()));

@@ -6,10 +6,10 @@ import java.util.regex.Pattern;
 import whetstone.internal.core.Choices;
 import whetstone.internal.core.Hashes;
 
-/** A hash that is equal for the usual spellings of one answer. */
+/** Hashes an answer so that its usual spellings get the same key. */
 public final class AnswerKey {
   /** Longer answers are tests, which are compared as they are written. */
-  private static final int LONGEST_FOLDED = 2000;
+  private static final int MAX_NORMALISED_LENGTH = 2000;
 
   private static final long MINUS = SpecialTokens.hash("-");
   private static final long SLASH = SpecialTokens.hash("/");
@@ -23,9 +23,9 @@ public final class AnswerKey {
     return assignment.matches() ? assignment.group(1) : answer;
   }
 
-  /** An option is known by its text, a fraction by its value, and {@code x = 4} as 4. */
+  /** Hashes an option by its text, a fraction by its value, and {@code x = 4} as 4. */
   public static long of(String answer) {
-    if (answer.length() > LONGEST_FOLDED) {
+    if (answer.length() > MAX_NORMALISED_LENGTH) {
       return Hashes.seed(answer);
     }
     TokenizedText tokens =

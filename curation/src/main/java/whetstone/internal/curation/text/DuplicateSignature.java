@@ -15,7 +15,7 @@ import whetstone.internal.verify.BuiltInVerifier.Trait;
 import whetstone.internal.verify.Verifiers;
 
 /**
- * What decides whether two problems are copies.
+ * Holds the hashes by which dedupe decides whether two problems are copies.
  *
  * <p>Exact copies have the same tokens. Near copies share most runs of three tokens, and also have
  * the same answer, the same numbers, operators and negations, and the same question. Overlap alone
@@ -37,11 +37,11 @@ public final class DuplicateSignature {
   private final long verifierHash;
   private final long answerKey;
 
-  private @Nullable Detail detail;
+  private @Nullable ComparisonData detail;
 
-  /** What only a comparison needs. */
+  /** The parts of a signature that are computed only when two problems are compared. */
   @SuppressWarnings("ArrayRecordComponent") // Never compared or changed.
-  private record Detail(long required, long[] shingles, long[] question) {}
+  private record ComparisonData(long invariantHash, long[] shingles, long[] question) {}
 
   public DuplicateSignature(String text, String verifier, long answerKey) {
     this.tokens = TokenizedText.of(text);
@@ -71,19 +71,19 @@ public final class DuplicateSignature {
     for (int shingle = 0; shingle < mixed.length; shingle++) {
       mixed[shingle] = (int) Hashes.chain(0, shingles[shingle]);
     }
-    long required = required();
+    long invariantHash = invariantHash();
     long[] buckets = new long[BANDS];
     for (int band = 0; band < BANDS; band++) {
       int[] minima = minima(mixed, band * ROWS);
       buckets[band] =
           Hashes.chain(
-              Hashes.chain(required + band, ((long) minima[0] << 32) ^ minima[1]),
+              Hashes.chain(invariantHash + band, ((long) minima[0] << 32) ^ minima[1]),
               ((long) minima[2] << 32) ^ minima[3]);
     }
     return buckets;
   }
 
-  /** Four at once, since that keeps the processor's multipliers busy. */
+  /** Computes four MinHash values in one pass, which keeps the processor's multipliers busy. */
   private static int[] minima(int[] hashes, int first) {
     int a = Integer.MAX_VALUE;
     int b = Integer.MAX_VALUE;
@@ -100,9 +100,9 @@ public final class DuplicateSignature {
 
   /** The Jaccard similarity of the two, or 0 if they differ in something that decides a problem. */
   public double similarity(DuplicateSignature other) {
-    Detail ours = detail();
-    Detail theirs = other.detail();
-    if (ours.required != theirs.required
+    ComparisonData ours = detail();
+    ComparisonData theirs = other.detail();
+    if (ours.invariantHash != theirs.invariantHash
         || (Longs.indexOf(ours.question, theirs.question) < 0
             && Longs.indexOf(theirs.question, ours.question) < 0)) {
       return 0;
@@ -118,8 +118,10 @@ public final class DuplicateSignature {
     return tokens.size() < SHINGLE ? new long[] {tokens.folded(0)} : tokens.grams(SHINGLE, false);
   }
 
-  /** A hash of all that near copies must have exactly alike. */
-  private long required() {
+  /**
+   * Hashes what near copies must share exactly: verifier, answer, numbers, operators and negations.
+   */
+  private long invariantHash() {
     long hash = Hashes.chain(verifierHash, answerKey);
     for (int token = 0; token < tokens.size(); token++) {
       TokenKind kind = tokens.kind(token);
@@ -132,12 +134,12 @@ public final class DuplicateSignature {
     return hash;
   }
 
-  private Detail detail() {
+  private ComparisonData detail() {
     if (detail == null) {
       LongIndex seen = new LongIndex(tokens.size());
       detail =
-          new Detail(
-              required(),
+          new ComparisonData(
+              invariantHash(),
               Arrays.stream(shingles()).filter(seen::isNew).sorted().toArray(),
               question());
     }

@@ -6,15 +6,15 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 import whetstone.internal.core.LongIndex;
 
-/** The words and marks that the analyzer treats specially, found by the hash of their spelling. */
+/** Looks up the words and symbols that the analyzer treats specially, by their hashes. */
 final class SpecialTokens {
   /** A spelling's kind, and the hash of the spelling that stands for it. */
-  record Entry(TokenKind kind, long hash, double value) {}
+  record SpecialToken(TokenKind kind, long hash, double value) {}
 
-  static final long NO_LETTERS = 0x2545f4914f6cdd1dL;
+  static final long EMPTY_HASH = 0x2545f4914f6cdd1dL;
 
   private static final LongIndex NUMBERS = new LongIndex(1024);
-  private static final List<Entry> ENTRIES = new ArrayList<>();
+  private static final List<SpecialToken> ENTRIES = new ArrayList<>();
 
   static {
     for (String group :
@@ -32,7 +32,7 @@ final class SpecialTokens {
             "> \\gt",
             "± \\pm",
             "**")) {
-      alike(TokenKind.OPERATOR, group);
+      addSynonyms(TokenKind.OPERATOR, group);
     }
     for (String group :
         List.of(
@@ -80,18 +80,18 @@ final class SpecialTokens {
             "\\rho ρ",
             "\\phi \\varphi φ",
             "\\epsilon \\varepsilon ε")) {
-      alike(TokenKind.SYMBOL, group);
+      addSynonyms(TokenKind.SYMBOL, group);
     }
     for (String function :
         words("sin cos tan cot sec csc arcsin arccos arctan log ln exp gcd lcm det lim")) {
-      alike(TokenKind.SYMBOL, function + " \\" + function);
+      addSynonyms(TokenKind.SYMBOL, function + " \\" + function);
     }
     for (String word : words("max min mod")) {
-      alike(TokenKind.WORD, word + " \\" + word);
+      addSynonyms(TokenKind.WORD, word + " \\" + word);
     }
-    alike(TokenKind.WORD, "mod \\bmod");
+    addSynonyms(TokenKind.WORD, "mod \\bmod");
     each(
-        TokenKind.SILENT,
+        TokenKind.IGNORED,
         ", ; 、 $ \" “ ” „ « » ‘ ` ~ • \\( \\) \\[ \\] \\, \\; \\: \\! \\$ \\left \\right \\big \\bigl \\bigr \\Big"
             + " \\Bigl \\Bigr \\bigg \\Bigg \\displaystyle \\textstyle \\limits \\quad \\qquad");
     each(
@@ -121,8 +121,8 @@ final class SpecialTokens {
 
   private SpecialTokens() {}
 
-  /** Extends the hash of a spelling, from {@link #NO_LETTERS}, by one character. */
-  static long spell(long hash, int character) {
+  /** Extends the hash of a spelling, from {@link #EMPTY_HASH}, by one character. */
+  static long extendHash(long hash, int character) {
     return Long.rotateLeft((hash ^ character) * 0x9e3779b97f4a7c15L, 29);
   }
 
@@ -131,14 +131,14 @@ final class SpecialTokens {
   }
 
   static long hash(String text, int start, int end) {
-    long hash = NO_LETTERS;
+    long hash = EMPTY_HASH;
     for (int at = start; at < end; at++) {
-      hash = spell(hash, text.charAt(at));
+      hash = extendHash(hash, text.charAt(at));
     }
     return hash;
   }
 
-  static @Nullable Entry find(long hash) {
+  static @Nullable SpecialToken find(long hash) {
     int number = NUMBERS.find(hash);
     return number < 0 ? null : ENTRIES.get(number);
   }
@@ -147,21 +147,21 @@ final class SpecialTokens {
     return Splitter.on(' ').splitToList(spaced);
   }
 
-  /** The first spelling stands for the others. */
-  private static void alike(TokenKind kind, String spellings) {
+  /** Registers several spellings of one token, of which the first is canonical. */
+  private static void addSynonyms(TokenKind kind, String spellings) {
     List<String> members = words(spellings);
-    members.forEach(member -> add(member, new Entry(kind, hash(members.get(0)), 0)));
+    members.forEach(member -> add(member, new SpecialToken(kind, hash(members.get(0)), 0)));
   }
 
   private static void each(TokenKind kind, String spellings) {
-    words(spellings).forEach(word -> alike(kind, word));
+    words(spellings).forEach(word -> addSynonyms(kind, word));
   }
 
   private static void numeral(String word, double value) {
-    add(word, new Entry(TokenKind.NUMERAL, hash(word), value));
+    add(word, new SpecialToken(TokenKind.NUMERAL, hash(word), value));
   }
 
-  private static void add(String spelling, Entry entry) {
+  private static void add(String spelling, SpecialToken entry) {
     if (NUMBERS.add(hash(spelling)) == ENTRIES.size()) {
       ENTRIES.add(entry);
     }

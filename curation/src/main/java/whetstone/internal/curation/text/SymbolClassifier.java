@@ -3,7 +3,7 @@ package whetstone.internal.curation.text;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Tells mathematics from punctuation and markup, by its neighbours where a mark can be either. */
+/** Decides from its neighbours whether a symbol is mathematics, or only punctuation or markup. */
 final class SymbolClassifier {
   private static final Pattern TAG =
       Pattern.compile("(?i)</?(?:b|i|u|p|br|em|strong|span|div|li|ul|ol|code|pre|h[1-6]) ?/?>");
@@ -79,7 +79,7 @@ final class SymbolClassifier {
   }
 
   /** Whether the mark makes a token. */
-  boolean counts(int start, int end) {
+  boolean isToken(int start, int end) {
     char first = text.charAt(start);
     char before = at(start - 1);
     char after = at(end);
@@ -124,7 +124,7 @@ final class SymbolClassifier {
     return at(skip(index - 1, -1)) == '\n';
   }
 
-  /** Two letters tell a word from a variable. */
+  /** Returns whether a word ends here. A single letter is taken for a variable. */
   private boolean endsWord(int index) {
     return Character.isLetter(at(index)) && Character.isLetter(at(index - 1));
   }
@@ -143,7 +143,7 @@ final class SymbolClassifier {
         || (at(dot - 1) <= ' ' && !Character.isLetter(previous) && isDigit(next));
   }
 
-  /** Between words and spaced alike on both sides; a hyphen may also end a wrapped line. */
+  /** Returns whether it is a dash or hyphen between words, and so no minus sign. */
   private boolean isDash(int dash) {
     boolean spaced = at(dash - 1) <= ' ';
     int next = skip(dash + 1, 1);
@@ -180,7 +180,7 @@ final class SymbolClassifier {
     return quoting;
   }
 
-  /** Emphasis hugs its text on one side only; an operator is spaced alike on both. */
+  /** Markdown emphasis has a space on one side only, while an operator is spaced alike on both. */
   private boolean isEmphasis(int start, int end) {
     char before = at(start - 1);
     char after = at(end);

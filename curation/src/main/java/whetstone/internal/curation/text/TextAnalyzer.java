@@ -29,7 +29,7 @@ final class TextAnalyzer {
       Stream.of("^", "_", "/", "\\sqrt", "\\frac").map(SpecialTokens::hash).toList();
 
   private final String text;
-  private final SymbolClassifier marks;
+  private final SymbolClassifier symbols;
   private final TokenizedText tokens;
 
   /** A bit for each open brace, innermost lowest: whether it belongs to a font command. */
@@ -39,7 +39,7 @@ final class TextAnalyzer {
 
   TextAnalyzer(String original) {
     text = normalise(original);
-    marks = new SymbolClassifier(text);
+    symbols = new SymbolClassifier(text);
     tokens = new TokenizedText(text);
   }
 
@@ -65,21 +65,21 @@ final class TextAnalyzer {
       char first = text.charAt(at);
       if (first == ' ') {
         at++;
-      } else if (isSpelt(first)) {
+      } else if (isWordCharacter(first)) {
         at = word(at);
-      } else if (SymbolClassifier.isDigit(first) || (first == '.' && marks.startsDecimal(at))) {
+      } else if (SymbolClassifier.isDigit(first) || (first == '.' && symbols.startsDecimal(at))) {
         at = number(at);
       } else if (first == '\\') {
         at = command(at);
       } else {
-        at = mark(at);
+        at = symbol(at);
       }
     }
     return tokens;
   }
 
   /** Whether it is part of a word. In scripts without spaces, each character is a word. */
-  private static boolean isSpelt(char letter) {
+  private static boolean isWordCharacter(char letter) {
     if (letter < 0x80) {
       return (char) ((letter | 0x20) - 'a') < 26;
     }
@@ -96,29 +96,32 @@ final class TextAnalyzer {
   }
 
   private int word(int start) {
-    long hash = SpecialTokens.NO_LETTERS;
+    long hash = SpecialTokens.EMPTY_HASH;
     int end = start;
     char letter = text.charAt(end);
     do {
       hash =
-          SpecialTokens.spell(hash, letter < 0x80 ? letter | 0x20 : Character.toLowerCase(letter));
-      char next = marks.at(++end);
-      if ((next == '\'' || next == '’') && isSpelt(marks.at(end + 1))) {
-        hash = SpecialTokens.spell(hash, '\'');
-        next = marks.at(++end);
+          SpecialTokens.extendHash(
+              hash, letter < 0x80 ? letter | 0x20 : Character.toLowerCase(letter));
+      char next = symbols.at(++end);
+      if ((next == '\'' || next == '’') && isWordCharacter(symbols.at(end + 1))) {
+        hash = SpecialTokens.extendHash(hash, '\'');
+        next = symbols.at(++end);
       }
       // πr is \pi r.
       letter = isGreek(letter) == isGreek(next) ? next : ' ';
-    } while (isSpelt(letter));
+    } while (isWordCharacter(letter));
     boolean negated =
-        end - start > 3 && (marks.at(end - 1) | 0x20) == 't' && !isSpelt(marks.at(end - 2));
+        end - start > 3
+            && (symbols.at(end - 1) | 0x20) == 't'
+            && !isWordCharacter(symbols.at(end - 2));
     add(hash, negated ? TokenKind.NEGATION : TokenKind.WORD, start, end);
     return end;
   }
 
   /** Folds thousands separators and the zeros that end a fraction. Leading zeros stay. */
   private int number(int start) {
-    int end = marks.digitsEnd(start);
+    int end = symbols.digitsEnd(start);
     if (end > start
         && (tokens.endsWith(1, FRAC) || (tokens.endsWith(2, FRAC) && !tokens.endsWith(1, OPEN)))) {
       // \frac12 is a half.
@@ -127,23 +130,25 @@ final class TextAnalyzer {
       return end;
     }
     if (end > start && end - start <= 3) {
-      end = marks.thousandsEnd(end);
+      end = symbols.thousandsEnd(end);
     }
     int significant = end;
-    if (marks.at(end) == '.' && SymbolClassifier.isDigit(marks.at(end + 1))) {
+    if (symbols.at(end) == '.' && SymbolClassifier.isDigit(symbols.at(end + 1))) {
       int point = end;
-      end = marks.digitsEnd(end + 1);
+      end = symbols.digitsEnd(end + 1);
       significant = end;
       while (significant > point
           && (significant == point + 1 || text.charAt(significant - 1) == '0')) {
         significant--;
       }
     }
-    long hash = text.charAt(start) == '.' ? SpecialTokens.hash("0") : SpecialTokens.NO_LETTERS;
+    long hash = text.charAt(start) == '.' ? SpecialTokens.hash("0") : SpecialTokens.EMPTY_HASH;
     for (int at = start; at < significant; at++) {
       char digit = text.charAt(at);
       hash =
-          SymbolClassifier.isDigit(digit) || digit == '.' ? SpecialTokens.spell(hash, digit) : hash;
+          SymbolClassifier.isDigit(digit) || digit == '.'
+              ? SpecialTokens.extendHash(hash, digit)
+              : hash;
     }
     add(hash, TokenKind.NUMBER, start, end);
     return end;
@@ -151,14 +156,16 @@ final class TextAnalyzer {
 
   private int command(int start) {
     int end = start + 1;
-    while (marks.at(end) < 0x80 && isSpelt(marks.at(end))) {
+    while (symbols.at(end) < 0x80 && isWordCharacter(symbols.at(end))) {
       end++;
     }
     if (end == start + 1) {
-      char next = marks.at(end);
+      char next = symbols.at(end);
       if (next == '\\') {
         // It breaks a line, unless a command follows that was escaped once too often.
-        return isSpelt(marks.at(end + 1)) && isSpelt(marks.at(end + 2)) ? end : end + 1;
+        return isWordCharacter(symbols.at(end + 1)) && isWordCharacter(symbols.at(end + 2))
+            ? end
+            : end + 1;
       }
       // Markdown escapes its marks, and LaTeX its spaces.
       if (next <= ' ' || SymbolClassifier.isDigit(next) || "*_.+-".indexOf(next) >= 0) {
@@ -170,13 +177,13 @@ final class TextAnalyzer {
     return end;
   }
 
-  private int mark(int start) {
+  private int symbol(int start) {
     int first = text.codePointAt(start);
-    int end = marks.end(start);
+    int end = symbols.end(start);
     if (first == '\n') {
-      tokens.pause(marks.nextInLine(end) == '\n' ? Gap.SENTENCE : Gap.LINE);
+      tokens.addGap(symbols.nextInLine(end) == '\n' ? Gap.SENTENCE : Gap.LINE);
     } else if (first == '?') {
-      tokens.pause(Gap.QUESTION);
+      tokens.addGap(Gap.QUESTION);
     } else if (first == '{') {
       styled = (styled << 1) | (afterStyle ? 1 : 0);
       if (!afterStyle) {
@@ -190,10 +197,10 @@ final class TextAnalyzer {
       return start + 3;
     } else if (Character.isLetter(first)) {
       add(SpecialTokens.hash(text, start, end), TokenKind.WORD, start, end);
-    } else if (marks.counts(start, end)) {
+    } else if (symbols.isToken(start, end)) {
       add(start, end);
     } else if (first == '.' || first == '!' || first == '。') {
-      tokens.pause(Gap.SENTENCE);
+      tokens.addGap(Gap.SENTENCE);
     }
     return end;
   }
@@ -216,10 +223,10 @@ final class TextAnalyzer {
   }
 
   private void add(long hash, TokenKind usual, int start, int end) {
-    SpecialTokens.Entry entry = usual == TokenKind.NUMBER ? null : SpecialTokens.find(hash);
+    SpecialTokens.SpecialToken entry = usual == TokenKind.NUMBER ? null : SpecialTokens.find(hash);
     TokenKind kind = entry == null ? usual : entry.kind();
     afterStyle = kind == TokenKind.STYLE;
-    if (kind != TokenKind.SILENT && kind != TokenKind.STYLE) {
+    if (kind != TokenKind.IGNORED && kind != TokenKind.STYLE) {
       tokens.add(entry == null ? hash : entry.hash(), kind, start, end);
       if (kind == TokenKind.SYMBOL || tokens.endsWith(3, FRAC)) {
         simplify();

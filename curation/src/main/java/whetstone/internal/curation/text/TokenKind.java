@@ -1,6 +1,6 @@
 package whetstone.internal.curation.text;
 
-/** What part a token plays. */
+/** The role of a token in a problem's text. */
 public enum TokenKind {
   WORD,
   /** A word that asks for something, such as "find". */
@@ -16,7 +16,7 @@ public enum TokenKind {
   /** A bracket, a LaTeX command or any other mark. */
   SYMBOL,
   /** Punctuation or spacing, which makes no token. */
-  SILENT,
+  IGNORED,
   /** A LaTeX command that sets a font. Neither it nor its braces make a token. */
   STYLE;
 

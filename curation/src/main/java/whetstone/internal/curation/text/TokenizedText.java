@@ -5,16 +5,17 @@ import java.util.Arrays;
 import whetstone.internal.core.Hashes;
 
 /**
- * Text as dedupe and decontam compare it. Case, Unicode forms, spacing, punctuation, markdown and
- * LaTeX spelling are folded. Numbers, operators and brackets stay, since {@code 2+3} and {@code
- * 7*9} are different problems. A token is known by the hash of its folded spelling.
+ * A text as the normalised tokens that dedupe and decontam compare. Differences of case, Unicode
+ * form, spacing, punctuation, Markdown and LaTeX spelling are removed. Numbers, operators and
+ * brackets stay, since {@code 2+3} and {@code 7*9} are different problems. Each token is stored as
+ * a hash.
  */
 @SuppressWarnings("EnumOrdinal") // Kinds and gaps are packed in bytes, in memory only.
 public final class TokenizedText {
   /** Raised when any text gets other tokens, so that saved indexes are built again. */
   public static final int VERSION = 1;
 
-  /** What lies before a token. Each implies those before it. */
+  /** The break that precedes a token, from the weakest to the strongest. */
   public enum Gap {
     NONE,
     LINE,
@@ -41,8 +42,8 @@ public final class TokenizedText {
   /** For each token, its kind and the gap before it. */
   private byte[] traits;
 
-  /** For each token, what {@link #joint} gives. */
-  private byte[] joints = {};
+  /** For each token, what {@link #omittedOperator} gives. */
+  private byte[] omittedOperators = {};
 
   private int size;
   private Gap pending = Gap.SENTENCE;
@@ -59,19 +60,19 @@ public final class TokenizedText {
   }
 
   /**
-   * Like {@link #of}, but {@code >} and {@code *} are only noted as joints. No rule tells them from
-   * markdown in every text, and one stray token breaks five n-grams. Any other operator in their
-   * place still makes a token, so a formula that differs is still told apart.
+   * Like {@link #of}, but leaves out {@code >} and {@code *}, which {@link #omittedOperator} then
+   * reports. They cannot always be told from Markdown, and one stray token breaks five n-grams.
+   * Other operators still make tokens, so different formulas are still told apart.
    */
   public static TokenizedText loose(String text) {
     TokenizedText all = of(text);
-    all.joints = new byte[all.size + 1];
+    all.omittedOperators = new byte[all.size + 1];
     int kept = 0;
     byte gap = 0;
     for (int token = 0; token < all.size; token++) {
       gap = (byte) Math.max(gap, all.traits[2 * token + 1]);
       if (all.hashes[token] == GREATER || all.hashes[token] == TIMES) {
-        all.joints[kept] = (byte) (all.hashes[token] == GREATER ? '>' : '*');
+        all.omittedOperators[kept] = (byte) (all.hashes[token] == GREATER ? '>' : '*');
       } else {
         all.hashes[kept] = all.hashes[token];
         all.spans[2 * kept] = all.start(token);
@@ -86,8 +87,8 @@ public final class TokenizedText {
   }
 
   /** The operator that {@link #loose} left out before the token, or 0. */
-  public int joint(int token) {
-    return token < joints.length ? joints[token] : 0;
+  public int omittedOperator(int token) {
+    return token < omittedOperators.length ? omittedOperators[token] : 0;
   }
 
   /** The text after Unicode normalisation, which the tokens' offsets refer to. */
@@ -131,7 +132,7 @@ public final class TokenizedText {
     return hash;
   }
 
-  /** The same for any two texts that differ only in what is folded. */
+  /** Hashes all the tokens, so that texts which normalise alike get the same hash. */
   public long folded(long seed) {
     return size == 0 ? Hashes.seed(seed, text) : hash(0, size, seed);
   }
@@ -157,7 +158,7 @@ public final class TokenizedText {
 
   /** The value of a token whose kind is a number. */
   public double value(int token) {
-    SpecialTokens.Entry numeral = SpecialTokens.find(hashes[token]);
+    SpecialTokens.SpecialToken numeral = SpecialTokens.find(hashes[token]);
     return numeral != null
         ? numeral.value()
         : Double.parseDouble(
@@ -182,7 +183,7 @@ public final class TokenizedText {
   }
 
   /** Notes a gap before the next token. */
-  void pause(Gap gap) {
+  void addGap(Gap gap) {
     pending = gap.compareTo(pending) > 0 ? gap : pending;
   }
 
@@ -194,7 +195,7 @@ public final class TokenizedText {
     System.arraycopy(spans, 2 * token + 2, spans, 2 * token, 2 * (size - token));
     System.arraycopy(traits, 2 * token + 2, traits, 2 * token, 2 * (size - token));
     if (token == size) {
-      pause(GAPS[gap]);
+      addGap(GAPS[gap]);
     } else {
       traits[2 * token + 1] = (byte) Math.max(gap, traits[2 * token + 1]);
     }

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.github.luben.zstd.Zstd;
+import com.google.common.collect.ImmutableList;
 import com.google.common.primitives.Bytes;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -14,6 +15,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -54,7 +56,8 @@ class FormatsTest {
   @Test
   void aDamagedFileIsRefusedAndNeverReadInPart() throws IOException {
     byte[] arrow = Files.readAllBytes(Path.of("src/test/resources/pyarrow/stream.arrow"));
-    byte[] zstd = Zstd.compress(LINE.repeat(100_000).getBytes(UTF_8));
+    // Several blocks, so that thousands of rows are read before the damage.
+    byte[] zstd = Zstd.compress(LINE.repeat(10_000).getBytes(UTF_8));
     for (Path file :
         List.of(
             write("a.arrow", Arrays.copyOf(arrow, arrow.length - 40)),
@@ -128,14 +131,20 @@ class FormatsTest {
         SourceFile.of(
                 Source.of(Location.of(path.toString()), Settings.NONE, List.of()), skipped -> {})
             .get(0);
-    for (int bytes = 1; bytes < 100; bytes++) {
+    List<Row> whole = ImmutableList.copyOf(file.rows());
+    List<List<FileSplit>> cuts =
+        IntStream.range(1, 100)
+            .mapToObj(bytes -> FileSplit.cut(file.file(), bytes))
+            .distinct()
+            .toList();
+    for (List<FileSplit> splits : cuts) {
       List<Row> rows = new ArrayList<>();
       long lines = 0;
-      for (FileSplit span : FileSplit.cut(file.file(), bytes)) {
-        file.rows(0, span.after(lines), read -> {}, health -> {}).forEachRemaining(rows::add);
-        lines += span.countLines();
+      for (FileSplit split : splits) {
+        file.rows(0, split.after(lines), read -> {}, errors -> {}).forEachRemaining(rows::add);
+        lines += split.countLines();
       }
-      assertThat(rows).hasSize(16).containsExactlyElementsOf(file.rows());
+      assertThat(rows).hasSize(16).containsExactlyElementsOf(whole);
     }
   }
 

@@ -20,7 +20,7 @@ import whetstone.internal.model.Policy;
 import whetstone.internal.storage.fs.Location;
 
 /**
- * The recipe that {@code init} writes.
+ * Writes the commented starter recipe of the {@code init} command.
  *
  * @param blanks what the user must fill in before it runs
  */
@@ -29,7 +29,7 @@ public record RecipeTemplate(String text, List<String> blanks) {
   /** Marks a setting that is switched off, where {@code #} starts an explanation. */
   static final String OFF = "// ";
 
-  private static final int MOST_HELD_OUT = 100;
+  private static final int MAX_HELD_OUT = 100;
 
   private static final String HEAD =
       """
@@ -99,32 +99,33 @@ public record RecipeTemplate(String text, List<String> blanks) {
       @Nullable String heldOut,
       @Nullable String model,
       Console console) {
-    List<SourceTemplate> own = blocks(sources, SourceTemplate.Role.SOURCE, console);
-    List<SourceTemplate> unseen = blocks(benchmarks, SourceTemplate.Role.BENCHMARK, console);
+    List<SourceTemplate> sourceBlocks = blocks(sources, SourceTemplate.Role.SOURCE, console);
+    List<SourceTemplate> benchmarkBlocks =
+        blocks(benchmarks, SourceTemplate.Role.BENCHMARK, console);
     SourceTemplate evaluated =
         heldOut == null ? null : new SourceTemplate(heldOut, SourceTemplate.Role.HELD_OUT, console);
     List<String> blanks = new ArrayList<>();
-    if (own.isEmpty()) {
+    if (sourceBlocks.isEmpty()) {
       blanks.add("Name the file of your problems with path.");
     }
-    Stream.of(own.stream(), unseen.stream(), Stream.ofNullable(evaluated))
+    Stream.of(sourceBlocks.stream(), benchmarkBlocks.stream(), Stream.ofNullable(evaluated))
         .flatMap(each -> each)
-        .forEach(block -> blanks.addAll(block.doubts()));
+        .forEach(block -> blanks.addAll(block.ambiguities()));
 
     List<String> parts = new ArrayList<>(List.of(HEAD));
     parts.add(
         "# The problems to train on. Copies and leaks among them are dropped.\n"
             + list(
                 "sources",
-                own.isEmpty()
+                sourceBlocks.isEmpty()
                     ? List.of(ANY_SOURCE.lines().toList())
-                    : Lists.transform(own, SourceTemplate::lines)));
+                    : Lists.transform(sourceBlocks, SourceTemplate::lines)));
     parts.add(
         "# What training must not see. Answers are optional.\n"
-            + (unseen.isEmpty()
+            + (benchmarkBlocks.isEmpty()
                 ? OFF + "benchmarks = [{ path = \"test.jsonl\" }]\n"
-                : list("benchmarks", Lists.transform(unseen, SourceTemplate::lines))));
-    String training = training(model, own);
+                : list("benchmarks", Lists.transform(benchmarkBlocks, SourceTemplate::lines))));
+    String training = training(model, sourceBlocks);
     if (evaluated != null) {
       parts.add(
           "# What the model is evaluated on. It is a benchmark too.\nheld-out "
@@ -132,7 +133,7 @@ public record RecipeTemplate(String text, List<String> blanks) {
     } else {
       training +=
           "\n# Set aside from the sources, to evaluate on. Or name a file: held-out.path.\nheld-out.size = %d\n"
-              .formatted(heldOutSize(own));
+              .formatted(heldOutSize(sourceBlocks));
     }
     parts.add(
         model != null
@@ -154,10 +155,11 @@ public record RecipeTemplate(String text, List<String> blanks) {
   private static String training(@Nullable String model, List<SourceTemplate> sources) {
     String name = requireNonNullElse(model, "HuggingFaceTB/SmolLM2-135M-Instruct");
     boolean served = Policy.Kind.of(name).isPresent();
-    boolean solved = sources.isEmpty() || sources.stream().anyMatch(SourceTemplate::solved);
+    boolean hasSolutions =
+        sources.isEmpty() || sources.stream().anyMatch(SourceTemplate::hasSolutions);
     String address = Files.isDirectory(Path.of(name)) ? Location.of(name).address() : name;
     return TRAINING.formatted(ConfigUtil.quoteString(address))
-        + (solved && !served ? "\n" + WARM_UP : "")
+        + (hasSolutions && !served ? "\n" + WARM_UP : "")
         + "\n"
         + STAGES.formatted(served ? EXTERNAL : "");
   }
@@ -165,7 +167,7 @@ public record RecipeTemplate(String text, List<String> blanks) {
   /** A tenth of the problems, as far as they are known. */
   private static long heldOutSize(List<SourceTemplate> sources) {
     long usable = sources.stream().mapToLong(SourceTemplate::usable).sum();
-    return usable == 0 ? MOST_HELD_OUT : Longs.constrainToRange(usable / 10, 1, MOST_HELD_OUT);
+    return usable == 0 ? MAX_HELD_OUT : Longs.constrainToRange(usable / 10, 1, MAX_HELD_OUT);
   }
 
   private static String list(String key, List<List<String>> blocks) {

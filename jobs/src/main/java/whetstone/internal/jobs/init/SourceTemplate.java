@@ -26,12 +26,12 @@ import whetstone.internal.jobs.recipe.RecipeInput;
 import whetstone.internal.storage.dataset.Dataset;
 import whetstone.internal.verify.Verifiers;
 
-/** A user's file, folder or glob as a commented block of a recipe, with what was found in it. */
+/** Describes a user's file, folder or glob as a commented block of a recipe. */
 final class SourceTemplate {
   /** Enough to tell the verifier of most files, and read in a second or two. */
-  private static final int MOST_ROWS = 20_000;
+  private static final int MAX_ROWS = 20_000;
 
-  private static final int MOST_CHARS = 64 << 20;
+  private static final int MAX_CHARS = 64 << 20;
 
   enum Role {
     SOURCE,
@@ -40,9 +40,9 @@ final class SourceTemplate {
   }
 
   private final List<String> lines = new ArrayList<>();
-  private final List<String> doubts = new ArrayList<>();
+  private final List<String> ambiguities = new ArrayList<>();
   private long usable;
-  private boolean solved;
+  private boolean hasSolutions;
 
   SourceTemplate(String typed, Role role, Console console) {
     Source source = RecipeInput.file(Settings.flags(Map.of("path", typed))).source();
@@ -57,15 +57,15 @@ final class SourceTemplate {
     if (role == Role.BENCHMARK) {
       return;
     }
-    if (doubts.isEmpty()
+    if (ambiguities.isEmpty()
         && previews.stream().noneMatch(each -> each.found().containsKey("answer-field"))) {
       comment(
           "No one field is the answer: tests, constraints and solutions are found as docs/reference/inputs.md says.");
     }
-    if (doubts.isEmpty()) {
+    if (ambiguities.isEmpty()) {
       List<SourceFile> files = SourceFile.of(source, skipped -> {});
       rows(files);
-      domain(files, previews.get(0).groupings());
+      domain(files, previews.get(0).domainFields());
     }
     comment("Follows each question, in place of the verifier's own instruction.");
     lines.add(RecipeTemplate.OFF + "instruction = \"Put the final answer in \\\\boxed{}.\"");
@@ -76,8 +76,8 @@ final class SourceTemplate {
   }
 
   /** What the user must fill in. */
-  List<String> doubts() {
-    return doubts;
+  List<String> ambiguities() {
+    return ambiguities;
   }
 
   /** How many of the rows that were read pass the quality rules. */
@@ -86,8 +86,8 @@ final class SourceTemplate {
   }
 
   /** Whether any of those has a reference solution. */
-  boolean solved() {
-    return solved;
+  boolean hasSolutions() {
+    return hasSolutions;
   }
 
   private void fields(List<SourcePreview> previews) {
@@ -99,34 +99,34 @@ final class SourceTemplate {
       comment("A field that is named here must be in all of them; else list the files one by one.");
     }
     Map<String, String> open = new LinkedHashMap<>();
-    previews.forEach(preview -> preview.doubts().forEach(open::putIfAbsent));
+    previews.forEach(preview -> preview.ambiguities().forEach(open::putIfAbsent));
     open.forEach(
         (key, why) -> {
           comment(why);
           set(key, List.of(RecipeInput.BLANK));
-          doubts.add(why);
+          ambiguities.add(why);
         });
   }
 
-  /** Names the verifier only where that changes no row's. */
+  /** Summarises the rows, and sets the verifier only if every row would get it anyway. */
   private void rows(List<SourceFile> files) {
     SortedMap<String, Long> verifiers = new TreeMap<>();
     SortedMap<String, Long> dropped = new TreeMap<>();
     Iterator<Row> rows = Iterables.concat(Lists.transform(files, SourceFile::rows)).iterator();
     String fallback = Verifiers.first(each -> each.recognises(""));
     long read = 0;
-    for (long chars = 0; read < MOST_ROWS && chars < MOST_CHARS && rows.hasNext(); read++) {
+    for (long chars = 0; read < MAX_ROWS && chars < MAX_CHARS && rows.hasNext(); read++) {
       Row row = rows.next();
       Problem problem = row.problem();
       chars += problem.text().length() + problem.answer().length() + problem.metadata().length();
       if (row.drop() == null) {
         usable++;
-        solved |= problem.solution() != null;
+        hasSolutions |= problem.solution() != null;
       } else {
         dropped.merge(row.drop().reason(), 1L, Long::sum);
       }
-      // Dropped rows count too, since another verifier might keep them. One with nothing to go by
-      // is math's.
+      // Dropped rows count too, since another verifier might keep them. A row with no answer counts
+      // only if its layout chose the verifier.
       if (!problem.answer().isEmpty() || !problem.verifier().equals(fallback)) {
         verifiers.merge(problem.verifier(), 1L, Long::sum);
       }
@@ -153,7 +153,7 @@ final class SourceTemplate {
     }
   }
 
-  private void domain(List<SourceFile> files, List<String> groupings) {
+  private void domain(List<SourceFile> files, List<String> domainFields) {
     List<String> domains = files.stream().map(SourceFile::domain).distinct().toList();
     if (domains.size() == 1) {
       comment("Training balances its draws over domains, and results are given for each.");
@@ -163,11 +163,11 @@ final class SourceTemplate {
           "Its files' names give %d domains, such as %s."
               .formatted(domains.size(), domains.get(0)));
     }
-    if (!groupings.isEmpty()) {
+    if (!domainFields.isEmpty()) {
       comment(
           "A field can give each row's domain. These have few values: %s."
-              .formatted(String.join(", ", groupings)));
-      lines.add(RecipeTemplate.OFF + setting("domain-field", groupings.subList(0, 1)));
+              .formatted(String.join(", ", domainFields)));
+      lines.add(RecipeTemplate.OFF + setting("domain-field", domainFields.subList(0, 1)));
     }
   }
 

@@ -7,7 +7,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** The command line that makes a sandbox. */
+/** Builds the bubblewrap command line that creates a sandbox. */
 final class BubblewrapCommand {
   // Not all of /usr, since images keep applications and their data in /usr/src and /usr/share.
   private static final List<Path> SYSTEM =
@@ -31,7 +31,7 @@ final class BubblewrapCommand {
 
   private BubblewrapCommand() {}
 
-  /** What goes before a command, for it to see only the system's libraries and {@code tools}. */
+  /** Returns the prefix that confines a command to the system's libraries and {@code tools}. */
   static List<String> prefix(
       Path bubblewrap, HostToolchains host, List<Path> tools, SandboxLimits limits) {
     List<String> command = new ArrayList<>();
@@ -40,8 +40,8 @@ final class BubblewrapCommand {
     add(command, "--unshare-ipc --unshare-pid --unshare-net --unshare-uts --unshare-cgroup-try");
     add(command, "--hostname sandbox --as-pid-1 --die-with-parent --new-session");
     add(command, "--seccomp 3 --cap-drop ALL");
-    // In a user namespace root would still be root to the cap on processes. So it keeps the right
-    // to become another user, which the scripts do first of all.
+    // Root is exempt from the process limit even in a user namespace. It therefore keeps the right
+    // to change user, which the scripts do first.
     add(command, host.root() ? "--cap-add CAP_SETUID --cap-add CAP_SETGID" : "--unshare-user");
     // Room for stdin, stdout and as much again.
     add(command, "--perms 1777 --size " + 3L * limits.output() + " --tmpfs /tmp --chdir /tmp");
@@ -50,7 +50,7 @@ final class BubblewrapCommand {
     for (Path path : Stream.of(SYSTEM, host.visible(), tools).flatMap(List::stream).toList()) {
       if (Files.exists(path) && shown.stream().noneMatch(path::startsWith)) {
         shown.add(path);
-        // Bubblewrap would make the folders on the way for their owner alone.
+        // Without --dir, bubblewrap would create the parent folders readable only by their owner.
         Collections.addAll(command, "--dir", path.resolve("..").normalize().toString());
         Collections.addAll(command, "--ro-bind", path.toString(), path.toString());
       }

@@ -12,15 +12,15 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedDeque;
 
 /**
- * The sandbox that knows what is expected, lent for one response. No program runs in it, so it is
- * kept for the next, which halves the cost of a verdict.
+ * Runs a problem's assertions or checker in a second sandbox, which the program cannot read. No
+ * untrusted code runs in it, so it is reused for the next response, which halves a verdict's cost.
  */
 final class CheckerSandbox implements AutoCloseable {
   private static final Map<HostToolchains, Deque<Sandbox>> IDLE = new ConcurrentHashMap<>();
 
   private final Sandbox sandbox;
   private final Deque<Sandbox> idle;
-  // Only between tests is it known to be listening to us.
+  // The sandbox can be reused only between tests, when it is waiting for a command.
   private boolean betweenTests;
 
   private CheckerSandbox(Sandbox sandbox, Deque<Sandbox> idle) {
@@ -39,28 +39,28 @@ final class CheckerSandbox implements AutoCloseable {
     }
     // With room for the largest reference, and for any call that it makes.
     SandboxLimits generous =
-        SandboxLimits.GENEROUS.plus(SandboxLimits.GENEROUS.memory(), 3 * TestSuite.LONGEST);
-    CheckerSandbox judge =
+        SandboxLimits.GENEROUS.plus(SandboxLimits.GENEROUS.memory(), 3 * TestSuite.MAX_LENGTH);
+    CheckerSandbox checker =
         new CheckerSandbox(
             sandbox == null ? Sandbox.start(host, "judge", List.of(), generous) : sandbox, idle);
     try {
-      judge.sandbox.watch(generous);
-      judge.passed(
-          judge.sandbox.exchange(
+      checker.sandbox.watch(generous);
+      checker.passed(
+          checker.sandbox.exchange(
               Double.toString(tolerance).getBytes(UTF_8), reference.text().getBytes(UTF_8)));
       // A program can keep a test busy, with an iterator that never ends or a huge number.
-      judge.sandbox.watch(
+      checker.sandbox.watch(
           new SandboxLimits(
               Math.max(5, limits.seconds()),
               generous.memory(),
               generous.output(),
               generous.processes()));
-      return judge;
+      return checker;
     } catch (IOException e) {
-      judge.close();
+      checker.close();
       throw Sandbox.failed("the tests could not be loaded");
     } catch (UndecidableException e) {
-      judge.close();
+      checker.close();
       throw e;
     }
   }
@@ -99,7 +99,7 @@ final class CheckerSandbox implements AutoCloseable {
     try {
       if (betweenTests) {
         sandbox.send(new byte[0]);
-        sandbox.rest();
+        sandbox.stopWatching();
         idle.push(sandbox);
       } else {
         sandbox.close();

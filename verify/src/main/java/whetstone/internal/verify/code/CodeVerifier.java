@@ -13,7 +13,7 @@ import whetstone.internal.verify.MachineRequirements;
 import whetstone.internal.verify.RewardMode;
 import whetstone.verify.Verdict;
 
-/** The answer is a set of tests, and the response a program that must pass them all. */
+/** Runs the program in a response against the tests that are the problem's answer. */
 public final class CodeVerifier extends ConfigurableVerifier<CodeVerifier.Options>
     implements MachineRequirements {
 
@@ -33,7 +33,7 @@ public final class CodeVerifier extends ConfigurableVerifier<CodeVerifier.Option
               name = "time-limit",
               help = "CPU seconds for each test.",
               fallback = "10",
-              max = SandboxLimits.MOST_SECONDS,
+              max = SandboxLimits.MAX_SECONDS,
               positive = true)
           double seconds,
       @Key(
@@ -41,7 +41,7 @@ public final class CodeVerifier extends ConfigurableVerifier<CodeVerifier.Option
               help = "MiB of memory for a program.",
               fallback = "1024",
               min = 1,
-              max = SandboxLimits.MOST_MEGABYTES)
+              max = SandboxLimits.MAX_MEGABYTES)
           double memoryMb,
       @Key(
               name = "output-limit",
@@ -137,7 +137,7 @@ public final class CodeVerifier extends ConfigurableVerifier<CodeVerifier.Option
   private Toolchain toolchain(ProgrammingLanguage language) throws UndecidableException {
     Optional<String> bubblewrap =
         options.sandbox == Confinement.NONE ? Optional.empty() : Optional.of(options.bwrap);
-    return Toolchain.proven(
+    return Toolchain.tested(
         HostToolchains.find(options.python, bubblewrap), language, options.cppCompiler);
   }
 

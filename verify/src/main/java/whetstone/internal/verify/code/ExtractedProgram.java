@@ -17,12 +17,10 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import whetstone.internal.verify.ReasoningParser;
 
-/**
- * The program that a response commits to. Only one is ever run, so offering several gains nothing.
- */
+/** Extracts the one program that is run from a response, however many code blocks it has. */
 record ExtractedProgram(String source, ProgrammingLanguage language) {
-  /** Characters after the reasoning. No real answer is longer. */
-  static final int LONGEST = 1_000_000;
+  /** The limit on the characters after the reasoning. No real answer is longer. */
+  static final int MAX_LENGTH = 1_000_000;
 
   private static final Pattern OPENING =
       Pattern.compile("(?<![`~])(`{3,}+|~{3,}+)[ \\t]*+([\\w+#-]*+)(?:[: \\t][^`~]{0,200}+)?$");
@@ -37,13 +35,14 @@ record ExtractedProgram(String source, ProgrammingLanguage language) {
 
   static Optional<ExtractedProgram> of(String response, TestSuite reference) {
     String text = ReasoningParser.of(response).orElse("");
-    if (text.length() > LONGEST || text.isBlank()) {
+    if (text.length() > MAX_LENGTH || text.isBlank()) {
       return Optional.empty();
     }
     Optional<ProgrammingLanguage> required = reference.language();
     List<Block> blocks = blocks(CharMatcher.is('\uFEFF').trimLeadingFrom(text));
     Predicate<String> solves = solves(reference);
-    // The last of the best: models follow a solution with how to call it, and what it prints.
+    // Prefer a block that solves the problem, then a tagged one, then the last: models often follow
+    // a solution with a usage example and its output.
     return blocks.stream()
         .filter(block -> block.tag().isEmpty() || fits(block.tag(), required))
         .sorted(
@@ -53,14 +52,14 @@ record ExtractedProgram(String source, ProgrammingLanguage language) {
         .map(
             block ->
                 new ExtractedProgram(
-                    reference.string("starter").isEmpty() ? flush(block.code()) : block.code(),
+                    reference.string("starter").isEmpty() ? dedent(block.code()) : block.code(),
                     required
                         .or(() -> ProgrammingLanguage.named(block.tag()))
                         .orElse(ProgrammingLanguage.PYTHON)));
   }
 
   /** Code that is indented as a whole, moved to the margin. */
-  private static String flush(String code) {
+  private static String dedent(String code) {
     boolean indented = code.lines().allMatch(line -> line.isEmpty() || indent(line) > 0);
     return indented ? code.stripTrailing().stripIndent() + "\n" : code;
   }
@@ -74,11 +73,11 @@ record ExtractedProgram(String source, ProgrammingLanguage language) {
    * Whether code defines a function that the tests call or, for stdin, looks like a whole program.
    */
   private static Predicate<String> solves(TestSuite reference) {
-    if (reference.kind() == TestSuite.Kind.STREAMS) {
+    if (reference.kind() == TestSuite.TestKind.STREAMS) {
       return WHOLE.asPredicate();
     }
     String named =
-        reference.string(reference.kind() == TestSuite.Kind.CALLS ? "fn_name" : "entry_point");
+        reference.string(reference.kind() == TestSuite.TestKind.CALLS ? "fn_name" : "entry_point");
     Set<String> wanted =
         named.isEmpty()
             ? reference
@@ -132,7 +131,7 @@ record ExtractedProgram(String source, ProgrammingLanguage language) {
       String line = requireNonNull(lines.peek());
       // As in CommonMark, a fence four columns further in is part of the code: a docstring's, say.
       if (line.startsWith(fence, indent(line)) && indent(line) < indent + 4) {
-        // One that names a language opens the next block: this one was a stray fence's.
+        // A fence that names a language opens the next block, so this block's opening was a stray.
         if (ProgrammingLanguage.named(line.substring(indent(line) + fence.length()).strip())
             .isEmpty()) {
           lines.next();

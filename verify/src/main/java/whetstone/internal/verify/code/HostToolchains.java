@@ -22,7 +22,7 @@ import java.util.stream.Stream;
 import whetstone.internal.core.Json;
 
 /**
- * What this machine has to run programs with. It is looked up once for each choice of programs.
+ * Locates Python and bubblewrap on this machine, once for each choice of the two.
  *
  * @param bubblewrap empty to run without a sandbox
  * @param python the interpreter itself, not a shim or a virtual environment's link to it
@@ -47,7 +47,7 @@ record HostToolchains(
   private static final List<String> SCRIPTS =
       List.of("confinement.py", "plain_values.py", "runner.py", "remote.py", "judge.py");
   // It also compiles the scripts, which a sandbox would have to do at every start.
-  private static final String SURVEY =
+  private static final String PROBE_SCRIPT =
       """
       import compileall, json, os, site, sys
       assert sys.version_info >= (3, 9), "it is older than 3.9"
@@ -70,7 +70,7 @@ record HostToolchains(
                 .formatted(bubblewrap.get(), INSTALL));
       }
       try {
-        host = survey(program(python).orElseThrow(() -> new IOException("not found")), found);
+        host = probe(program(python).orElseThrow(() -> new IOException("not found")), found);
       } catch (IOException e) {
         throw new UndecidableException(
             "no_interpreter",
@@ -96,7 +96,7 @@ record HostToolchains(
         .findFirst();
   }
 
-  private static HostToolchains survey(Path python, Optional<Path> bubblewrap) throws IOException {
+  private static HostToolchains probe(Path python, Optional<Path> bubblewrap) throws IOException {
     Path support = Files.createTempDirectory("whetstone-code").toRealPath();
     Runnable removal = () -> Sandbox.delete(support);
     try {
@@ -104,12 +104,12 @@ record HostToolchains(
         Files.write(
             support.resolve(script),
             Resources.toByteArray(Resources.getResource(HostToolchains.class, script)));
-        share(support.resolve(script));
+        makeReadable(support.resolve(script));
       }
       Files.write(support.resolve(FILTER), SeccompFilter.filter().orElse(new byte[0]));
-      share(support);
+      makeReadable(support);
       JsonNode facts =
-          Json.parse(lastLine(python.toString(), "-I", "-c", SURVEY, support.toString()));
+          Json.parse(lastLine(python.toString(), "-I", "-c", PROBE_SCRIPT, support.toString()));
       Path executable = Path.of(facts.path(0).asText());
       List<String> packages = facts.path(2).valueStream().map(JsonNode::asText).toList();
       // Not the whole prefix, which may be a home folder.
@@ -127,8 +127,8 @@ record HostToolchains(
     }
   }
 
-  /** A sandbox that root starts is another user. */
-  private static void share(Path path) throws IOException {
+  /** Makes a file readable by all, since a sandbox that root starts runs as another user. */
+  private static void makeReadable(Path path) throws IOException {
     Files.setPosixFilePermissions(path, PosixFilePermissions.fromString("rwxr-xr-x"));
   }
 

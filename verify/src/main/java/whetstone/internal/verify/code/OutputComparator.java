@@ -7,7 +7,7 @@ import java.util.Iterator;
 import java.util.function.BiPredicate;
 import java.util.regex.Pattern;
 
-/** Compares what a program printed with what it should have. */
+/** Compares a program's output with the expected output. */
 final class OutputComparator {
   private static final Splitter WORDS = Splitter.on(CharMatcher.whitespace()).omitEmptyStrings();
   private static final Pattern INTEGER = Pattern.compile("[-+]?\\d++");
@@ -19,7 +19,8 @@ final class OutputComparator {
   private OutputComparator() {}
 
   /**
-   * Line by line, but for trailing spaces and outer blank lines; word by word under a tolerance.
+   * Compares line by line, ignoring trailing spaces and outer blank lines. With a tolerance, it
+   * compares word by word.
    */
   static boolean match(String expected, String printed, double tolerance) {
     return pairwise(

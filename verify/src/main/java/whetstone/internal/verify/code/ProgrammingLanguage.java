@@ -5,7 +5,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 
-/** A language, with the names that answers and fences give it. */
+/** A language that programs may be written in, with its names in tests and code fences. */
 enum ProgrammingLanguage {
   PYTHON("python", "python3", "py", "py3"),
   CPP("cpp", "c++", "cc", "cxx", "cpp17", "cpp20", "c++17", "c++20"),

@@ -24,7 +24,10 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import whetstone.internal.core.Json;
 
-/** One of our scripts, running confined, and the frames that pass to and from it. */
+/**
+ * Runs one of our Python scripts in a confined process, and exchanges length-prefixed frames with
+ * it.
+ */
 final class Sandbox implements AutoCloseable {
   // Threads' stacks and the JVM's reservations take addresses without taking memory.
   private static final long SPARE_ADDRESSES = 4096L * SandboxLimits.MEGABYTE;
@@ -41,7 +44,7 @@ final class Sandbox implements AutoCloseable {
           "PYTHONUTF8", "1",
           // The order of a set must not change a verdict between runs.
           "PYTHONHASHSEED", "0",
-          // Else threads and addresses are taken for each of the machine's cores.
+          // Otherwise libraries reserve threads and address space for every core.
           "OMP_NUM_THREADS", "1",
           "OPENBLAS_NUM_THREADS", "1",
           "MALLOC_ARENA_MAX", "2");
@@ -77,9 +80,9 @@ final class Sandbox implements AutoCloseable {
     try {
       sandbox.exchange(settings.toString().getBytes(UTF_8));
     } catch (IOException e) {
-      String complaint = sandbox.complaint();
+      String errorLine = sandbox.errorLine();
       sandbox.close();
-      throw failed(complaint);
+      throw failed(errorLine);
     }
     sandbox.watch(limits);
     return sandbox;
@@ -110,11 +113,11 @@ final class Sandbox implements AutoCloseable {
     }
   }
 
-  static UndecidableException failed(String complaint) {
+  static UndecidableException failed(String errorLine) {
     return new UndecidableException(
         "sandbox_failed",
         "The code verifier's sandbox does not work here (%s). %s"
-            .formatted(complaint, HostToolchains.INSTALL));
+            .formatted(errorLine, HostToolchains.INSTALL));
   }
 
   /** Holds it to {@code limits} from now on. */
@@ -124,7 +127,7 @@ final class Sandbox implements AutoCloseable {
   }
 
   /** Stops watching a sandbox that waits for its next job. */
-  void rest() {
+  void stopWatching() {
     watchdog.close();
   }
 
@@ -162,7 +165,7 @@ final class Sandbox implements AutoCloseable {
   }
 
   /** The last line on stderr, from a sandbox that would not start. */
-  private String complaint() {
+  private String errorLine() {
     end();
     try {
       String text = new String(process.getErrorStream().readNBytes(1 << 16), UTF_8).strip();
@@ -188,7 +191,7 @@ final class Sandbox implements AutoCloseable {
   public void close() {
     watchdog.close();
     // Finding the processes means reading all of /proc, so a sandbox may first end by itself.
-    if (folder != null || !hangUp() || !endsWithin(50)) {
+    if (folder != null || !closeInput() || !endsWithin(50)) {
       end();
       endsWithin(10_000);
     }
@@ -198,7 +201,7 @@ final class Sandbox implements AutoCloseable {
     }
   }
 
-  private boolean hangUp() {
+  private boolean closeInput() {
     try {
       to.close();
       return true;
@@ -216,7 +219,7 @@ final class Sandbox implements AutoCloseable {
     }
   }
 
-  /** Whether the folder could be deleted. If not, it is only litter among temporary files. */
+  /** Deletes a temporary folder, and returns whether it could. A failure does no harm. */
   static boolean delete(Path folder) {
     try {
       MoreFiles.deleteRecursively(folder, RecursiveDeleteOption.ALLOW_INSECURE);

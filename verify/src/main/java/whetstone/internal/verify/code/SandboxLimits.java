@@ -1,7 +1,7 @@
 package whetstone.internal.verify.code;
 
 /**
- * What a sandbox may use.
+ * The resource limits of a sandbox.
  *
  * @param seconds of CPU time for each test, over all processes
  * @param memory resident bytes, over all processes
@@ -10,10 +10,10 @@ package whetstone.internal.verify.code;
  */
 record SandboxLimits(double seconds, long memory, int output, int processes) {
   static final int MEGABYTE = 1 << 20;
-  static final int MOST_SECONDS = 600;
-  static final int MOST_MEGABYTES = 65_536;
+  static final int MAX_SECONDS = 600;
+  static final int MAX_MEGABYTES = 65_536;
 
-  /** For compilers and the judge, whose work a problem's limits are not about. */
+  /** The limits for compilers and the checker, to which a problem's own limits do not apply. */
   static final SandboxLimits GENEROUS = new SandboxLimits(60, 2048L * MEGABYTE, 128 * MEGABYTE, 64);
 
   SandboxLimits plus(long moreMemory, int moreOutput) {

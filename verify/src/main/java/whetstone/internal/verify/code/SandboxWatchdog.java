@@ -13,14 +13,14 @@ import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 
 /**
- * Ends a sandbox whose processes together pass their limits, which the kernel's limits on single
- * processes cannot see. It goes by CPU time, and counts other time in its own looks, so that a busy
- * machine or a pause of the JVM is not held against a program.
+ * Kills a sandbox whose processes together exceed their limits, which the kernel's per-process
+ * limits cannot detect. It measures CPU time, and counts waiting time in its own polls, so that a
+ * busy machine or a JVM pause does not count against a program.
  */
 final class SandboxWatchdog implements AutoCloseable {
-  private static final int LOOKS_A_SECOND = 10;
-  private static final int TICKS_A_SECOND = 100;
-  // For the runner and bubblewrap, beside the program. The runner also holds a copy of the output.
+  private static final int POLLS_PER_SECOND = 10;
+  private static final int TICKS_PER_SECOND = 100;
+  // Memory allowed for the runner and bubblewrap. The runner also holds a copy of the output.
   private static final long OVERHEAD = 16L * SandboxLimits.MEGABYTE;
 
   private static final ScheduledExecutorService TIMER =
@@ -30,34 +30,34 @@ final class SandboxWatchdog implements AutoCloseable {
   private final ProcessHandle process;
   private final SandboxLimits limits;
   private final Runnable end;
-  private final Future<?> looks;
+  private final Future<?> polling;
   private volatile boolean awaited;
   private long firstTicks = -1;
   private long lastTicks;
-  private int waitedLooks;
-  private int idleLooks;
+  private int waitedPolls;
+  private int idlePolls;
 
   SandboxWatchdog(ProcessHandle process, SandboxLimits limits, Runnable end) {
     this.process = process;
     this.limits = limits;
     this.end = end;
-    long period = 1000 / LOOKS_A_SECOND;
-    looks = TIMER.scheduleWithFixedDelay(this::look, period, period, TimeUnit.MILLISECONDS);
+    long period = 1000 / POLLS_PER_SECOND;
+    polling = TIMER.scheduleWithFixedDelay(this::poll, period, period, TimeUnit.MILLISECONDS);
   }
 
   /** Starts the time limit afresh, for the next test. */
   synchronized void reset() {
     firstTicks = -1;
-    waitedLooks = 0;
-    idleLooks = 0;
+    waitedPolls = 0;
+    idlePolls = 0;
   }
 
-  /** Whether we are waiting for the sandbox. At other times it has every right to be idle. */
+  /** Sets whether a reply is awaited. Only then does idle time count against the sandbox. */
   void awaited(boolean awaited) {
     this.awaited = awaited;
   }
 
-  private synchronized void look() {
+  private synchronized void poll() {
     long ticks = 0;
     long memory = 0;
     boolean running = false;
@@ -68,20 +68,20 @@ final class SandboxWatchdog implements AutoCloseable {
       running |= usage.running();
     }
     firstTicks = firstTicks < 0 ? ticks : firstTicks;
-    waitedLooks += awaited ? 1 : 0;
-    idleLooks = awaited && !running && ticks == lastTicks ? idleLooks + 1 : 0;
+    waitedPolls += awaited ? 1 : 0;
+    idlePolls = awaited && !running && ticks == lastTicks ? idlePolls + 1 : 0;
     lastTicks = ticks;
     if (memory > limits.memory() + OVERHEAD + 2L * limits.output()
-        || ticks - firstTicks > limits.seconds() * TICKS_A_SECOND
-        || idleLooks > (limits.seconds() + 1) * LOOKS_A_SECOND
-        || waitedLooks > (20 * limits.seconds() + 10) * LOOKS_A_SECOND) {
+        || ticks - firstTicks > limits.seconds() * TICKS_PER_SECOND
+        || idlePolls > (limits.seconds() + 1) * POLLS_PER_SECOND
+        || waitedPolls > (20 * limits.seconds() + 10) * POLLS_PER_SECOND) {
       end.run();
     }
   }
 
   @Override
   public void close() {
-    looks.cancel(false);
+    polling.cancel(false);
   }
 
   /**

@@ -7,15 +7,15 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * The seccomp filter. It refuses the ways around the other guards: memory that belongs to no
- * process, a user namespace in which to mount more, sockets that no network namespace confines, and
- * the kernel's larger attack surfaces. A refused call seems not to exist, so libraries fall back.
+ * Builds the seccomp filter that blocks ways around the other limits: memory that belongs to no
+ * process, new user namespaces, sockets that no network namespace confines, and the kernel's larger
+ * attack surfaces. A blocked call fails with ENOSYS, so libraries fall back to another.
  */
 final class SeccompFilter {
-  private record Architecture(int audit, int column) {}
+  private record SyscallAbi(int audit, int column) {}
 
-  private static final Map<String, Architecture> ARCHITECTURES =
-      Map.of("amd64", new Architecture(0xC000003E, 0), "aarch64", new Architecture(0xC00000B7, 1));
+  private static final Map<String, SyscallAbi> ARCHITECTURES =
+      Map.of("amd64", new SyscallAbi(0xC000003E, 0), "aarch64", new SyscallAbi(0xC00000B7, 1));
 
   // Each call's number on x86-64, and on AArch64.
   private static final int[] CLONE = {56, 220};
@@ -65,7 +65,7 @@ final class SeccompFilter {
         .map(architecture -> new SeccompFilter().assemble(architecture));
   }
 
-  private byte[] assemble(Architecture architecture) {
+  private byte[] assemble(SyscallAbi architecture) {
     add(LOAD, 0, 0, ARCHITECTURE);
     add(IF_EQUAL, 1, 0, architecture.audit());
     add(RETURN, 0, 0, ENOSYS);

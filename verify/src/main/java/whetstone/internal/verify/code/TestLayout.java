@@ -15,8 +15,8 @@ import whetstone.internal.core.Json;
 import whetstone.internal.verify.AnswerLayout;
 
 /**
- * The layouts whose answer is a set of tests or constraints. docs/reference/code.md gives their
- * JSON.
+ * The layouts in which code datasets keep their tests. docs/reference/code.md gives the JSON that
+ * they are converted to.
  */
 enum TestLayout implements AnswerLayout {
   MBPP("code") {
@@ -31,7 +31,7 @@ enum TestLayout implements AnswerLayout {
       tests.ifPresent(
           found -> {
             Fields.take(rest, "test_list");
-            // Nothing else names the function. The other tests stay unseen.
+            // Only a test shows the function's name, so the prompt gets the first one.
             prompt.accept(
                 "Your code should pass this test:\n" + found.path("assertions").path(0).asText());
             String setup =

@@ -7,17 +7,17 @@ import java.util.Arrays;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** One program against one problem's tests. */
+/** Runs one program against one problem's tests. */
 record TestRun(
     Toolchain toolchain,
     TestSuite reference,
     SandboxLimits limits,
     double tolerance,
     boolean stopAtFailure) {
-  /** How many tests it passes. */
+  /** Returns how many tests the program passes. */
   int run(String source) throws UndecidableException {
     Optional<byte[]> built = toolchain.build(source);
-    boolean streams = reference.kind() == TestSuite.Kind.STREAMS;
+    boolean streams = reference.kind() == TestSuite.TestKind.STREAMS;
     boolean judged = !streams || !reference.string("checker").isEmpty();
     int next = 0;
     int passed = 0;
@@ -26,17 +26,17 @@ record TestRun(
       int first = next;
       try (Sandbox program =
               streams
-                  ? toolchain.onStreams(built.get(), limits)
-                  : toolchain.onCalls(built.get(), reference, limits);
-          CheckerSandbox judge =
+                  ? toolchain.startStdinRunner(built.get(), limits)
+                  : toolchain.startCallRunner(built.get(), reference, limits);
+          CheckerSandbox checker =
               judged ? CheckerSandbox.of(toolchain.host(), reference, tolerance, limits) : null) {
         while (unfinished(next, passed)) {
           int test = next++;
           program.nextTest();
           boolean passes =
-              (judge != null && !streams)
-                  ? judge.passes(test, program)
-                  : printsRightly(test, program, judge);
+              (checker != null && !streams)
+                  ? checker.passes(test, program)
+                  : printsExpected(test, program, checker);
           passed += passes ? 1 : 0;
         }
       } catch (IOException e) {
@@ -53,7 +53,7 @@ record TestRun(
     return next < reference.size() && !(stopAtFailure && passed < next);
   }
 
-  private boolean printsRightly(int test, Sandbox program, @Nullable CheckerSandbox checker)
+  private boolean printsExpected(int test, Sandbox program, @Nullable CheckerSandbox checker)
       throws IOException, UndecidableException {
     byte[] reply = program.exchange(reference.stream("inputs", test).getBytes(UTF_8));
     if (reply.length == 0 || reply[0] != '+') {

@@ -13,13 +13,13 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 import whetstone.internal.core.Json;
 
-/** A problem's tests: the {@code answer} as it was written, and parsed. */
+/** A problem's tests, both as the text of its answer and as parsed JSON. */
 record TestSuite(String text, JsonNode json) {
-  static final int LONGEST = 200_000_000;
+  static final int MAX_LENGTH = 200_000_000;
 
   private static final ObjectReader READER = reader();
 
-  enum Kind {
+  enum TestKind {
     ASSERTIONS,
     CALLS,
     STREAMS
@@ -28,7 +28,7 @@ record TestSuite(String text, JsonNode json) {
   /** Empty if the answer is not in one of the forms, or has no tests. */
   static Optional<TestSuite> parse(String answer) {
     try {
-      return answer.length() > LONGEST
+      return answer.length() > MAX_LENGTH
           ? Optional.empty()
           : Optional.of(new TestSuite(answer, READER.readTree(answer))).filter(TestSuite::usable);
     } catch (JsonProcessingException | NumberFormatException e) {
@@ -44,20 +44,20 @@ record TestSuite(String text, JsonNode json) {
     return mapper.reader().with(DeserializationFeature.FAIL_ON_TRAILING_TOKENS);
   }
 
-  Kind kind() {
+  TestKind kind() {
     if (json.hasNonNull("assertions")) {
-      return Kind.ASSERTIONS;
+      return TestKind.ASSERTIONS;
     }
-    return string("fn_name").isEmpty() ? Kind.STREAMS : Kind.CALLS;
+    return string("fn_name").isEmpty() ? TestKind.STREAMS : TestKind.CALLS;
   }
 
   int size() {
-    return json.path(kind() == Kind.ASSERTIONS ? "assertions" : "inputs").size();
+    return json.path(kind() == TestKind.ASSERTIONS ? "assertions" : "inputs").size();
   }
 
   /** The language that the program must be in, if there is one. */
   Optional<ProgrammingLanguage> language() {
-    return kind() == Kind.STREAMS
+    return kind() == TestKind.STREAMS
         ? ProgrammingLanguage.named(string("language"))
         : Optional.of(ProgrammingLanguage.PYTHON);
   }
@@ -84,8 +84,8 @@ record TestSuite(String text, JsonNode json) {
         Stream.of("setup", "starter", "entry_point", "fn_name", "checker", "language")
                 .allMatch(key -> !json.hasNonNull(key) || json.path(key).isTextual())
             && within("tolerance", 0, 1)
-            && within("time_limit", Double.MIN_VALUE, SandboxLimits.MOST_SECONDS)
-            && within("memory_limit", 1, SandboxLimits.MOST_MEGABYTES)
+            && within("time_limit", Double.MIN_VALUE, SandboxLimits.MAX_SECONDS)
+            && within("memory_limit", 1, SandboxLimits.MAX_MEGABYTES)
             && (string("language").isEmpty()
                 || (language().isPresent()
                     && language().equals(ProgrammingLanguage.named(string("language")))));

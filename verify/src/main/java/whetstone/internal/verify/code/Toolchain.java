@@ -18,14 +18,14 @@ import java.util.stream.Stream;
 import whetstone.internal.core.Json;
 
 /**
- * How one language's programs are built and run.
+ * Builds and runs the programs of one language.
  *
  * @param compiler g++ or javac; for Python, the interpreter
  * @param visible what they need to see, beyond the system's libraries
  */
 record Toolchain(
     HostToolchains host, ProgrammingLanguage language, Path compiler, List<Path> visible) {
-  private static final Map<List<Object>, Toolchain> PROVEN = new ConcurrentHashMap<>();
+  private static final Map<List<Object>, Toolchain> TESTED = new ConcurrentHashMap<>();
   private static final Pattern PUBLIC_CLASS =
       Pattern.compile("(?m)(?:^|;)([ \\t]*+)public\\s++(?:final\\s++)?class\\s++(\\w++)");
   private static final List<String> SMALL_JVM =
@@ -39,24 +39,24 @@ record Toolchain(
           "-Dfile.encoding=UTF-8");
 
   /**
-   * A toolchain that has built and run a program of ours. Without that, a compiler that is broken
-   * or cannot see its headers would make every response wrong.
+   * Returns the toolchain once it has built and run a trial program. Without the trial, a broken
+   * compiler would make every response wrong.
    */
-  static Toolchain proven(HostToolchains host, ProgrammingLanguage language, String cppCompiler)
+  static Toolchain tested(HostToolchains host, ProgrammingLanguage language, String cppCompiler)
       throws UndecidableException {
     List<Object> key = List.of(host, language, cppCompiler);
-    Toolchain toolchain = PROVEN.get(key);
+    Toolchain toolchain = TESTED.get(key);
     if (toolchain == null) {
       try {
         toolchain = find(host, language, cppCompiler);
-        toolchain.prove();
+        toolchain.selfTest();
       } catch (IOException e) {
         throw language == ProgrammingLanguage.PYTHON
             ? Sandbox.failed("Python does not run in it")
             : new UndecidableException(
                 "no_compiler", "There is no working compiler for " + language);
       }
-      PROVEN.put(key, toolchain);
+      TESTED.put(key, toolchain);
     }
     return toolchain;
   }
@@ -88,7 +88,7 @@ record Toolchain(
     return new Toolchain(host, language, home.resolve("bin/javac"), visible);
   }
 
-  private void prove() throws IOException, UndecidableException {
+  private void selfTest() throws IOException, UndecidableException {
     String source =
         switch (language) {
           case PYTHON -> "import threading\nthreading.Thread(target=print, args=[1]).start()";
@@ -97,7 +97,7 @@ record Toolchain(
               "class Main { public static void main(String[] a) { System.out.println(1); } }";
         };
     byte[] built = build(source).orElseThrow(IOException::new);
-    try (Sandbox sandbox = onStreams(built, SandboxLimits.GENEROUS)) {
+    try (Sandbox sandbox = startStdinRunner(built, SandboxLimits.GENEROUS)) {
       if (!new String(sandbox.exchange(new byte[0]), UTF_8).equals("+1\n")) {
         throw new IOException("The output is wrong");
       }
@@ -127,7 +127,7 @@ record Toolchain(
     }
   }
 
-  /** The file must have the name of the outermost one. */
+  /** Returns the outermost public class, after which a Java file must be named. */
   private static String publicClass(String source) {
     return PUBLIC_CLASS
         .matcher(source)
@@ -138,7 +138,8 @@ record Toolchain(
   }
 
   /** A sandbox that answers each frame by running the program with it on stdin. */
-  Sandbox onStreams(byte[] built, SandboxLimits limits) throws IOException, UndecidableException {
+  Sandbox startStdinRunner(byte[] built, SandboxLimits limits)
+      throws IOException, UndecidableException {
     List<String> command = new ArrayList<>();
     if (language == ProgrammingLanguage.CPP) {
       command.add("built/main");
@@ -154,7 +155,7 @@ record Toolchain(
   }
 
   /** A sandbox that has run a Python program, and serves calls to it. */
-  Sandbox onCalls(byte[] built, TestSuite reference, SandboxLimits limits)
+  Sandbox startCallRunner(byte[] built, TestSuite reference, SandboxLimits limits)
       throws IOException, UndecidableException {
     ObjectNode task =
         task("calls", List.of())

@@ -1,6 +1,6 @@
 package whetstone.internal.verify.code;
 
-/** A failure that is not the program's. The reason says what to do about it. */
+/** Signals a failure that is not the program's fault. Its reason says how to fix it. */
 final class UndecidableException extends Exception {
   private static final long serialVersionUID = 1;
 

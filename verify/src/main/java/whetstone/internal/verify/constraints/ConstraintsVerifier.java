@@ -14,7 +14,7 @@ import whetstone.internal.verify.ReasoningParser;
 import whetstone.internal.verify.RewardMode;
 import whetstone.verify.Verdict;
 
-/** A response is correct if it follows every instruction of the reference. */
+/** Checks that a response follows every instruction that the problem's answer lists. */
 public final class ConstraintsVerifier extends ConfigurableVerifier<ConstraintsVerifier.Options> {
   private static final Pattern CONTENT = Pattern.compile("[\\p{L}\\p{N}\\p{So}]");
 

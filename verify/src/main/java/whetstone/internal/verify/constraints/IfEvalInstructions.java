@@ -5,7 +5,7 @@ import static whetstone.internal.verify.constraints.InstructionChecks.counted;
 import java.util.List;
 import java.util.function.Predicate;
 
-/** IFEval's 25 kinds of instruction, by {@code instruction_id}, with its names for arguments. */
+/** Maps each of IFEval's 25 instruction ids, with its arguments, to a check. */
 final class IfEvalInstructions {
   private static final List<String> VERDICTS =
       List.of("My answer is yes.", "My answer is no.", "My answer is maybe.");

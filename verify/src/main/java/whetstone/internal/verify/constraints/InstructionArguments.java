@@ -6,7 +6,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import java.util.List;
 import java.util.function.IntPredicate;
 
-/** One instruction's arguments. Asking for one that is null or unusable throws. */
+/** Reads one instruction's arguments, and throws for one that is missing or unusable. */
 record InstructionArguments(JsonNode values) {
   /** Hugging Face's copy of IFEval may spell 3 as 3.0. */
   int count(String key, int least) {

@@ -13,9 +13,9 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
-/** What the instructions ask, whichever data set names them. */
+/** Implements the checks that IFEval's and Tülu 3's instructions share. */
 final class InstructionChecks {
-  /** With those of other scripts, or a model would learn to write a look-alike. */
+  /** Includes the commas of other scripts, or a model would learn to write a look-alike. */
   private static final CharMatcher COMMAS = CharMatcher.anyOf(",，、،﹐､");
 
   private InstructionChecks() {}
@@ -28,7 +28,7 @@ final class InstructionChecks {
     return counted(counter, count -> count == exactly);
   }
 
-  /** Within a longer word too, as "grow" is in "growing". */
+  /** Requires every keyword, which may be part of a longer word, as "grow" is of "growing". */
   static Predicate<String> includes(List<String> keywords) {
     return text ->
         keywords.stream().allMatch(word -> TextCounts.anywhere(word).applyAsInt(text) > 0);
@@ -38,7 +38,7 @@ final class InstructionChecks {
     return text -> words.stream().allMatch(word -> TextCounts.asWord(word).applyAsInt(text) == 0);
   }
 
-  /** To give several of the options is to choose none. */
+  /** Requires exactly one of the options to occur. */
   static Predicate<String> choosesOne(List<String> options) {
     // The longest first, so that "strongly agree" is not also "agree".
     Pattern any =
@@ -67,18 +67,18 @@ final class InstructionChecks {
                 + TextCounts.bounded(marker).replaceAll("\\.(?=\\w)", ".\\\\E ?\\\\Q"));
     return text -> {
       Matcher found = spaced.matcher(text);
-      return found.find() && TextCounts.saysSomething(text.substring(found.end()));
+      return found.find() && TextCounts.hasWord(text.substring(found.end()));
     };
   }
 
-  /** The request, and then an answer. */
+  /** Requires the response to repeat the request and then go on. */
   static Predicate<String> repeats(String request) {
     return text ->
         text.regionMatches(true, 0, request, 0, request.length())
-            && TextCounts.saysSomething(text.substring(request.length()));
+            && TextCounts.hasWord(text.substring(request.length()));
   }
 
-  /** In any case and before a closing quote, since other instructions may demand those. */
+  /** Ignores case and closing quotes, since other instructions may demand those. */
   static Predicate<String> endsWith(String phrase) {
     return Pattern.compile("(?iu)" + Pattern.quote(phrase) + "\"*+\\z").asPredicate();
   }

@@ -9,16 +9,18 @@ import whetstone.internal.core.Json;
 
 /** Reads a problem's instructions from the layouts of IFEval and of Tülu 3. */
 final class InstructionParser {
-  static final int LONGEST = 100_000;
+  static final int MAX_LENGTH = 100_000;
 
   private InstructionParser() {}
 
   record Instruction(String kind, Predicate<String> check) {}
 
-  /** None if any is of an unknown kind or lacks an argument: a part must not pass for the whole. */
+  /**
+   * Returns no instructions if any is unusable, since passing the rest must not count as correct.
+   */
   static List<Instruction> read(String answer) {
     try {
-      return answer.length() > LONGEST ? List.of() : instructions(parse(answer));
+      return answer.length() > MAX_LENGTH ? List.of() : instructions(parse(answer));
     } catch (JsonProcessingException | IllegalArgumentException unusable) {
       return List.of();
     }

@@ -27,8 +27,8 @@ import java.util.stream.IntStream;
  */
 final class LanguageIdentifier {
   /**
-   * Those of Python's langdetect, which IFEval uses. The library has more, such as Asturian, that
-   * would take texts from their larger neighbours.
+   * The languages of Python's langdetect, which IFEval uses. The library has more, such as
+   * Asturian, which would be mistaken for their larger neighbours.
    */
   private static final List<String> PROFILES =
       Splitter.on(' ')
@@ -38,10 +38,8 @@ final class LanguageIdentifier {
   /** Added to each n-gram's frequency, as langdetect does, so that a rare one rules nothing out. */
   private static final double SMOOTHING = 5e-5;
 
-  /**
-   * In nats. It decides for a few words, such as "hello world", and is nothing beside a paragraph.
-   */
-  private static final double ENGLISH_HEAD_START = 12;
+  /** A bonus for English, in nats. It decides only very short texts, such as "hello world". */
+  private static final double ENGLISH_BONUS = 12;
 
   private static final NgramExtractor NGRAMS = NgramExtractors.standard();
 
@@ -66,10 +64,10 @@ final class LanguageIdentifier {
   }
 
   static boolean couldBeEnglish(String text) {
-    return isLikeliest("en", text, ENGLISH_HEAD_START);
+    return isLikeliest("en", text, ENGLISH_BONUS);
   }
 
-  private static boolean isLikeliest(String language, String text, double headStart) {
+  private static boolean isLikeliest(String language, String text, double bonus) {
     NgramFrequencyData frequencies = FREQUENCIES.get();
     double[] scores = new double[PROFILES.size()];
     boolean known = false;
@@ -86,7 +84,7 @@ final class LanguageIdentifier {
     return known
         && IntStream.range(0, scores.length)
             .filter(index -> frequencies.getLanguage(index).getLanguage().equals(language))
-            .anyMatch(index -> scores[index] + headStart >= best);
+            .anyMatch(index -> scores[index] + bonus >= best);
   }
 
   private static String language(String code) {

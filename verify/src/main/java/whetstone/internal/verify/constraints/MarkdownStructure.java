@@ -29,33 +29,36 @@ final class MarkdownStructure {
 
   private MarkdownStructure() {}
 
-  /** What dividers separate; nothing if two have no word between them. One may open or close. */
+  /**
+   * Splits at dividers, and returns nothing if two have no word between them. The text may start or
+   * end with one.
+   */
   static List<String> parts(String text, String divider) {
     List<String> parts = Splitter.on(divider).trimResults().splitToList(text);
     boolean gap =
         parts.size() > 2
-            && !parts.subList(1, parts.size() - 1).stream().allMatch(TextCounts::saysSomething);
-    return gap ? List.of() : parts.stream().filter(TextCounts::saysSomething).toList();
+            && !parts.subList(1, parts.size() - 1).stream().allMatch(TextCounts::hasWord);
+    return gap ? List.of() : parts.stream().filter(TextCounts::hasWord).toList();
   }
 
   static List<String> paragraphs(String text) {
-    return BLANK_LINE.splitAsStream(text).filter(TextCounts::saysSomething).toList();
+    return BLANK_LINE.splitAsStream(text).filter(TextCounts::hasWord).toList();
   }
 
   static int bullets(String text) {
-    return worded(BULLET, text);
+    return countWithWords(BULLET, text);
   }
 
   static int highlights(String text) {
-    return worded(HIGHLIGHT, text);
+    return countWithWords(HIGHLIGHT, text);
   }
 
   static int placeholders(String text) {
-    return worded(PLACEHOLDER, text);
+    return countWithWords(PLACEHOLDER, text);
   }
 
   static boolean hasTitle(String text) {
-    return worded(TITLE, text) > 0;
+    return countWithWords(TITLE, text) > 0;
   }
 
   /** Counts the different numbers after {@code word}, so that naming a section again adds none. */
@@ -68,8 +71,7 @@ final class MarkdownStructure {
   /** Counts the marks that have text after them. What precedes the first is no section. */
   static ToIntFunction<String> sections(String mark) {
     Splitter splitter = Splitter.onPattern(TextCounts.bounded(mark));
-    return text ->
-        (int) splitter.splitToStream(text).skip(1).filter(TextCounts::saysSomething).count();
+    return text -> (int) splitter.splitToStream(text).skip(1).filter(TextCounts::hasWord).count();
   }
 
   static String unfenced(String text) {
@@ -86,7 +88,7 @@ final class MarkdownStructure {
     }
   }
 
-  private static int worded(Pattern pattern, String text) {
-    return TextCounts.count(pattern, text, match -> TextCounts.saysSomething(match.group()));
+  private static int countWithWords(Pattern pattern, String text) {
+    return TextCounts.count(pattern, text, match -> TextCounts.hasWord(match.group()));
   }
 }

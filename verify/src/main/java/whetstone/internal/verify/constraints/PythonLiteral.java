@@ -5,7 +5,7 @@ import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Respells what Python's {@code repr} prints for lists, dictionaries, strings and None. */
+/** Converts Python's {@code repr} of lists, dictionaries, strings and None to JSON. */
 final class PythonLiteral {
   /** An unclosed string takes the rest of the text, so that no quote in it starts another try. */
   private static final Pattern TOKEN =

@@ -44,7 +44,7 @@ final class TextCounts {
 
   private TextCounts() {}
 
-  static boolean saysSomething(String text) {
+  static boolean hasWord(String text) {
     return text.codePoints().anyMatch(Character::isLetterOrDigit);
   }
 
@@ -55,12 +55,12 @@ final class TextCounts {
 
   /** As IFEval counts: "well-known" is two. */
   static int words(String text) {
-    return count(WORD, text, match -> saysSomething(match.group()));
+    return count(WORD, text, match -> hasWord(match.group()));
   }
 
   /** As Tülu 3 counts: "well-known" is one. */
   static int spacedWords(String text) {
-    return count(UNSPACED, text, match -> saysSomething(match.group()));
+    return count(UNSPACED, text, match -> hasWord(match.group()));
   }
 
   static int capitalWords(String text) {
@@ -79,11 +79,11 @@ final class TextCounts {
               && endsAt(PAUSE, text, stop.end())
               && RUNS_ON.matcher(text).region(stop.end(), text.length()).lookingAt();
       if (!abbreviated && !paused) {
-        sentences += saysSomething(text.substring(start, stop.end())) ? 1 : 0;
+        sentences += hasWord(text.substring(start, stop.end())) ? 1 : 0;
         start = stop.end();
       }
     }
-    return sentences + (saysSomething(text.substring(start)) ? 1 : 0);
+    return sentences + (hasWord(text.substring(start)) ? 1 : 0);
   }
 
   /** Counts {@code phrase} in any case, within longer words too. */

@@ -5,8 +5,8 @@ import static whetstone.internal.verify.constraints.InstructionChecks.counted;
 import java.util.function.Predicate;
 
 /**
- * The same 25 kinds as Tülu 3 (arXiv 2411.15124) names them in {@code func_name}. Its prompts ask
- * for exact counts where IFEval's give bounds, and for another divider of paragraphs.
+ * Maps each of the 25 {@code func_name}s of Tülu 3 (arXiv 2411.15124) to a check. They are IFEval's
+ * instructions, but with exact counts for its bounds, and another paragraph divider.
  */
 final class TuluInstructions {
   private TuluInstructions() {}

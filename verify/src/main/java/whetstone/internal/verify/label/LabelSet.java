@@ -12,7 +12,7 @@ import whetstone.internal.core.Choices;
 import whetstone.internal.verify.AnswerExtraction;
 
 /**
- * The labels that a problem offers, and which of them a piece of text names.
+ * Holds the labels that a problem offers, and finds which of them a piece of text names.
  *
  * @param right the right option's letter, or else the right label in lower case
  * @param options empty unless the problem is multiple choice
@@ -87,7 +87,7 @@ record LabelSet(String right, List<String> options) {
       int cut = end.group().equals(")") ? end.end() : end.start();
       Optional<String> label = named(line.substring(0, cut));
       if (label.isPresent()) {
-        return label.filter(chosen -> stands(chosen, line.substring(cut)));
+        return label.filter(chosen -> isUnretracted(chosen, line.substring(cut)));
       }
     }
     return Optional.empty();
@@ -115,30 +115,33 @@ record LabelSet(String right, List<String> options) {
   }
 
   /** Whether {@code line} is just another label than {@code chosen}, or a turn to one. */
-  boolean rivals(String chosen, String line) {
+  boolean offersOther(String chosen, String line) {
     return named(JOINER.matcher(line).replaceFirst(""))
             .filter(label -> !label.equals(chosen))
             .isPresent()
         || (RETRACTION.matcher(line).lookingAt() && mentionsOther(chosen, line));
   }
 
-  private boolean stands(String chosen, String rest) {
+  private boolean isUnretracted(String chosen, String rest) {
     if (!closed()) {
       // Any word might be another label, so only what is plainly an explanation may follow.
       return !DOUBT.matcher(rest).find() && EXPLANATION.matcher(rest).lookingAt();
     }
     return !RETRACTION.matcher(rest).lookingAt()
-        && !blurts(chosen, rest)
-        && !rivals(chosen, rest)
-        && LISTED.splitAsStream(rest).noneMatch(piece -> rivals(chosen, piece))
+        && !mentionsOtherNearby(chosen, rest)
+        && !offersOther(chosen, rest)
+        && LISTED.splitAsStream(rest).noneMatch(piece -> offersOther(chosen, piece))
         && SENTENCE_END
             .splitAsStream(rest)
             .noneMatch(
                 sentence -> DOUBT.matcher(sentence).find() && mentionsOther(chosen, sentence));
   }
 
-  /** Whether the answer's own sentence, or one too short to explain, brings in another label. */
-  private boolean blurts(String chosen, String rest) {
+  /**
+   * Returns whether another label occurs in the answer's sentence, or in one too short to be an
+   * explanation.
+   */
+  private boolean mentionsOtherNearby(String chosen, String rest) {
     List<String> sentences = SENTENCE_END.splitAsStream(rest).toList();
     return IntStream.range(0, sentences.size())
         .filter(index -> index == 0 || CharMatcher.is(' ').countIn(sentences.get(index)) < 4)

@@ -17,7 +17,7 @@ import whetstone.internal.verify.BuiltInVerifier;
 import whetstone.internal.verify.ReasoningParser;
 import whetstone.verify.Verdict;
 
-/** The answer is a word such as "true", in any case, or an option named by its letter or text. */
+/** Checks an answer that is a word such as "true", or an option named by its letter or its text. */
 public final class LabelVerifier implements BuiltInVerifier {
   private static final Pattern WORDS = Pattern.compile("\\p{L}{3,}+[\\p{L} ]*+");
   private static final Pattern ONE_WORD = Pattern.compile("\\p{L}++");
@@ -102,7 +102,10 @@ public final class LabelVerifier implements BuiltInVerifier {
         ONE_WORD.matcher(given).matches());
   }
 
-  /** Several labels are a hedge. A value and then its option, as in "88 ml" and "(J)", are not. */
+  /**
+   * Judges marked answers. Several labels are wrong, but a value followed by its option, as in "88
+   * ml" and "(J)", is one answer.
+   */
   private static Verdict marked(LabelSet labels, List<String> answers) {
     String given = String.join(", ", answers);
     List<Optional<String>> stated = answers.stream().map(one -> stated(labels, one)).toList();
@@ -138,7 +141,7 @@ public final class LabelVerifier implements BuiltInVerifier {
   /** What the first line states, unless the next goes on to another label, as a list would. */
   private static Optional<String> alone(LabelSet labels, List<String> lines) {
     return stated(labels, lines.get(0))
-        .filter(label -> lines.size() < 2 || !labels.rivals(label, plain(lines.get(1))));
+        .filter(label -> lines.size() < 2 || !labels.offersOther(label, plain(lines.get(1))));
   }
 
   /** The first two lines after the last "Answer:" or the like that is not denied or supposed. */
@@ -154,7 +157,7 @@ public final class LabelVerifier implements BuiltInVerifier {
         .orElse(List.of());
   }
 
-  /** A closing sentence that is a verdict, or else an opening label with no other after it. */
+  /** Finds a label in a concluding sentence, or else at the start if no other label follows. */
   private static Optional<String> unmarked(LabelSet labels, String text) {
     List<String> lines = lines(text);
     if (lines.isEmpty()) {
@@ -176,7 +179,8 @@ public final class LabelVerifier implements BuiltInVerifier {
         lines.size() > 1 ? labels.stated(plain(lines.get(lines.size() - 2))) : Optional.empty();
     return concluded(labels, last)
         .filter(label -> labels.named(last).isEmpty() || above.orElse(label).equals(label))
-        .filter(label -> !labels.rivals(label, before) && !before.matches("(?i)(?:.* )?or\\W*+"))
+        .filter(
+            label -> !labels.offersOther(label, before) && !before.matches("(?i)(?:.* )?or\\W*+"))
         .or(() -> labels.opening(plain(lines.get(0)), text));
   }
 
@@ -195,7 +199,7 @@ public final class LabelVerifier implements BuiltInVerifier {
   private static List<String> lines(String text) {
     return text.lines()
         .filter(line -> line.codePoints().anyMatch(Character::isLetterOrDigit))
-        .map(line -> line.substring(0, Math.min(line.length(), AnswerExtraction.LONGEST_ANSWER)))
+        .map(line -> line.substring(0, Math.min(line.length(), AnswerExtraction.MAX_ANSWER_LENGTH)))
         .toList();
   }
 
@@ -210,7 +214,7 @@ public final class LabelVerifier implements BuiltInVerifier {
   /** The right label is empty if the answer is unusable. */
   private static LabelSet labels(String answer) {
     if (!answer.startsWith("{")) {
-      return LabelSet.word(answer.length() > AnswerExtraction.LONGEST_ANSWER ? "" : answer);
+      return LabelSet.word(answer.length() > AnswerExtraction.MAX_ANSWER_LENGTH ? "" : answer);
     }
     try {
       JsonNode json = Json.parse(answer);

@@ -9,7 +9,9 @@ import java.util.Optional;
 import java.util.function.BooleanSupplier;
 import whetstone.internal.verify.math.MathNode.Kind;
 
-/** When a given answer means what the wanted one does. The relation is not symmetric. */
+/**
+ * Decides whether a given answer means the same as the wanted one. The relation is not symmetric.
+ */
 final class AnswerEquivalence {
   private static final MathNode HUNDRED = MathNode.number(100);
 
@@ -20,14 +22,15 @@ final class AnswerEquivalence {
   boolean holds(MathNode wanted, MathNode given) {
     try {
       return same(wanted, given);
-    } catch (WorkBudget.Spent e) {
+    } catch (WorkBudget.ExhaustedException e) {
       return false;
     }
   }
 
   private boolean same(MathNode wanted, MathNode given) {
     budget.spend(1 + (wanted.size() + given.size()) / 4);
-    return wanted.equals(given) || attempt(() -> sameSettled(settled(wanted), settled(given)));
+    return wanted.equals(given)
+        || attempt(() -> sameCollapsed(collapseChain(wanted), collapseChain(given)));
   }
 
   private boolean attempt(BooleanSupplier reading) {
@@ -40,7 +43,7 @@ final class AnswerEquivalence {
   }
 
   /** Cuts a chain such as x = 2/4 = 0.5 down to one value, if its steps are true. */
-  private MathNode settled(MathNode node) {
+  private MathNode collapseChain(MathNode node) {
     if (!node.is(Kind.RELATION) || !node.text().replace("=", "").isEmpty()) {
       return node;
     }
@@ -49,7 +52,7 @@ final class AnswerEquivalence {
     if (values.size() == 1 || !values.stream().allMatch(MathNode::isConstant)) {
       return node;
     }
-    MathNode value = isUndone(node.last()) ? values.get(0) : node.last();
+    MathNode value = isUnevaluated(node.last()) ? values.get(0) : node.last();
     for (MathNode step : values) {
       NoValueException.unless(
           same(step, value) && (!step.is(Kind.QUANTITY) || Units.isKnown(step.text())));
@@ -57,14 +60,14 @@ final class AnswerEquivalence {
     return named ? MathNode.of(Kind.RELATION, "=", node.first(), value) : value;
   }
 
-  private boolean sameSettled(MathNode wanted, MathNode given) {
+  private boolean sameCollapsed(MathNode wanted, MathNode given) {
     if (given.is(Kind.ROUNDED)) {
-      return isHonest(given) && (same(wanted, given.first()) || same(wanted, given.last()));
+      return isValidRounding(given) && (same(wanted, given.first()) || same(wanted, given.last()));
     }
     if (wanted.is(Kind.ROUNDED)) {
       return same(wanted.first(), given) || same(wanted.last(), given);
     }
-    if ((IntervalEquivalence.isMeant(wanted) || IntervalEquivalence.isMeant(given))
+    if ((IntervalEquivalence.isRegion(wanted) || IntervalEquivalence.isRegion(given))
         && attempt(() -> new IntervalEquivalence(budget).same(wanted, given))) {
       return true;
     }
@@ -97,7 +100,10 @@ final class AnswerEquivalence {
     return sameScalar(fraction(wanted, given), fraction(given, wanted));
   }
 
-  /** Whether the list has items such as "x = 1", whose names the relation's must be held to. */
+  /**
+   * Returns whether the list has items such as "x = 1", so that variable names must be compared
+   * too.
+   */
   private static boolean listsAlike(MathNode list, MathNode relation) {
     return list.is(Kind.LIST)
         && list.has(AnswerEquivalence::isSolved)
@@ -105,7 +111,7 @@ final class AnswerEquivalence {
   }
 
   /** Whether the right of "≈" is a rounding of the left, and no second guess. */
-  private boolean isHonest(MathNode rounded) {
+  private boolean isValidRounding(MathNode rounded) {
     MathNode exact = withoutUnit(rounded.first());
     MathNode decimal = withoutUnit(rounded.last());
     if (isPercent(rounded.last()) && !isPercent(rounded.first())) {
@@ -118,7 +124,7 @@ final class AnswerEquivalence {
     if (ExpressionEquivalence.infinity(wanted) != 0) {
       return ExpressionEquivalence.infinity(wanted) == ExpressionEquivalence.infinity(given);
     }
-    if (wanted.isPlain() && isUndone(given)) {
+    if (wanted.isPlain() && isUnevaluated(given)) {
       return false;
     }
     // Terms in another order need no values, which may be out of range.
@@ -132,8 +138,10 @@ final class AnswerEquivalence {
         : scalars.same(wanted, given);
   }
 
-  /** A model asked for 398+4 must not be paid for saying 398+4. */
-  private static boolean isUndone(MathNode value) {
+  /**
+   * Returns whether arithmetic is left to do: a model asked for 398+4 must not score with 398+4.
+   */
+  private static boolean isUnevaluated(MathNode value) {
     return value.has(
         node ->
             (node.is(Kind.SUM) || node.is(Kind.PRODUCT))

@@ -12,7 +12,7 @@ import whetstone.internal.verify.math.MathToken.Category;
 
 /** Parses what is built from expressions: quantities, relations, lists, intervals and matrices. */
 final class AnswerParser extends ExpressionParser {
-  private static final int MOST_FREE_SIGNS = 3;
+  private static final int MAX_FREE_SIGNS = 3;
   private static final Set<String> ADVERBS = LatexVocabulary.set("approximately about exactly ≈ =");
   private static final Set<String> MATRICES =
       LatexVocabulary.set("pmatrix bmatrix matrix smallmatrix array");
@@ -60,7 +60,7 @@ final class AnswerParser extends ExpressionParser {
     if (signs == 0) {
       return List.of(item);
     }
-    NoValueException.unless(signs <= MOST_FREE_SIGNS);
+    NoValueException.unless(signs <= MAX_FREE_SIGNS);
     int all = (1 << signs) - 1;
     int step = item.has(node -> node.is(Kind.EITHER_SIGN, "∓")) ? all : 1;
     List<MathNode> items = new ArrayList<>();
@@ -95,7 +95,7 @@ final class AnswerParser extends ExpressionParser {
   }
 
   private MathNode relation() {
-    List<MathNode> sides = new ArrayList<>(List.of(caption().orElseGet(this::union)));
+    List<MathNode> sides = new ArrayList<>(List.of(variableName().orElseGet(this::union)));
     StringBuilder relations = new StringBuilder();
     while (tokens.atAny("=≠<>≤≥∈≈")) {
       String relation = tokens.next().text();
@@ -113,7 +113,7 @@ final class AnswerParser extends ExpressionParser {
   }
 
   /** The words of "Total area = 5", as the name of a variable. */
-  private Optional<MathNode> caption() {
+  private Optional<MathNode> variableName() {
     List<String> words = new ArrayList<>();
     while (tokens.peek(words.size()).is(Category.WORD)) {
       words.add(tokens.peek(words.size()).text().toLowerCase(Locale.ROOT));
@@ -121,7 +121,7 @@ final class AnswerParser extends ExpressionParser {
     if (words.isEmpty() || !tokens.peek(words.size()).text().equals("=")) {
       return Optional.empty();
     }
-    NoValueException.unless(Units.areHarmless(words));
+    NoValueException.unless(Units.couldBeUnit(words));
     words.forEach(word -> tokens.next());
     return Optional.of(MathNode.of(Kind.VARIABLE, String.join(" ", words)));
   }
@@ -153,7 +153,7 @@ final class AnswerParser extends ExpressionParser {
     List<String> words = new ArrayList<>(inner);
     inner.clear();
     unit(words);
-    NoValueException.unless(Units.areHarmless(words));
+    NoValueException.unless(Units.couldBeUnit(words));
     return words.isEmpty() ? value : MathNode.of(Kind.QUANTITY, String.join(" ", words), value);
   }
 
@@ -194,7 +194,7 @@ final class AnswerParser extends ExpressionParser {
         || tokens.takeAll("all", "real", "numbers")
         || tokens.takeAll("All", "real", "numbers")) {
       return MathNode.of(
-          Kind.TUPLE, "()", IntervalEquivalence.BELOW_ALL, IntervalEquivalence.ABOVE_ALL);
+          Kind.TUPLE, "()", IntervalEquivalence.MINUS_INFINITY, IntervalEquivalence.INFINITY);
     }
     if (tokens.take("\\begin")) {
       return matrix();

@@ -3,10 +3,10 @@ package whetstone.internal.verify.math;
 import com.google.common.math.BigIntegerMath;
 import java.math.BigInteger;
 
-/** Operations that stay exact while they can, and pay for their work before they do it. */
+/** Computes exactly where it can, and charges each operation to the work budget beforehand. */
 final class Arithmetic {
   /** About 19,700 digits, which holds 5,000!. */
-  private static final int MOST_BITS = 1 << 16;
+  private static final int MAX_BITS = 1 << 16;
 
   private static final int INEXACT_STEPS = 5;
   private static final int SERIES_STEPS = 100;
@@ -19,12 +19,12 @@ final class Arithmetic {
 
   NumericValue plus(NumericValue left, NumericValue right) {
     if (left instanceof Rational first && right instanceof Rational second) {
-      payToCross(first, second);
+      chargeCrossMultiply(first, second);
       return limited(first.plus(second));
     }
     ComplexBall first = ball(left);
     ComplexBall second = ball(right);
-    NoValueException.unless(!first.swallows(second) && !second.swallows(first));
+    NoValueException.unless(!first.absorbs(second) && !second.absorbs(first));
     return first.plus(second);
   }
 
@@ -34,7 +34,10 @@ final class Arithmetic {
 
   NumericValue times(NumericValue left, NumericValue right) {
     if (left instanceof Rational first && right instanceof Rational second) {
-      budget.spend(steps(first.top(), second.top()) + steps(first.bottom(), second.bottom()) - 1);
+      budget.spend(
+          steps(first.numerator(), second.numerator())
+              + steps(first.denominator(), second.denominator())
+              - 1);
       return limited(first.times(second));
     }
     return ball(left).times(ball(right));
@@ -46,7 +49,7 @@ final class Arithmetic {
 
   boolean same(NumericValue left, NumericValue right) {
     if (left instanceof Rational first && right instanceof Rational second) {
-      payToCross(first, second);
+      chargeCrossMultiply(first, second);
       return first.plus(second.negate()).sign() == 0;
     }
     return ball(left).isSame(ball(right));
@@ -62,17 +65,17 @@ final class Arithmetic {
     if (exponent instanceof Rational given && given.bits() < 256) {
       budget.spend(given.bits() / 8);
       Rational exact = given.reduced();
-      if (exact.bottom().equals(BigInteger.ONE)) {
-        return wholePower(base, exact.top());
+      if (exact.denominator().equals(BigInteger.ONE)) {
+        return wholePower(base, exact.numerator());
       }
-      if (exact.bottom().equals(BigInteger.TWO)) {
+      if (exact.denominator().equals(BigInteger.TWO)) {
         ComplexBall square = ball(base);
         budget.spend(square.isReal() ? 3 * INEXACT_STEPS : 2 * SERIES_STEPS);
-        return wholePower(square.sqrt(), exact.top());
+        return wholePower(square.sqrt(), exact.numerator());
       }
-      if (exact.bottom().testBit(0) && isNegative(base)) {
+      if (exact.denominator().testBit(0) && isNegative(base)) {
         ComplexBall positive = exp(times(exponent, log(base.negate())));
-        return exact.top().testBit(0) ? positive.negate() : positive;
+        return exact.numerator().testBit(0) ? positive.negate() : positive;
       }
     }
     return exp(times(exponent, log(base)));
@@ -96,7 +99,7 @@ final class Arithmetic {
 
   ComplexBall exp(NumericValue value) {
     ComplexBall exponent = ball(value);
-    NoValueException.unless(!ComplexBall.ONE.swallows(exponent) && exponent.halvings() < 24);
+    NoValueException.unless(!ComplexBall.ONE.absorbs(exponent) && exponent.halvings() < 24);
     budget.spend(SERIES_STEPS + exponent.halvings() * INEXACT_STEPS);
     return exponent.exp();
   }
@@ -117,7 +120,7 @@ final class Arithmetic {
 
   Rational floor(NumericValue value) {
     if (value instanceof Rational exact) {
-      budget.spend(4 * steps(exact.top(), exact.bottom()));
+      budget.spend(4 * steps(exact.numerator(), exact.denominator()));
       return exact.floor();
     }
     return ball(value).floor();
@@ -144,7 +147,7 @@ final class Arithmetic {
   private int natural(NumericValue value) {
     Rational whole = floor(value);
     NoValueException.unless(same(whole, value) && whole.sign() >= 0 && whole.bits() < 31);
-    return whole.top().intValue();
+    return whole.numerator().intValue();
   }
 
   static boolean isNegative(NumericValue value) {
@@ -155,21 +158,21 @@ final class Arithmetic {
     budget.spend(
         INEXACT_STEPS
             + (value instanceof Rational exact
-                ? exact.bits() / 16 + steps(exact.top(), exact.top()) - 1
+                ? exact.bits() / 16 + steps(exact.numerator(), exact.numerator()) - 1
                 : 0));
     return value.ball();
   }
 
-  private void payToCross(Rational first, Rational second) {
+  private void chargeCrossMultiply(Rational first, Rational second) {
     budget.spend(
-        steps(first.top(), second.bottom())
-            + steps(first.bottom(), second.top())
-            + steps(first.bottom(), second.bottom())
+        steps(first.numerator(), second.denominator())
+            + steps(first.denominator(), second.numerator())
+            + steps(first.denominator(), second.denominator())
             - 2);
   }
 
   private static Rational limited(Rational value) {
-    NoValueException.unless(value.bits() <= MOST_BITS);
+    NoValueException.unless(value.bits() <= MAX_BITS);
     return value;
   }
 

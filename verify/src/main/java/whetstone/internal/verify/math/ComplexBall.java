@@ -67,13 +67,15 @@ final class ComplexBall implements NumericValue {
     return new ComplexBall(real, BigDecimal.ZERO, NONE);
   }
 
-  /** Division to a scale, as that to a precision strips an exact result's zeros one by one. */
-  static BigDecimal quotient(BigDecimal top, BigDecimal bottom) {
-    if (top.signum() == 0 || bottom.compareTo(BigDecimal.ONE) == 0) {
-      return top.round(DIGITS);
+  /** Divides to a scale, since dividing to a precision slowly strips an exact result's zeros. */
+  static BigDecimal quotient(BigDecimal numerator, BigDecimal denominator) {
+    if (numerator.signum() == 0 || denominator.compareTo(BigDecimal.ONE) == 0) {
+      return numerator.round(DIGITS);
     }
-    int wholeDigits = top.precision() - top.scale() - bottom.precision() + bottom.scale();
-    return top.divide(bottom, DIGITS.getPrecision() - wholeDigits, RoundingMode.HALF_EVEN);
+    int wholeDigits =
+        numerator.precision() - numerator.scale() - denominator.precision() + denominator.scale();
+    return numerator.divide(
+        denominator, DIGITS.getPrecision() - wholeDigits, RoundingMode.HALF_EVEN);
   }
 
   ComplexBall plus(ComplexBall other) {
@@ -91,7 +93,7 @@ final class ComplexBall implements NumericValue {
   }
 
   ComplexBall inverse() {
-    NoValueException.unless(size != NONE && isSharp());
+    NoValueException.unless(size != NONE && isPrecise());
     BigDecimal norm = real.multiply(real).add(imaginary.multiply(imaginary), DIGITS);
     return new ComplexBall(
         quotient(real, norm), quotient(imaginary.negate(), norm), error - 2 * size + 0.1);
@@ -138,7 +140,7 @@ final class ComplexBall implements NumericValue {
 
   /** The principal value: a guess in doubles, and the series of log(1 + w) for what it missed. */
   ComplexBall log() {
-    NoValueException.unless(size != NONE && isSharp());
+    NoValueException.unless(size != NONE && isPrecise());
     int shift = (int) -size;
     double angle =
         Math.atan2(
@@ -195,18 +197,18 @@ final class ComplexBall implements NumericValue {
   }
 
   boolean isSame(ComplexBall other) {
-    return isSharp()
-        && other.isSharp()
+    return isPrecise()
+        && other.isPrecise()
         && (size == NONE) == (other.size == NONE)
         && plus(other.negate()).size == NONE;
   }
 
   /** Whether adding {@code term} would leave no trace, as 10^-99 leaves none on π. */
-  boolean swallows(ComplexBall term) {
+  boolean absorbs(ComplexBall term) {
     return term.size != NONE && term.size < error + 5;
   }
 
-  private boolean isSharp() {
+  private boolean isPrecise() {
     return error < (size == NONE ? 0 : size) - TRUSTED_DIGITS;
   }
 

@@ -13,13 +13,13 @@ import whetstone.internal.verify.math.MathNode.Kind;
 /** Compares expressions by their values at seeded points. */
 final class ExpressionEquivalence {
   /** How far from zero each point may lie. Small and large ones tell |x - 50| from 50 - x. */
-  private static final int[] REACH = {1, 4, 20, 1000, 1, 1000, 4, 4, 20};
+  private static final int[] MAGNITUDE_LIMITS = {1, 4, 20, 1000, 1, 1000, 4, 4, 20};
 
   /** The points before this have only positive values. */
   private static final int FIRST_SIGNED = 4;
 
   private static final int DENOMINATOR = 1009;
-  private static final int LEAST_POINTS = 3;
+  private static final int MIN_POINTS = 3;
 
   private final WorkBudget budget;
   private final Arithmetic arithmetic;
@@ -30,20 +30,20 @@ final class ExpressionEquivalence {
     this.arithmetic = new Arithmetic(budget);
   }
 
-  private record Pair(NumericValue left, NumericValue right) {}
+  private record ValuePair(NumericValue left, NumericValue right) {}
 
   boolean same(MathNode left, MathNode right) {
     if (left.isConstant() && right.isConstant()) {
       return arithmetic.same(constant(left), constant(right));
     }
-    List<Pair> pairs = sample(left, right);
+    List<ValuePair> pairs = sample(left, right);
     return pairs.stream().allMatch(pair -> arithmetic.same(pair.left(), pair.right()));
   }
 
   /** Whether one is the other times a constant, which must be positive unless {@code anySign}. */
   boolean proportional(MathNode left, MathNode right, boolean anySign) {
     List<NumericValue> ratios = new ArrayList<>();
-    for (Pair pair : sample(left, right)) {
+    for (ValuePair pair : sample(left, right)) {
       boolean zero = arithmetic.same(pair.left(), Rational.ZERO);
       if (zero != arithmetic.same(pair.right(), Rational.ZERO)) {
         return false;
@@ -52,7 +52,7 @@ final class ExpressionEquivalence {
         ratios.add(arithmetic.over(pair.left(), pair.right()));
       }
     }
-    return ratios.size() >= LEAST_POINTS
+    return ratios.size() >= MIN_POINTS
         && ratios.stream().allMatch(ratio -> arithmetic.same(ratio, ratios.get(0)))
         && (anySign || ratios.get(0).sign() > 0);
   }
@@ -99,7 +99,7 @@ final class ExpressionEquivalence {
   }
 
   /** Both values, at each point where both are defined. */
-  private List<Pair> sample(MathNode left, MathNode right) {
+  private List<ValuePair> sample(MathNode left, MathNode right) {
     budget.spend(left.size() + right.size());
     Set<String> names = left.variables();
     names.addAll(right.variables());
@@ -107,28 +107,28 @@ final class ExpressionEquivalence {
         left.has(ExpressionEquivalence::counts) || right.has(ExpressionEquivalence::counts);
     boolean signMatters =
         left.has(ExpressionEquivalence::isAbsolute) || right.has(ExpressionEquivalence::isAbsolute);
-    List<Pair> pairs = new ArrayList<>();
+    List<ValuePair> pairs = new ArrayList<>();
     // With no branch or corner in either, agreement anywhere is agreement everywhere.
     int enough =
         whole
                 || left.has(ExpressionEquivalence::isPiecewise)
                 || right.has(ExpressionEquivalence::isPiecewise)
-            ? REACH.length
-            : LEAST_POINTS;
-    for (int index = 0; index < REACH.length && pairs.size() < enough; index++) {
+            ? MAGNITUDE_LIMITS.length
+            : MIN_POINTS;
+    for (int index = 0; index < MAGNITUDE_LIMITS.length && pairs.size() < enough; index++) {
       ExpressionEvaluator evaluator =
           new ExpressionEvaluator(budget, point(names, index, whole), constants);
       try {
-        Pair pair = new Pair(evaluator.of(left), evaluator.of(right));
+        ValuePair pair = new ValuePair(evaluator.of(left), evaluator.of(right));
         // √x √y is √(xy) to anyone who writes it, though not for negative x and y.
-        if (index < FIRST_SIGNED || signMatters || !evaluator.leftTheReals()) {
+        if (index < FIRST_SIGNED || signMatters || !evaluator.becameComplex()) {
           pairs.add(pair);
         }
       } catch (NoValueException undefined) {
         budget.spend(10);
       }
     }
-    NoValueException.unless(pairs.size() >= LEAST_POINTS);
+    NoValueException.unless(pairs.size() >= MIN_POINTS);
     return pairs;
   }
 
@@ -144,7 +144,7 @@ final class ExpressionEquivalence {
     return root
         || (node.is(Kind.FUNCTION)
             && !node.isConstant()
-            && !ExpressionEvaluator.OF_ANGLES.contains(node.text()));
+            && !ExpressionEvaluator.TRIGONOMETRIC.contains(node.text()));
   }
 
   private static boolean isAbsolute(MathNode node) {
@@ -164,11 +164,13 @@ final class ExpressionEquivalence {
             case 4 -> random.nextBoolean();
             default -> false;
           };
-      int most = REACH[index] * DENOMINATOR;
-      int top = random.nextInt(most / 4, most);
+      int most = MAGNITUDE_LIMITS[index] * DENOMINATOR;
+      int numerator = random.nextInt(most / 4, most);
       point.put(
           name,
-          whole ? Rational.of(2 + top % 40, 1) : Rational.of(negative ? -top : top, DENOMINATOR));
+          whole
+              ? Rational.of(2 + numerator % 40, 1)
+              : Rational.of(negative ? -numerator : numerator, DENOMINATOR));
     }
     return point;
   }

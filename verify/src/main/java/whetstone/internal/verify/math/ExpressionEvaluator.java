@@ -5,15 +5,15 @@ import java.util.IdentityHashMap;
 import java.util.Map;
 import java.util.Set;
 
-/** The values of expressions at one point. */
+/** Evaluates expressions for one assignment of values to their variables. */
 final class ExpressionEvaluator {
-  static final Set<String> OF_ANGLES = Set.of("sin", "cos", "tan", "cot", "sec", "csc");
+  static final Set<String> TRIGONOMETRIC = Set.of("sin", "cos", "tan", "cot", "sec", "csc");
 
   private final WorkBudget budget;
   private final Arithmetic arithmetic;
   private final Map<String, Rational> point;
   private final IdentityHashMap<MathNode, NumericValue> constants;
-  private boolean leftTheReals;
+  private boolean becameComplex;
 
   /** The values in {@code constants} are the same at every point, and are worked out once. */
   ExpressionEvaluator(
@@ -27,8 +27,8 @@ final class ExpressionEvaluator {
   }
 
   /** Whether a root or a logarithm has been taken of a negative number. */
-  boolean leftTheReals() {
-    return leftTheReals;
+  boolean becameComplex() {
+    return becameComplex;
   }
 
   NumericValue of(MathNode node) {
@@ -91,7 +91,7 @@ final class ExpressionEvaluator {
 
   private NumericValue power(NumericValue base, NumericValue exponent) {
     NumericValue result = arithmetic.power(base, exponent);
-    leftTheReals |=
+    becameComplex |=
         Arithmetic.isNegative(base) && result instanceof ComplexBall ball && !ball.isReal();
     return result;
   }
@@ -104,7 +104,7 @@ final class ExpressionEvaluator {
       case "ceil" -> arithmetic.floor(x.negate()).negate();
       case "exp" -> arithmetic.exp(x);
       case "ln" -> {
-        leftTheReals |= Arithmetic.isNegative(x);
+        becameComplex |= Arithmetic.isNegative(x);
         yield arithmetic.log(x);
       }
       case "sinh", "cosh", "tanh" -> hyperbolic(name.substring(0, 3), x, ComplexBall.ONE);
@@ -146,7 +146,7 @@ final class ExpressionEvaluator {
     };
   }
 
-  /** Any function with no symmetry will do for f, so long as f(2) + f(3) is not f(5). */
+  /** Evaluates an unknown function f as an arbitrary non-linear one, so f(2) + f(3) is not f(5). */
   private NumericValue unknownFunction(String name, NumericValue x) {
     NumericValue shifted = arithmetic.plus(x, Rational.of(name.hashCode(), 7919));
     return arithmetic.plus(arithmetic.times(x, shifted), arithmetic.over(Rational.ONE, shifted));

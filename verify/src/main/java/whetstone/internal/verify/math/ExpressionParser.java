@@ -10,14 +10,14 @@ import whetstone.internal.verify.math.MathToken.Category;
 
 /** Parses arithmetic by recursive descent. It never backtracks, so its work is linear. */
 abstract class ExpressionParser {
-  private static final int DEEPEST = 40;
+  private static final int MAX_DEPTH = 40;
   private static final Set<String> OPENERS =
       LatexVocabulary.set("( [ { ⌊ ⌈ √ \\frac \\binom \\begin ∞");
   private static final Set<String> CURRENCIES = LatexVocabulary.set("\\$ € £ ¥ ₹");
 
   final TokenStream tokens;
 
-  /** The signs of units that were met inside the present value, as in -$5 or 180°/7. */
+  /** The unit symbols found inside the current value, as in -$5 or 180°/7. */
   final List<String> signs = new ArrayList<>();
 
   private int depth;
@@ -28,7 +28,7 @@ abstract class ExpressionParser {
     this.tokens = new TokenStream(tokens);
   }
 
-  /** Whatever starts with a bracket, or is otherwise more than a number. */
+  /** Parses what is not plain arithmetic: brackets, sets and matrices. */
   abstract MathNode structure();
 
   MathNode sum() {
@@ -107,7 +107,7 @@ abstract class ExpressionParser {
   }
 
   private MathNode power() {
-    NoValueException.unless(++depth <= DEEPEST);
+    NoValueException.unless(++depth <= MAX_DEPTH);
     MathNode value = primary();
     if (tokens.take("!")) {
       value = MathNode.of(Kind.FUNCTION, "!", value);
@@ -188,7 +188,7 @@ abstract class ExpressionParser {
   }
 
   private MathNode inner() {
-    NoValueException.unless(++depth <= DEEPEST);
+    NoValueException.unless(++depth <= MAX_DEPTH);
     MathNode inner = tokens.take("{") ? until("}") : primary();
     depth--;
     return inner;
@@ -216,22 +216,24 @@ abstract class ExpressionParser {
       signs.add("_" + whole(tokens.at("{") ? argument() : MathNode.number(tokens.next().text())));
     } else if (number.isWhole() && tokens.atWholeFraction()) {
       boolean command = tokens.take("\\frac");
-      String top = whole(command ? argument() : MathNode.number(tokens.next().text()));
+      String numerator = whole(command ? argument() : MathNode.number(tokens.next().text()));
       NoValueException.unless(command || tokens.take("/"));
-      BigInteger bottom =
+      BigInteger denominator =
           new BigInteger(whole(command ? argument() : MathNode.number(tokens.next().text())));
       return MathNode.of(
           Kind.QUOTIENT,
-          MathNode.number(new BigInteger(number.text()).multiply(bottom).add(new BigInteger(top))),
-          MathNode.number(bottom));
+          MathNode.number(
+              new BigInteger(number.text()).multiply(denominator).add(new BigInteger(numerator))),
+          MathNode.number(denominator));
     }
     return MathNode.number(number.text());
   }
 
   private static MathNode repeating(BigDecimal head, String period) {
     BigDecimal nines = new BigDecimal("9".repeat(period.length()));
-    BigDecimal top = head.multiply(nines).add(new BigDecimal(period).movePointLeft(head.scale()));
-    return MathNode.of(Kind.QUOTIENT, MathNode.number(top), MathNode.number(nines));
+    BigDecimal numerator =
+        head.multiply(nines).add(new BigDecimal(period).movePointLeft(head.scale()));
+    return MathNode.of(Kind.QUOTIENT, MathNode.number(numerator), MathNode.number(nines));
   }
 
   private static String whole(MathNode node) {
@@ -263,7 +265,7 @@ abstract class ExpressionParser {
   }
 
   private MathNode function(String name) {
-    boolean circular = ExpressionEvaluator.OF_ANGLES.contains(name);
+    boolean circular = ExpressionEvaluator.TRIGONOMETRIC.contains(name);
     MathNode base = MathNode.number(10);
     if (name.equals("log") && tokens.take("_")) {
       base = tokens.take("10") ? MathNode.number(10) : argument();

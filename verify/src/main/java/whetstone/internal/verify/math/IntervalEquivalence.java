@@ -8,16 +8,19 @@ import whetstone.internal.verify.math.MathNode.Kind;
 
 /** Compares sets of real numbers, whether written as intervals or as solved inequalities. */
 final class IntervalEquivalence {
-  static final MathNode ABOVE_ALL = MathNode.of(Kind.CONSTANT, "∞");
-  static final MathNode BELOW_ALL = MathNode.of(Kind.NEGATIVE, ABOVE_ALL);
+  static final MathNode INFINITY = MathNode.of(Kind.CONSTANT, "∞");
+  static final MathNode MINUS_INFINITY = MathNode.of(Kind.NEGATIVE, INFINITY);
 
-  /** A place just before a number or just after it, so that open and closed ends sort alike. */
-  private record Cut(MathNode at, boolean after) {}
+  /**
+   * An end point just before or after a number, so that open and closed ends can be sorted
+   * together.
+   */
+  private record Endpoint(MathNode at, boolean after) {}
 
-  private record Span(Cut from, Cut to) {}
+  private record Interval(Endpoint from, Endpoint to) {}
 
-  private static final Cut START = new Cut(BELOW_ALL, true);
-  private static final Cut END = new Cut(ABOVE_ALL, false);
+  private static final Endpoint START = new Endpoint(MINUS_INFINITY, true);
+  private static final Endpoint END = new Endpoint(INFINITY, false);
 
   private final WorkBudget budget;
   private final ExpressionEquivalence scalars;
@@ -31,7 +34,7 @@ final class IntervalEquivalence {
   }
 
   /** Whether the node can only be meant as a region, which (1, 2) need not be. */
-  static boolean isMeant(MathNode node) {
+  static boolean isRegion(MathNode node) {
     return node.has(
         part ->
             part.is(Kind.UNION)
@@ -41,8 +44,8 @@ final class IntervalEquivalence {
 
   /** Throws {@link NoValueException} unless both are regions with constant ends. */
   boolean same(MathNode left, MathNode right) {
-    List<Span> first = merged(spans(left));
-    List<Span> second = merged(spans(right));
+    List<Interval> first = merged(intervals(left));
+    List<Interval> second = merged(intervals(right));
     NoValueException.unless(subjects.size() <= 1);
     boolean same = first.size() == second.size();
     for (int index = 0; same && index < first.size(); index++) {
@@ -53,40 +56,40 @@ final class IntervalEquivalence {
     return same;
   }
 
-  private List<Span> spans(MathNode node) {
+  private List<Interval> intervals(MathNode node) {
     return switch (node.kind()) {
       case TUPLE -> {
         NoValueException.unless(node.parts().size() == 2 && node.text().length() == 2);
-        Span span =
-            new Span(
-                cut(node.first(), node.text().startsWith("(")),
-                cut(node.last(), node.text().endsWith("]")));
-        NoValueException.unless(compare(span.from(), span.to()) < 0);
-        yield List.of(span);
+        Interval interval =
+            new Interval(
+                endpoint(node.first(), node.text().startsWith("(")),
+                endpoint(node.last(), node.text().endsWith("]")));
+        NoValueException.unless(compare(interval.from(), interval.to()) < 0);
+        yield List.of(interval);
       }
       case UNION, LIST -> joined(node);
-      case DIFFERENCE -> common(spans(node.first()), complement(spans(node.last())));
+      case DIFFERENCE -> common(intervals(node.first()), complement(intervals(node.last())));
       case RELATION -> solved(node);
-      default -> List.of(new Span(cut(node, false), cut(node, true)));
+      default -> List.of(new Interval(endpoint(node, false), endpoint(node, true)));
     };
   }
 
   /** "x > 1, x < 3" means both. "x < 1, x > 3" cannot, so it means either. */
-  private List<Span> joined(MathNode node) {
+  private List<Interval> joined(MathNode node) {
     boolean conditions = node.is(Kind.LIST, "") && !node.parts().isEmpty();
-    List<Span> either = new ArrayList<>();
-    List<Span> both = List.of(new Span(START, END));
+    List<Interval> either = new ArrayList<>();
+    List<Interval> both = List.of(new Interval(START, END));
     for (MathNode part : node.parts()) {
-      List<Span> spans = spans(part);
-      either.addAll(spans);
+      List<Interval> intervals = intervals(part);
+      either.addAll(intervals);
       conditions &= part.is(Kind.RELATION);
-      both = conditions ? common(both, spans) : List.of();
+      both = conditions ? common(both, intervals) : List.of();
     }
     return conditions && !both.isEmpty() ? both : either;
   }
 
-  private List<Span> solved(MathNode relation) {
-    List<Span> spans = List.of(new Span(START, END));
+  private List<Interval> solved(MathNode relation) {
+    List<Interval> intervals = List.of(new Interval(START, END));
     for (int index = 0; index < relation.text().length(); index++) {
       MathNode left = relation.parts().get(index);
       MathNode right = relation.parts().get(index + 1);
@@ -95,64 +98,64 @@ final class IntervalEquivalence {
       MathNode bound = left.isName() ? right : left;
       char sign = relation.text().charAt(index);
       boolean strict = sign == '<' || sign == '>';
-      List<Span> allowed;
+      List<Interval> allowed;
       if (sign == '=' || sign == '≠') {
-        allowed = sign == '=' ? spans(bound) : complement(spans(bound));
+        allowed = sign == '=' ? intervals(bound) : complement(intervals(bound));
       } else if ((sign == '<' || sign == '≤') == left.isName()) {
-        allowed = List.of(new Span(START, cut(bound, !strict)));
+        allowed = List.of(new Interval(START, endpoint(bound, !strict)));
       } else {
-        allowed = List.of(new Span(cut(bound, strict), END));
+        allowed = List.of(new Interval(endpoint(bound, strict), END));
       }
-      spans = common(spans, allowed);
+      intervals = common(intervals, allowed);
     }
     // A contradiction such as 3 < x < 1 is a mistake, and no way to write the empty set.
-    NoValueException.unless(!spans.isEmpty());
-    return spans;
+    NoValueException.unless(!intervals.isEmpty());
+    return intervals;
   }
 
-  private static Cut cut(MathNode at, boolean after) {
+  private static Endpoint endpoint(MathNode at, boolean after) {
     MathNode value = at.is(Kind.QUANTITY, "°") ? at.first() : at;
     NoValueException.unless(value.isConstant());
     int infinity = ExpressionEquivalence.infinity(value);
-    return infinity == 0 ? new Cut(value, after) : infinity < 0 ? START : END;
+    return infinity == 0 ? new Endpoint(value, after) : infinity < 0 ? START : END;
   }
 
-  private List<Span> common(List<Span> left, List<Span> right) {
-    List<Span> outside = new ArrayList<>(complement(left));
+  private List<Interval> common(List<Interval> left, List<Interval> right) {
+    List<Interval> outside = new ArrayList<>(complement(left));
     outside.addAll(complement(right));
     return complement(outside);
   }
 
-  private List<Span> complement(List<Span> spans) {
-    List<Span> gaps = new ArrayList<>();
-    Cut from = START;
-    for (Span span : merged(spans)) {
-      gaps.add(new Span(from, span.from()));
-      from = span.to();
+  private List<Interval> complement(List<Interval> intervals) {
+    List<Interval> gaps = new ArrayList<>();
+    Endpoint from = START;
+    for (Interval interval : merged(intervals)) {
+      gaps.add(new Interval(from, interval.from()));
+      from = interval.to();
     }
-    gaps.add(new Span(from, END));
+    gaps.add(new Interval(from, END));
     gaps.removeIf(gap -> compare(gap.from(), gap.to()) >= 0);
     return gaps;
   }
 
-  private List<Span> merged(List<Span> spans) {
+  private List<Interval> merged(List<Interval> intervals) {
     // A longer sort would throw if ends that are too close to tell apart made the order unsound.
-    NoValueException.unless(spans.size() < 32);
-    List<Span> sorted = new ArrayList<>(spans);
+    NoValueException.unless(intervals.size() < 32);
+    List<Interval> sorted = new ArrayList<>(intervals);
     sorted.sort((left, right) -> compare(left.from(), right.from()));
-    List<Span> merged = new ArrayList<>();
-    for (Span span : sorted) {
+    List<Interval> merged = new ArrayList<>();
+    for (Interval interval : sorted) {
       int last = merged.size() - 1;
-      if (last < 0 || compare(merged.get(last).to(), span.from()) < 0) {
-        merged.add(span);
-      } else if (compare(merged.get(last).to(), span.to()) < 0) {
-        merged.set(last, new Span(merged.get(last).from(), span.to()));
+      if (last < 0 || compare(merged.get(last).to(), interval.from()) < 0) {
+        merged.add(interval);
+      } else if (compare(merged.get(last).to(), interval.to()) < 0) {
+        merged.set(last, new Interval(merged.get(last).from(), interval.to()));
       }
     }
     return merged;
   }
 
-  private int compare(Cut left, Cut right) {
+  private int compare(Endpoint left, Endpoint right) {
     budget.spend(1);
     int order = scalars.compare(left.at(), right.at());
     return order != 0 ? order : Boolean.compare(left.after(), right.after());

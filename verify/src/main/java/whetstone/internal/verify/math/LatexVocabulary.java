@@ -6,7 +6,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
-/** The names and symbols that the lexer knows. */
+/** Lists the LaTeX commands, symbols and words that the lexer knows. */
 final class LatexVocabulary {
   static final Splitter WORDS = Splitter.on(' ').omitEmptyStrings();
 

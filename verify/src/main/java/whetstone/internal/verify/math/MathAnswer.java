@@ -10,7 +10,7 @@ import java.util.regex.Pattern;
 import whetstone.internal.verify.math.MathNode.Kind;
 import whetstone.internal.verify.math.MathToken.Category;
 
-/** A written answer. The caller limits its length. */
+/** A written mathematical answer that can be compared with others. The caller limits its length. */
 public final class MathAnswer {
   /** "(B)", "B) 12", "Option B" and the like, in normal text. */
   private static final Pattern CHOICE =

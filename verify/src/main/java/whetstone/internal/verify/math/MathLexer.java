@@ -32,8 +32,8 @@ final class MathLexer {
       Pattern.compile("(?<!\\d,)[1-9]\\d{0,2}+(?:,\\d{3}(?!\\d))++(?!,\\d)" + TAIL);
   private static final Pattern DEGREES =
       Pattern.compile("\\^\\s*+(?:\\\\circ|°|\\{\\s*+(?:\\\\circ|°|o)\\s*+})");
-  private static final Pattern HALF_DAY = Pattern.compile("(?i)[ap]\\. ?m\\b\\.?");
-  private static final Pattern UNSEEN =
+  private static final Pattern AM_PM = Pattern.compile("(?i)[ap]\\. ?m\\b\\.?");
+  private static final Pattern INVISIBLE =
       Pattern.compile("\\\\(?:[hv]?phantom|hspace)\\s*+(?:\\{[^{}]*+}|.)");
   private static final Pattern ROW_GAP = Pattern.compile("\\[[\\d.]++(?:pt|mm|em|ex)]");
   private static final Pattern ORDINAL =
@@ -142,8 +142,8 @@ final class MathLexer {
   }
 
   private void letters() {
-    if (peek(1) == '.' && matcher(HALF_DAY).lookingAt()) {
-      tokens.add(new MathToken(Category.WORD, LATIN.retainFrom(take(HALF_DAY))));
+    if (peek(1) == '.' && matcher(AM_PM).lookingAt()) {
+      tokens.add(new MathToken(Category.WORD, LATIN.retainFrom(take(AM_PM))));
       return;
     }
     if (tokens.size() == 1 && matcher(LONE_UNIT).lookingAt()) {
@@ -209,7 +209,7 @@ final class MathLexer {
   }
 
   private void command() {
-    if ("hvp".indexOf(peek(1)) >= 0 && !take(UNSEEN).isEmpty()) {
+    if ("hvp".indexOf(peek(1)) >= 0 && !take(INVISIBLE).isEmpty()) {
       return;
     }
     if (peek(1) == 'm' && !take(REALS).isEmpty()) {

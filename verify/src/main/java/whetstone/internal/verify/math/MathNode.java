@@ -6,12 +6,12 @@ import java.util.TreeSet;
 import java.util.function.Predicate;
 
 /**
- * A parsed answer, or a part of one.
+ * A node in the syntax tree of an answer.
  *
  * @param size the nodes in this tree, which is limited because each ± doubles it
  */
 record MathNode(Kind kind, String text, List<MathNode> parts, int size, boolean isConstant) {
-  private static final int MOST_NODES = 2000;
+  private static final int MAX_NODES = 2000;
 
   enum Kind {
     /** The text is a decimal. */
@@ -55,7 +55,7 @@ record MathNode(Kind kind, String text, List<MathNode> parts, int size, boolean 
       size += part.size;
       constant &= part.isConstant;
     }
-    NoValueException.unless(size <= MOST_NODES);
+    NoValueException.unless(size <= MAX_NODES);
     return new MathNode(kind, text, parts, size, constant);
   }
 
@@ -115,7 +115,7 @@ record MathNode(Kind kind, String text, List<MathNode> parts, int size, boolean 
         || (is(Kind.TUPLE) && parts.stream().allMatch(MathNode::isName));
   }
 
-  /** Written out, since the generated one is linked at its first call, inside some verdict. */
+  /** Is written by hand because a record's generated method is slow on its first call. */
   @Override
   public boolean equals(Object other) {
     return other instanceof MathNode node

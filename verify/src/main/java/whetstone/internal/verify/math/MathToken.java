@@ -2,7 +2,7 @@ package whetstone.internal.verify.math;
 
 import com.google.common.base.CharMatcher;
 
-/** One piece of an answer, in the one spelling that stands for all of its spellings. */
+/** One token of an answer, in its canonical spelling. */
 record MathToken(Category category, String text) {
   static final CharMatcher DIGIT = CharMatcher.inRange('0', '9');
   static final MathToken END = new MathToken(Category.SYMBOL, "");

@@ -9,7 +9,9 @@ import whetstone.internal.verify.AnswerMarkers.Format;
 import whetstone.internal.verify.ConfigurableVerifier;
 import whetstone.verify.Verdict;
 
-/** The answer is a number, an expression or a structure of them, in any equivalent form. */
+/**
+ * Checks an answer that is a number, an expression or a structure of them, in any equivalent form.
+ */
 public final class MathVerifier extends ConfigurableVerifier<MathVerifier.Options> {
 
   record Options(
@@ -66,7 +68,9 @@ public final class MathVerifier extends ConfigurableVerifier<MathVerifier.Option
   public Verdict verify(String answer, String response) {
     MathAnswer reference =
         MathAnswer.of(
-            answer.length() > AnswerExtraction.LONGEST_ANSWER ? "" : AnswerExtraction.bare(answer));
+            answer.length() > AnswerExtraction.MAX_ANSWER_LENGTH
+                ? ""
+                : AnswerExtraction.bare(answer));
     if (!reference.isUsable()) {
       return Verdict.undecided("bad_reference");
     }

@@ -1,6 +1,8 @@
 package whetstone.internal.verify.math;
 
-/** The text is not mathematics that we can read, or its value is undefined or out of range. */
+/**
+ * Signals that text cannot be parsed as mathematics, or that its value is undefined or too large.
+ */
 final class NoValueException extends RuntimeException {
   private static final long serialVersionUID = 1;
 

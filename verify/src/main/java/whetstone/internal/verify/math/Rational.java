@@ -4,12 +4,12 @@ import java.math.BigDecimal;
 import java.math.BigInteger;
 
 /** An exact fraction with a positive denominator. It is in lowest terms only after reduced(). */
-record Rational(BigInteger top, BigInteger bottom) implements NumericValue {
+record Rational(BigInteger numerator, BigInteger denominator) implements NumericValue {
   static final Rational ZERO = of(0, 1);
   static final Rational ONE = of(1, 1);
 
-  static Rational of(long top, long bottom) {
-    return new Rational(BigInteger.valueOf(top), BigInteger.valueOf(bottom));
+  static Rational of(long numerator, long denominator) {
+    return new Rational(BigInteger.valueOf(numerator), BigInteger.valueOf(denominator));
   }
 
   static Rational of(BigInteger whole) {
@@ -24,47 +24,49 @@ record Rational(BigInteger top, BigInteger bottom) implements NumericValue {
   }
 
   Rational plus(Rational other) {
-    return bottom.equals(other.bottom)
-        ? new Rational(top.add(other.top), bottom)
+    return denominator.equals(other.denominator)
+        ? new Rational(numerator.add(other.numerator), denominator)
         : new Rational(
-            top.multiply(other.bottom).add(other.top.multiply(bottom)),
-            bottom.multiply(other.bottom));
+            numerator.multiply(other.denominator).add(other.numerator.multiply(denominator)),
+            denominator.multiply(other.denominator));
   }
 
   Rational times(Rational other) {
-    return new Rational(top.multiply(other.top), bottom.multiply(other.bottom));
+    return new Rational(
+        numerator.multiply(other.numerator), denominator.multiply(other.denominator));
   }
 
   Rational inverse() {
     NoValueException.unless(sign() != 0);
-    return new Rational(sign() < 0 ? bottom.negate() : bottom, top.abs());
+    return new Rational(sign() < 0 ? denominator.negate() : denominator, numerator.abs());
   }
 
   Rational floor() {
-    return of(top.subtract(top.mod(bottom)).divide(bottom));
+    return of(numerator.subtract(numerator.mod(denominator)).divide(denominator));
   }
 
   Rational reduced() {
-    BigInteger common = top.gcd(bottom);
-    return new Rational(top.divide(common), bottom.divide(common));
+    BigInteger common = numerator.gcd(denominator);
+    return new Rational(numerator.divide(common), denominator.divide(common));
   }
 
   int bits() {
-    return Math.max(top.bitLength(), bottom.bitLength());
+    return Math.max(numerator.bitLength(), denominator.bitLength());
   }
 
   @Override
   public Rational negate() {
-    return new Rational(top.negate(), bottom);
+    return new Rational(numerator.negate(), denominator);
   }
 
   @Override
   public int sign() {
-    return top.signum();
+    return numerator.signum();
   }
 
   @Override
   public ComplexBall ball() {
-    return ComplexBall.of(ComplexBall.quotient(new BigDecimal(top), new BigDecimal(bottom)));
+    return ComplexBall.of(
+        ComplexBall.quotient(new BigDecimal(numerator), new BigDecimal(denominator)));
   }
 }

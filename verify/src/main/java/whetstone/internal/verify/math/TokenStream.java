@@ -4,7 +4,7 @@ import java.util.ArrayList;
 import java.util.List;
 import whetstone.internal.verify.math.MathToken.Category;
 
-/** A parser's place in its tokens. */
+/** Lets a parser look ahead in a list of tokens and consume them. */
 final class TokenStream {
   private final List<MathToken> tokens;
   private int at;
@@ -82,8 +82,8 @@ final class TokenStream {
     if (peek(1).isWhole() && peek(1).text().length() == 2) {
       return true;
     }
-    int top = wholeArgument(1);
-    return top > 0 && wholeArgument(1 + top) > 0;
+    int numerator = wholeArgument(1);
+    return numerator > 0 && wholeArgument(1 + numerator) > 0;
   }
 
   /** How many tokens the integer argument there has, or 0 if there is none. */

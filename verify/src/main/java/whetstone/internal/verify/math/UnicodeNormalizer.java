@@ -4,9 +4,7 @@ import com.google.common.base.CharMatcher;
 import java.text.Normalizer;
 import java.util.regex.Pattern;
 
-/**
- * Respells Unicode's raised, lowered, full-width and fraction characters as the lexer knows them.
- */
+/** Rewrites superscripts, subscripts, fractions and full-width characters for the lexer. */
 final class UnicodeNormalizer {
   private static final Pattern RAISED = Pattern.compile("[⁰¹²³⁴-⁹⁺⁻ⁿ]++");
   private static final Pattern LOWERED = Pattern.compile("[₀-₉]++");

@@ -11,7 +11,10 @@ import java.util.Map;
 import java.util.Set;
 import java.util.regex.Pattern;
 
-/** Which words after a number only say what it measures or counts. All are in lower case. */
+/**
+ * Recognises the words after a number that only say what it measures or counts. All words are in
+ * lower case.
+ */
 final class Units {
   /** Each measure's name, and then its other spellings. A plural in s needs no entry. */
   private static final Map<String, String> MEASURES =
@@ -42,8 +45,10 @@ final class Units {
       set(
           "people children men women fish sheep deer mice geese teeth dice cattle oxen kiwis taxis menus");
 
-  /** These change a number's value or take it back. So do their plurals, but for a few. */
-  private static final Set<String> NEVER =
+  /**
+   * These words change or retract a number, so they are never units. Nor are most of their plurals.
+   */
+  private static final Set<String> NOT_UNITS =
       set(
           """
           zero one two three four five six seven eight nine ten eleven twelve twenty hundred \
@@ -68,12 +73,12 @@ final class Units {
   }
 
   /** Whether the words could be a unit at all. */
-  static boolean areHarmless(List<String> words) {
+  static boolean couldBeUnit(List<String> words) {
     for (String word : words) {
       if (!isMeasure(word)
           && !COUNTABLE.contains(word)
-          && (NEVER.contains(word)
-              || NEVER.contains(singular(word))
+          && (NOT_UNITS.contains(word)
+              || NOT_UNITS.contains(singular(word))
               || HAN_NUMBERS_AND_DOUBTS.matcher(word).find())) {
         return false;
       }

@@ -18,6 +18,9 @@ import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.Map;
 import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -161,14 +164,23 @@ class SandboxTest {
   void timeIsCpuTimeOverAllProcesses() {
     Object brief = assertions("assert f()").put("time_limit", 0.2);
     String spin = "import os, time\ndef spin(s):\n while time.process_time() < s: pass\n";
+    // The two sleepers take no CPU, so they run beside the others.
+    ExecutorService threads = Executors.newCachedThreadPool();
+    CompletableFuture<Void> sleepers =
+        CompletableFuture.allOf(
+            CompletableFuture.runAsync(
+                () -> right(brief, "import time\ndef f(): return time.sleep(0.5) or True"),
+                threads),
+            CompletableFuture.runAsync(
+                () -> wrong(brief, "import time\ndef f(): return time.sleep(8) or True"), threads));
+    threads.shutdown();
     wrong(brief, spin + "def f(): return spin(5) or True");
     wrong(
         brief,
         spin
             + "def f():\n for _ in range(20):\n  os.fork() or os._exit(spin(0.1) or 0)\n"
             + "  os.wait()\n return True");
-    right(brief, "import time\ndef f(): return time.sleep(0.5) or True");
-    wrong(brief, "import time\ndef f(): return time.sleep(8) or True");
+    sleepers.join();
   }
 
   @Test

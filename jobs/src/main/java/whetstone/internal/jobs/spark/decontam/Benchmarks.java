@@ -28,7 +28,9 @@ import whetstone.internal.storage.fs.OwnedFolder;
 import whetstone.internal.verify.BuiltInVerifier.Trait;
 import whetstone.internal.verify.Verifiers;
 
-/** All that training must not see, gathered from files, datasets and saved indexes. */
+/**
+ * Collects the benchmark items that training must not see, from files, datasets and saved indexes.
+ */
 public final class Benchmarks {
   private final Console console;
   private final List<BenchmarkItem> items = new ArrayList<>();
@@ -87,14 +89,17 @@ public final class Benchmarks {
     return own;
   }
 
-  /** Tests say nothing of a leak, and would only swell the index. */
+  /**
+   * Makes an item of a problem. An answer that is tests is left out, since it is no evidence of a
+   * leak.
+   */
   public static BenchmarkItem item(Problem problem, long position) {
     boolean tests = Verifiers.hasTrait(problem.verifier(), Trait.ANSWER_IS_TESTS);
     return new BenchmarkItem(
         "", position, problem.textWithoutSystem(), tests ? "" : problem.answer());
   }
 
-  /** Benchmarks are often all named test.jsonl, so a name that is taken gets its folder's. */
+  /** Adds a benchmark, with its folder's name in front if its own, such as test.jsonl, is taken. */
   private void add(String wanted, Location place, List<BenchmarkItem> own) {
     if (own.isEmpty()) {
       throw new InputException(place + " has no items to look for.");

@@ -32,7 +32,7 @@ import whetstone.internal.storage.fs.Location;
 import whetstone.internal.storage.fs.OwnedFolder;
 
 /**
- * Drops the problems that hold a benchmark item.
+ * Drops the problems that contain a benchmark item.
  *
  * @param backend how the judge is run
  * @param opened the models, once checked, since opening one reads all of its weights
@@ -115,7 +115,7 @@ public record DecontamJob(
     }
     ObjectNode settings = (ObjectNode) Json.tree(this);
     if (judgeModel != null) {
-      // Where a server listens is no part of the step.
+      // A server's address must not change the step's key.
       settings.put("judge_model", judgeModel.replaceFirst("(?is)@https?://.*", ""));
     }
     return cluster.produce(

@@ -22,7 +22,7 @@ import whetstone.internal.decontam.LeakMatch;
 import whetstone.internal.decontam.RewordingMatcher;
 
 /**
- * What every executor gets: the index, which it opens once for all its tasks, and how to use it.
+ * Scans problems for leaks on an executor. It is broadcast, and opens its index once for all tasks.
  */
 final class LeakScanner implements Serializable {
   private static final long serialVersionUID = 1;

@@ -11,9 +11,9 @@ import whetstone.internal.model.GenerationRequest;
 import whetstone.internal.model.Policy;
 import whetstone.internal.model.SamplingParams;
 
-/** Asks a language model whether two problems are one. */
+/** Asks a language model whether two problems are the same. */
 final class RewordingJudge {
-  private static final int LONGEST_TEXT = 2000;
+  private static final int MAX_TEXT_LENGTH = 2000;
   private static final SamplingParams GREEDY = new SamplingParams(256, 0, 1);
   private static final Pattern RULING =
       Pattern.compile("(?is)(?:.*</think>)?+\\W*+(?:answer:\\W*+)?(yes|no)\\b.*");
@@ -34,7 +34,8 @@ final class RewordingJudge {
   static GenerationRequest question(String one, String other) {
     String question =
         QUESTION.formatted(
-            StringUtils.abbreviate(one, LONGEST_TEXT), StringUtils.abbreviate(other, LONGEST_TEXT));
+            StringUtils.abbreviate(one, MAX_TEXT_LENGTH),
+            StringUtils.abbreviate(other, MAX_TEXT_LENGTH));
     return new GenerationRequest(List.of(Map.of("role", "user", "content", question)), List.of(0L));
   }
 

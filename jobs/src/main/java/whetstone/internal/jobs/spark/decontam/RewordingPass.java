@@ -32,26 +32,28 @@ record RewordingPass(ModelHandle encoder, double similarity, @Nullable ModelHand
       List<List<LeakMatch>> matches,
       BenchmarkIndex index,
       RewordingMatcher rewordings) {
-    List<Integer> suspects =
+    List<Integer> embeddedRows =
         IntStream.range(0, problems.size())
             .filter(
                 row ->
                     matches.get(row).stream()
                         .noneMatch(match -> match.reason() == LeakMatch.Reason.LEAK))
             .filter(
-                row -> rewordings.isSuspect(problems.get(row).text(), problems.get(row).answer()))
+                row ->
+                    rewordings.isWorthEmbedding(
+                        problems.get(row).text(), problems.get(row).answer()))
             .boxed()
             .toList();
     Iterator<float[]> vectors =
-        encoder.embed(Lists.transform(suspects, row -> problems.get(row).text())).iterator();
-    record Pair(int row, RewordingMatcher.Candidate candidate) {}
-    List<Pair> pairs = new ArrayList<>();
+        encoder.embed(Lists.transform(embeddedRows, row -> problems.get(row).text())).iterator();
+    record RowCandidate(int row, RewordingMatcher.RewordingCandidate candidate) {}
+    List<RowCandidate> pairs = new ArrayList<>();
     List<GenerationRequest> questions = new ArrayList<>();
-    for (int row : suspects) {
+    for (int row : embeddedRows) {
       Problem problem = problems.get(row);
-      for (RewordingMatcher.Candidate candidate :
+      for (RewordingMatcher.RewordingCandidate candidate :
           rewordings.candidates(problem.text(), problem.answer(), vectors.next())) {
-        pairs.add(new Pair(row, candidate));
+        pairs.add(new RowCandidate(row, candidate));
         if (judge != null) {
           questions.add(
               RewordingJudge.question(
@@ -63,11 +65,11 @@ record RewordingPass(ModelHandle encoder, double similarity, @Nullable ModelHand
         judge == null || questions.isEmpty()
             ? Iterators.cycle(List.of(Optional.empty()))
             : RewordingJudge.rule(judge.policy(), questions).iterator();
-    for (Pair pair : pairs) {
+    for (RowCandidate pair : pairs) {
       if (rulings.next().orElse(pair.candidate().confirmed())) {
         matches.get(pair.row()).add(pair.candidate().match());
       }
     }
-    suspects.forEach(row -> matches.get(row).sort(LeakMatch.ORDER));
+    embeddedRows.forEach(row -> matches.get(row).sort(LeakMatch.ORDER));
   }
 }

@@ -16,8 +16,8 @@ import whetstone.internal.verify.Scoring;
 import whetstone.internal.verify.Verifiers;
 
 /**
- * The answer that most of a problem's rollouts gave. Answers are the same if the verifier would
- * take one for the other, as 0.5 for 1/2, or an option's text for its letter.
+ * Finds the answer that most of a problem's rollouts gave. Two answers are the same if the verifier
+ * accepts one for the other, as 0.5 for 1/2, or an option's text for its letter.
  *
  * @param answer its commonest spelling; null if no rollout had an answer
  * @param accuracy the chance that it is right, if a tie is broken at random
@@ -38,7 +38,7 @@ record MajorityVote(@Nullable String answer, int votes, double accuracy) {
     Optional<Choices> choices =
         Choices.parse(reference)
             .filter(parsed -> Verifiers.hasTrait(verifier, Trait.MULTIPLE_CHOICE));
-    Map<Answer, Integer> camps = new LinkedHashMap<>();
+    Map<Answer, Integer> votesByAnswer = new LinkedHashMap<>();
     answers.entrySet().stream()
         .sorted(
             Map.Entry.<Answer, Integer>comparingByValue()
@@ -51,18 +51,19 @@ record MajorityVote(@Nullable String answer, int votes, double accuracy) {
                   choices
                       .map(options -> lettered(verifier, given.getKey(), options))
                       .orElse(given.getKey());
-              Answer camp =
-                  camps.keySet().stream()
+              Answer representative =
+                  votesByAnswer.keySet().stream()
                       .filter(other -> same(verifier, answer, other))
                       .findFirst()
                       .orElse(answer);
-              camps.merge(camp, given.getValue(), Integer::sum);
+              votesByAnswer.merge(representative, given.getValue(), Integer::sum);
             });
-    if (camps.isEmpty()) {
+    if (votesByAnswer.isEmpty()) {
       return new MajorityVote(null, 0, 0);
     }
-    int most = Collections.max(camps.values());
-    List<Answer> tied = List.copyOf(Maps.filterValues(camps, votes -> votes == most).keySet());
+    int most = Collections.max(votesByAnswer.values());
+    List<Answer> tied =
+        List.copyOf(Maps.filterValues(votesByAnswer, votes -> votes == most).keySet());
     return new MajorityVote(
         tied.get(0).text(), most, tied.stream().anyMatch(Answer::correct) ? 1.0 / tied.size() : 0);
   }
@@ -95,7 +96,7 @@ record MajorityVote(@Nullable String answer, int votes, double accuracy) {
         || accepts(verifier, other.text(), one.text());
   }
 
-  /** Without the run's options, which say where an answer must stand and not what it equals. */
+  /** Ignores the run's options, which say where an answer must stand and not what it equals. */
   private static boolean accepts(String verifier, String reference, String answer) {
     String response = responseStating(verifier, answer).orElseThrow();
     return Boolean.TRUE.equals(

@@ -12,7 +12,7 @@ import whetstone.internal.verify.Scoring;
 import whetstone.verify.Verdict;
 import whetstone.verify.Verifier;
 
-/** The quality rules that need a problem's verifier. */
+/** Applies the quality rules that call a problem's verifier. */
 final class AnswerChecks {
   private AnswerChecks() {}
 
@@ -41,7 +41,7 @@ final class AnswerChecks {
       return drop(row, file, QualityRule.FAILED_AUDIT, "an empty response passes");
     }
     scoring.require(Stream.of(problem.verifier()));
-    // A verifier that cannot decide proves nothing against the row, unless its tests are why.
+    // An undecided verdict does not drop the row, unless the row's own tests are broken.
     Verdict solved = scoring.verify(problem, requireNonNull(problem.solution()));
     return Boolean.FALSE.equals(solved.correct()) || solved.status().equals("bad_tests")
         ? drop(row, file, QualityRule.FAILED_AUDIT, "its solution is judged " + solved.status())

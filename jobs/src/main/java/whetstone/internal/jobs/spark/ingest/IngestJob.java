@@ -40,27 +40,31 @@ import whetstone.internal.storage.fs.Location;
 import whetstone.internal.storage.hub.HubAddress;
 import whetstone.internal.verify.Scoring;
 
-/** Reads users' files into one dataset: a task to a file, or to each part of a large JSONL file. */
+/**
+ * Reads users' files into one dataset, with a task for each file or each split of a large JSONL
+ * file.
+ */
 public final class IngestJob {
   private static final int VERSION = 2;
 
   private IngestJob() {}
 
   /**
-   * One task's work.
+   * The part of a file that one task reads.
    *
    * @param source the number of its source
-   * @param input the number of its file among all, and {@code sibling} among its source's
+   * @param input the number of its file among all, and {@code indexInSource} among its source's
    */
-  private record Piece(int source, int input, int sibling, SourceFile file, FileSplit span)
+  private record IngestTask(
+      int source, int input, int indexInSource, SourceFile file, FileSplit split)
       implements Serializable {
-    Piece after(long lines) {
-      return new Piece(source, input, sibling, file, span.after(lines));
+    IngestTask after(long lines) {
+      return new IngestTask(source, input, indexInSource, file, split.after(lines));
     }
 
     Iterator<Row> rows(Scoring scoring, LongConsumer bytesRead, Consumer<ParseErrors> finished) {
       return Iterators.transform(
-          file.rows(input, span, bytesRead, finished),
+          file.rows(input, split, bytesRead, finished),
           row -> AnswerChecks.apply(row, file, scoring));
     }
 
@@ -69,22 +73,21 @@ public final class IngestJob {
           seed,
           "source sample",
           row.problem().id(),
-          ((long) sibling << 40) + row.problem().origin().position());
+          ((long) indexInSource << 40) + row.problem().origin().position());
     }
   }
 
   /** Checks the sources, and then reads them. */
   public static Dataset run(
       Cluster cluster, List<Source> sources, Scoring options, long seed, Location out) {
-    // Only an audit depends on the verifiers' options, so only then does a change of them redo
-    // this.
+    // Only an audit depends on the verifiers' options, so otherwise they stay out of the key.
     Scoring scoring =
         sources.stream().anyMatch(source -> source.quality().applies(QualityRule.FAILED_AUDIT))
             ? options
             : Scoring.DEFAULT;
     List<List<SourceFile>> files =
         sources.stream().map(source -> SourceFile.of(source, cluster.console()::skipped)).toList();
-    List<Location> places = files.stream().flatMap(List::stream).map(SourceFile::file).toList();
+    List<Location> locations = files.stream().flatMap(List::stream).map(SourceFile::file).toList();
     ObjectNode settings = Json.object();
     for (List<SourceFile> own : files) {
       ObjectNode source = own.get(0).source().settings();
@@ -98,91 +101,100 @@ public final class IngestJob {
     settings.put("verifiers", scoring.fingerprint());
     StepSpec step =
         new StepSpec(
-            "ingest", VERSION, settings, places.parallelStream().map(Location::checksum).toList());
+            "ingest",
+            VERSION,
+            settings,
+            locations.parallelStream().map(Location::checksum).toList());
     return cluster.produce(
         out,
         step,
-        places.stream().mapToLong(Location::size).sum(),
+        locations.stream().mapToLong(Location::size).sum(),
         "bytes",
         job -> {
           Streams.forEachPair(
-              places.stream(), step.inputs().stream(), (place, sum) -> job.reads(place, () -> sum));
-          return rows(job, pieces(job, files), scoring, seed);
+              locations.stream(),
+              step.inputs().stream(),
+              (location, sum) -> job.reads(location, () -> sum));
+          return rows(job, tasks(job, files), scoring, seed);
         });
   }
 
-  private static List<Piece> pieces(SparkJob job, List<List<SourceFile>> files) {
+  private static List<IngestTask> tasks(SparkJob job, List<List<SourceFile>> files) {
     long bytes = job.spark().getConf().getSizeAsBytes("spark.files.maxPartitionBytes", "128m");
-    List<Piece> pieces = new ArrayList<>();
+    List<IngestTask> tasks = new ArrayList<>();
     int input = 0;
     for (int source = 0; source < files.size(); source++) {
-      for (int sibling = 0; sibling < files.get(source).size(); sibling++, input++) {
-        SourceFile file = files.get(source).get(sibling);
-        for (FileSplit span : FileSplit.cut(file.file(), bytes)) {
-          pieces.add(new Piece(source, input, sibling, file, span));
+      for (int indexInSource = 0;
+          indexInSource < files.get(source).size();
+          indexInSource++, input++) {
+        SourceFile file = files.get(source).get(indexInSource);
+        for (FileSplit split : FileSplit.cut(file.file(), bytes)) {
+          tasks.add(new IngestTask(source, input, indexInSource, file, split));
         }
       }
     }
     // A row's position is its line, so each part must know how many lines lie before it.
     List<Integer> later =
-        IntStream.range(0, pieces.size())
-            .filter(index -> pieces.get(index).span().start() > 0)
+        IntStream.range(0, tasks.size())
+            .filter(index -> tasks.get(index).split().start() > 0)
             .boxed()
             .toList();
     if (!later.isEmpty()) {
-      List<FileSplit> earlier = later.stream().map(index -> pieces.get(index - 1).span()).toList();
+      List<FileSplit> earlier = later.stream().map(index -> tasks.get(index - 1).split()).toList();
       Iterator<Long> counts = job.spread(earlier).map(FileSplit::countLines).collect().iterator();
       for (int index : later) {
-        long linesBefore = pieces.get(index - 1).span().linesBefore() + counts.next();
-        pieces.set(index, pieces.get(index).after(linesBefore));
+        long linesBefore = tasks.get(index - 1).split().linesBefore() + counts.next();
+        tasks.set(index, tasks.get(index).after(linesBefore));
       }
     }
-    return pieces;
+    return tasks;
   }
 
-  private static JavaRDD<Row> rows(SparkJob job, List<Piece> pieces, Scoring scoring, long seed) {
+  private static JavaRDD<Row> rows(
+      SparkJob job, List<IngestTask> tasks, Scoring scoring, long seed) {
     Map<Integer, Long> cutoffs = new HashMap<>();
-    pieces.stream()
-        .filter(piece -> piece.file().source().sample() > 0)
-        .collect(Collectors.groupingBy(Piece::source))
+    tasks.stream()
+        .filter(task -> task.file().source().sample() > 0)
+        .collect(Collectors.groupingBy(IngestTask::source))
         .forEach((source, own) -> cutoffs.put(source, cutoff(job, own, scoring, seed)));
     LongAccumulator meter = job.meter();
-    CollectionAccumulator<Tuple2<Integer, ParseErrors>> healths =
+    CollectionAccumulator<Tuple2<Integer, ParseErrors>> parseErrors =
         job.spark().sc().collectionAccumulator();
     job.findings(
         () -> {
-          check(pieces, healths.value());
-          return commits(pieces);
+          check(tasks, parseErrors.value());
+          return commits(tasks);
         });
-    return job.spread(pieces)
+    return job.spread(tasks)
         .flatMap(
-            piece -> {
-              Long cutoff = cutoffs.get(piece.source());
+            task -> {
+              Long cutoff = cutoffs.get(task.source());
               Drop unsampled =
                   new Drop(
-                      "not_sampled", Json.object().put("sample", piece.file().source().sample()));
+                      "not_sampled", Json.object().put("sample", task.file().source().sample()));
               return Iterators.transform(
-                  piece.rows(
+                  task.rows(
                       scoring,
                       meter::setValue,
-                      health -> healths.add(new Tuple2<>(TaskContext.getPartitionId(), health))),
+                      errors ->
+                          parseErrors.add(new Tuple2<>(TaskContext.getPartitionId(), errors))),
                   row ->
-                      cutoff != null && row.drop() == null && piece.rank(row, seed) > cutoff
+                      cutoff != null && row.drop() == null && task.rank(row, seed) > cutoff
                           ? new Row(row.problem(), unsampled)
                           : row);
             });
   }
 
   /** The highest rank in a source's sample, which takes a pass over its files. */
-  private static long cutoff(SparkJob job, List<Piece> own, Scoring scoring, long seed) {
+  private static long cutoff(SparkJob job, List<IngestTask> own, Scoring scoring, long seed) {
     return job
         .spread(own)
         .flatMap(
-            piece ->
+            task ->
                 Iterators.transform(
                     Iterators.filter(
-                        piece.rows(scoring, bytes -> {}, health -> {}), row -> row.drop() == null),
-                    row -> piece.rank(row, seed)))
+                        task.rows(scoring, bytes -> {}, errors -> {}), row -> row.drop() == null),
+                    row -> task.rank(row, seed)))
         .takeOrdered(own.get(0).file().source().sample())
         .stream()
         .max(Comparator.naturalOrder())
@@ -190,24 +202,24 @@ public final class IngestJob {
   }
 
   /** Fails the step if a file was mostly broken. */
-  private static void check(List<Piece> pieces, List<Tuple2<Integer, ParseErrors>> healths) {
-    SortedMap<Integer, ParseErrors> byPiece = new TreeMap<>();
-    healths.forEach(health -> byPiece.put(health._1(), health._2()));
+  private static void check(
+      List<IngestTask> tasks, List<Tuple2<Integer, ParseErrors>> parseErrors) {
+    SortedMap<Integer, ParseErrors> byTask = new TreeMap<>();
+    parseErrors.forEach(errors -> byTask.put(errors._1(), errors._2()));
     Map<Location, ParseErrors> byFile = new LinkedHashMap<>();
-    byPiece.forEach(
-        (piece, health) ->
-            byFile.merge(pieces.get(piece).file().file(), health, ParseErrors::plus));
-    byFile.forEach((file, health) -> health.check(file));
+    byTask.forEach(
+        (task, errors) -> byFile.merge(tasks.get(task).file().file(), errors, ParseErrors::plus));
+    byFile.forEach((file, errors) -> errors.check(file));
   }
 
-  /** The commit of each file from the hub. It is not in the key, which goes by their content. */
-  private static ObjectNode commits(List<Piece> pieces) {
+  /** Records the commit of each hub file. The step's key uses their content instead. */
+  private static ObjectNode commits(List<IngestTask> tasks) {
     ObjectNode findings = Json.object();
-    for (Piece piece : pieces) {
-      if (HubAddress.matches(piece.span().file())) {
+    for (IngestTask task : tasks) {
+      if (HubAddress.matches(task.split().file())) {
         findings
             .withObjectProperty("commits")
-            .put(piece.file().name(), HubAddress.of(piece.span().file()).commit());
+            .put(task.file().name(), HubAddress.of(task.split().file()).commit());
       }
     }
     return findings;
