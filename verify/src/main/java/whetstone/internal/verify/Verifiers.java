@@ -2,7 +2,6 @@ package whetstone.internal.verify;
 
 import com.google.common.base.Suppliers;
 import com.google.common.collect.ImmutableMap;
-import com.google.common.collect.Iterables;
 import com.google.common.collect.Lists;
 import com.google.common.collect.Maps;
 import java.util.Collection;
@@ -79,7 +78,7 @@ public final class Verifiers {
 
   /** Returns the name of the first built-in verifier that {@code accepts}. One must. */
   public static String first(Predicate<BuiltInVerifier> accepts) {
-    return Iterables.find(builtIns(), accepts::test).name();
+    return builtIns().stream().filter(accepts).findFirst().orElseThrow().name();
   }
 
   private static SortedMap<String, Verifier> loadByName() {

@@ -46,7 +46,8 @@ final class CsvRecordReader extends RecordReader {
     for (int line = 0; line < titleLines; line++) {
       text.readLine();
     }
-    parser = closer.register(format(separator).parse(text));
+    parser = format(separator).parse(text);
+    closer.register(parser);
     rows = parser.iterator();
     for (String cell : rows.hasNext() ? rows.next().toList() : List.<String>of()) {
       String name = cell.isBlank() ? "" : cell.strip();

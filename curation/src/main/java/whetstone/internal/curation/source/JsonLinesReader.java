@@ -22,7 +22,8 @@ final class JsonLinesReader extends RecordReader {
 
   JsonLinesReader(Location file, InputStream in, long linesBefore) {
     super(file);
-    lines = closer.register(new LineReader(in));
+    lines = new LineReader(in);
+    closer.register(lines);
     number = linesBefore;
   }
 

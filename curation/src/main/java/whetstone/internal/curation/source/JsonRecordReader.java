@@ -15,7 +15,8 @@ final class JsonRecordReader extends RecordReader {
 
   JsonRecordReader(Location file, Reader text) throws IOException {
     super(file);
-    parser = closer.register(Json.MAPPER.createParser(text));
+    parser = Json.MAPPER.createParser(text);
+    closer.register(parser);
   }
 
   @Override

@@ -19,7 +19,8 @@ final class ParquetRecordReader extends RecordReader {
     if (HubAddress.matches(file)) {
       file.open().close();
     }
-    rows = closer.register(ParquetRows.asJson(file));
+    rows = ParquetRows.asJson(file);
+    closer.register(rows);
     size = file.size();
   }
 

@@ -10,7 +10,6 @@ import static whetstone.internal.curation.source.QualityRule.TOO_LONG;
 import com.fasterxml.jackson.annotation.JsonValue;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.google.common.collect.ImmutableMap;
-import com.google.common.collect.Iterables;
 import java.io.Serializable;
 import java.util.Collections;
 import java.util.List;
@@ -22,6 +21,7 @@ import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import whetstone.internal.core.ChatMessage;
 import whetstone.internal.core.Checked;
 import whetstone.internal.core.Choices;
 import whetstone.internal.core.Fields;
@@ -83,9 +83,10 @@ public record QualityFilter(
 
   /** Returns the first rule that the problem breaks. */
   Optional<Violation> firstViolation(RecordContent content, JsonNode record) {
+    List<ChatMessage> prompt = content.prompt();
     // Earlier turns may be worked examples, which ask questions of their own.
-    WordingChecks wording = new WordingChecks(Iterables.getLast(content.prompt()).content());
-    int length = content.prompt().stream().mapToInt(message -> message.content().length()).sum();
+    WordingChecks wording = new WordingChecks(prompt.get(prompt.size() - 1).content());
+    int length = prompt.stream().mapToInt(message -> message.content().length()).sum();
     String answer = content.answer();
     boolean singleValue = Verifiers.hasTrait(content.verifier(), Trait.SINGLE_VALUE);
     // A proof has no answer either, so it is looked for first.
