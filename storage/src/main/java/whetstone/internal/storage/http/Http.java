@@ -1,5 +1,7 @@
 package whetstone.internal.storage.http;
 
+import static java.util.Objects.requireNonNull;
+
 import com.google.common.base.Throwables;
 import com.google.common.util.concurrent.ThreadFactoryBuilder;
 import dev.failsafe.Failsafe;
@@ -59,7 +61,9 @@ public final class Http {
     try {
       return Failsafe.with(policy.handle(IOException.class).build()).get(attempt::get);
     } catch (FailsafeException e) {
-      Throwables.throwIfInstanceOf(e.getCause(), IOException.class);
+      if (e.getCause() instanceof IOException failure) {
+        throw failure;
+      }
       throw interrupted();
     }
   }
@@ -73,8 +77,9 @@ public final class Http {
     try {
       return THREADS.submit(request::get).get(limit.toMillis(), TimeUnit.MILLISECONDS);
     } catch (ExecutionException e) {
-      Throwables.throwIfUnchecked(e.getCause());
-      throw (IOException) e.getCause();
+      Throwable failure = requireNonNull(e.getCause());
+      Throwables.throwIfUnchecked(failure);
+      throw (IOException) failure;
     } catch (InterruptedException e) {
       throw interrupted();
     }
