@@ -39,9 +39,7 @@ public final class CallRecorder extends CallObserver {
         IntStream.of(1, 40, 225)
             .mapToObj(
                 length ->
-                    new GenerationRequest(
-                        List.of(Map.of("role", "user", "content", "q".repeat(length))),
-                        LongStream.range(0, 3).boxed().toList()))
+                    GenerationRequest.of("q".repeat(length), LongStream.range(0, 3)))
             .toList();
     try (CallRecorder recorder = new CallRecorder();
         TrainableModel model =

@@ -35,16 +35,11 @@ public final class GenerationTimer {
         long first = seed;
         seed += batch.get("rollouts").asInt();
         requests.add(
-            new GenerationRequest(
-                List.of(Map.of("role", "user", "content", prompt.asText())),
-                LongStream.range(first, seed).boxed().toList()));
+            GenerationRequest.of(prompt.asText(), LongStream.range(first, seed)));
       }
       long start = System.nanoTime();
-      long tokens =
-          policy
-              .generate(requests, new SamplingParams(batch.get("max_tokens").asInt(), 1, 1))
-              .stream()
-              .flatMap(result -> result.join().stream())
+      SamplingParams sampling = new SamplingParams(batch.get("max_tokens").asInt(), 1, 1);
+long tokens = policy.generateAndWait(requests, sampling).stream().flatMap(List::stream)
               .mapToLong(Rollout::length)
               .sum();
       double seconds = (System.nanoTime() - start) / 1e9;

@@ -39,16 +39,13 @@ public final class GrpoTimer {
         Settings.flags(Map.of("steps", steps, "max-tokens", sampling.maxTokens()))
             .bind(GrpoSettings.class, Scoring.DEFAULT);
     try (TrainableModel decoder = new TrainableModel(ModelFiles.open(given.get("model").asText()));
-        PolicyUpdater update = new PolicyUpdater(settings, decoder, 1)) {
+        PolicyUpdater update = new PolicyUpdater(settings, decoder, 1, System.err::println)) {
       for (int step = 0; step < steps; step++) {
         long start = System.nanoTime();
         List<GenerationRequest> requests = new ArrayList<>();
         for (int number = step * problems; number < (step + 1) * problems; number++) {
-          requests.add(
-              new GenerationRequest(
-                  List.of(
-                      Map.of("role", "user", "content", given.get("prompts").get(number).asText())),
-                  new SplittableRandom(number).longs(rollouts).boxed().toList()));
+          String prompt = given.get("prompts").get(number).asText();
+requests.add(GenerationRequest.of(prompt, new SplittableRandom(number).longs(rollouts)));
         }
         List<List<Rollout>> sampled = decoder.generate(requests, sampling);
         long generated = System.nanoTime();
@@ -58,19 +55,17 @@ public final class GrpoTimer {
                 .mapToObj(index -> group(sampled.get(index), index % every == 0))
                 .toList(),
             step + 1);
-        System.out.println(
-            Json.object()
+        List<Rollout> all = sampled.stream().flatMap(List::stream).toList();
+System.out.println( Json.object()
                 .put("seconds", (System.nanoTime() - start) / 1e9)
                 .put("generating", (generated - start) / 1e9)
                 .put(
                     "prompt_tokens",
-                    sampled.stream()
-                        .flatMap(List::stream)
-                        .mapToInt(rollout -> rollout.prompt().length)
+                    all.stream().mapToInt(rollout -> rollout.prompt().length)
                         .sum())
                 .put(
                     "tokens",
-                    sampled.stream().flatMap(List::stream).mapToInt(Rollout::length).sum()));
+                    all.stream().mapToInt(Rollout::length).sum()));
       }
     }
   }

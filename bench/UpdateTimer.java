@@ -1,3 +1,5 @@
+
+import java.util.ArrayList;
 import ai.djl.Device;
 import ai.djl.util.cuda.CudaUtils;
 import com.fasterxml.jackson.databind.JsonNode;
@@ -48,23 +50,17 @@ public final class UpdateTimer {
       for (int step = 0; step < given.get("steps").asInt(); step++) {
         float[] sampled = new float[tokens];
         Arrays.fill(sampled, (float) -Math.log(vocabulary));
-        List<TrainingExample> examples =
-            IntStream.range(0, prompts)
-                .mapToObj(
-                    prompt ->
-                        new TrainingExample(
-                            random.ints(promptTokens, 0, vocabulary).toArray(),
-                            IntStream.range(0, rollouts)
-                                .mapToObj(
-                                    number ->
-                                        new TrainingExample.Response(
-                                            random.ints(tokens, 0, vocabulary).toArray(),
-                                            (number % 2 == 0 ? 1 : -1) * share,
-                                            share,
-                                            1,
-                                            sampled))
-                                .toList()))
-                .toList();
+List<TrainingExample> examples = new ArrayList<>();
+while (examples.size() < prompts) {
+  int[] prompt = random.ints(promptTokens, 0, vocabulary).toArray();
+  List<TrainingExample.Response> responses = new ArrayList<>();
+  for (int number = 0; number < rollouts; number++) {
+    int[] response = random.ints(tokens, 0, vocabulary).toArray();
+    double weight = number % 2 == 0 ? share : -share;
+    responses.add(new TrainingExample.Response(response, weight, share, 1, sampled));
+  }
+  examples.add(new TrainingExample(prompt, responses));
+}
         long start = System.nanoTime();
         engine.batch(examples, new Loss(1, 0.2, 0.2, 0, 0, 2)).accumulate();
         engine.update(1e-6);

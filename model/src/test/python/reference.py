@@ -6,6 +6,7 @@ reference.py model MODEL FILE   records a folder's or a hub model's logits
 reference.py templates FILE     records how the published chat templates in TRL render
 reference.py shapes CONFIGS FILE            records the weights' shapes for each config in a JSON list
 reference.py adapters BASE A,B,NEW FILE     makes the adapter NEW with peft, and records each one's logits
+reference.py serve              runs each line of the input, a JSON list of arguments, as one of those commands
 """
 
 import json
@@ -207,8 +208,12 @@ def save_random_encoder(folder: Path) -> None:
     (folder / "expected.json").write_text(json.dumps(expected))
 
 
-if __name__ == "__main__":
-    match sys.argv[1:]:
+def main(arguments: list[str]) -> None:
+    match arguments:
+        case ["serve"]:
+            for line in sys.stdin:
+                main(json.loads(line))
+                print("\nreference.py: done", flush=True)
         case ["random", target]:
             save_random_models(Path(target))
         case ["encoder", target]:
@@ -223,3 +228,7 @@ if __name__ == "__main__":
             Path(target).write_text(json.dumps(rendered_templates()))
         case _:
             sys.exit(__doc__)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

@@ -4,8 +4,9 @@ package whetstone.internal.model;
  * One sampled response. A server gives no token ids, so its {@code prompt}, {@code tokens} and
  * {@code logProbs} are empty.
  *
- * @param prompt the tokens that it answers
- * @param tokens its own tokens, with the EOS if it came to one
+ * @param prompt the tokens before the generated ones: the chat's, then the response prefix's
+ * @param tokens the generated tokens, with the EOS if there was one
+ * @param text the whole response, starting with the request's response prefix
  * @param length how many tokens were generated for it
  * @param logProbs of its tokens, as the engine that sampled them computed them
  */

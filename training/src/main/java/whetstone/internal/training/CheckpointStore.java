@@ -47,6 +47,14 @@ public final class CheckpointStore {
 
   private long next;
 
+interface StateReader {
+void read(JsonNode state, Path tensors) throws IOException;
+}
+
+interface TensorWriter {
+void write(Path tensors) throws IOException;
+}
+
   /**
    * Finds the checkpoint of the step whose key is {@code key}, and deletes that of any other.
    *
@@ -98,10 +106,10 @@ public final class CheckpointStore {
   }
 
   /** Gives {@code into} the state and the folder of tensors, and returns whether there were any. */
-  boolean restore(BiConsumer<JsonNode, Path> into) {
+  boolean restore(StateReader into) throws IOException {
     if (!found.isEmpty()) {
       try {
-        into.accept(found, stage.path().resolve(tensors(step())));
+        into.read(found, stage.path().resolve(tensors(step())));
       } catch (IllegalArgumentException | IndexOutOfBoundsException e) {
         throw damaged(e);
       }
@@ -115,11 +123,11 @@ public final class CheckpointStore {
   }
 
   /** {@code writer} puts the tensors into the folder that it is given. */
-  void save(int step, MetricsLogger journal, ObjectNode loop, Consumer<Path> writer)
+  void save(int step, MetricsLogger journal, ObjectNode loop, TensorWriter writer)
       throws IOException {
     long start = clock.getAsLong();
     Path tensors = stage.path().resolve(tensors(step));
-    writer.accept(Files.createDirectories(tensors));
+    writer.write(Files.createDirectories(tensors));
     ObjectNode state =
         Json.object().put("format_version", FORMAT_VERSION).put("key", key).put("step", step);
     state.set("logs", journal.sync());

@@ -1,25 +1,32 @@
 package whetstone.internal.training;
 
-import java.util.List;
-import java.util.stream.IntStream;
-import java.util.stream.Stream;
-import whetstone.internal.core.Problem;
-import whetstone.internal.model.Rollout;
 import whetstone.verify.Verdict;
+import java.util.stream.Stream;
+import whetstone.internal.sampling.online.Sampler;
+import whetstone.internal.model.Rollout;
+import java.util.stream.IntStream;
+import java.util.List;
+import whetstone.internal.core.Problem;
 
 /**
- * A problem that was drawn, and what came of it.
+ * A drawn problem with its scored rollouts.
  *
  * @param index its number in the phase's pool, or {@link #REPLAYED}
+ * @param hinted whether its responses started from a prefix
  * @param sampled every rollout, also those that the group leaves out
  * @param verdicts one for each of those
  */
-record DrawnProblem(
-    int index, Problem problem, List<Rollout> sampled, List<Verdict> verdicts, RolloutGroup group) {
+record DrawnProblem(int index, Problem problem, boolean hinted, List<Rollout> sampled, List<Verdict> verdicts, RolloutGroup group) {
   static final int REPLAYED = -1;
 
   boolean replayed() {
     return index == REPLAYED;
+  }
+
+  
+
+  Sampler.GroupOutcome outcome() {
+    return new Sampler.GroupOutcome(index, group.posterior(), tokens(), hinted);
   }
 
   /** The verdicts of the rollouts that were not cut off. */

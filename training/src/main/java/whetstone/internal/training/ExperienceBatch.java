@@ -1,5 +1,6 @@
 package whetstone.internal.training;
 
+import whetstone.internal.sampling.stats.Posterior;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.Arrays;
 import java.util.DoubleSummaryStatistics;
@@ -37,13 +38,13 @@ record ExperienceBatch(
             .flatMap(group -> group.rewards().stream())
             .mapToDouble(Double::doubleValue)
             .summaryStatistics();
-    double passes = scored.stream().mapToInt(RolloutGroup::passes).sum();
+    Posterior unhinted = all.stream().map(draw -> draw.outcome().unhintedCounts()).reduce(Posterior.NONE, Posterior::plus);
     long tokens = all.stream().mapToLong(DrawnProblem::tokens).sum();
     double count = rollouts.size();
     return Json.object()
         .put("tokens", tokens + warmUpTokens)
         .put("reward", rewards.getAverage())
-        .put("pass_rate", rewards.getCount() == 0 ? null : passes / rewards.getCount())
+        .put("pass_rate", unhinted.rollouts() == 0 ? null : unhinted.passRate())
         .put("length", tokens / count)
         .put("truncated", rollouts.stream().filter(Rollout::truncated).count() / count)
         .put(

@@ -1,5 +1,6 @@
 package whetstone.internal.training;
 
+import whetstone.internal.model.Policy;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.io.IOException;
@@ -20,7 +21,8 @@ import whetstone.internal.storage.dataset.ArrowTable;
 public final class GrpoTrainer {
   private final GrpoSettings settings;
   private final TrainableModel model;
-  private final long seed;
+  private final Policy policy;
+private final long seed;
   private final MetricsLogger journal;
   private final @Nullable HeldOutEvaluator heldOut;
   private final RolloutCollector curriculum;
@@ -40,28 +42,29 @@ public final class GrpoTrainer {
   /** {@code updates} counts the steps that changed the weights. */
   public record Result(int updates, List<String> warnings) {}
 
-  /** {@code seed} must differ between stages. */
+  /** {@code policy} generates the rollouts, and is given {@code model}'s weights after each step. {@code seed} must differ between stages. */
   public GrpoTrainer(
       GrpoSettings settings,
-      TrainableModel model,
-      Problems problems,
+      TrainableModel model, Policy policy, Problems problems,
       long seed,
       MetricsLogger journal) {
     this.settings = settings;
     this.model = model;
+this.policy = policy;
     this.seed = seed;
     this.journal = journal;
     this.heldOut = problems.heldOut();
     this.curriculum =
-        new RolloutCollector(settings, model, problems.own(), problems.replayed(), seed);
+        new RolloutCollector(settings, policy, problems.own(), problems.replayed(), seed);
     this.diagnosis = new NoSignalDetector(settings, journal.stage(), journal::note);
   }
 
   /** Runs the steps after the latest of {@code checkpoints}, or all if there is none. */
   public Result train(CheckpointStore checkpoints) throws IOException {
     try (PolicyUpdater update = new PolicyUpdater(settings, model, seed, journal::note)) {
-      if (!checkpoints.restore((state, tensors) -> restore(state, tensors, update))
-          && heldOut != null) {
+      boolean resumed = checkpoints.restore((state, tensors) -> restore(state, tensors, update));
+policy.updateWeights(model);
+if (!resumed && heldOut != null) {
         journal.step(0, measured(Json.object().put("tokens", 0)), "");
       }
       while (step < settings.steps()) {
@@ -78,7 +81,8 @@ public final class GrpoTrainer {
     ExperienceBatch batch = curriculum.collect(++step);
     diagnosis.observe(step, batch.all());
     PolicyUpdater.Result result = update.apply(batch.groups(), step);
-    updates += result.changed() ? 1 : 0;
+    policy.updateWeights(model);
+updates += result.changed() ? 1 : 0;
 
     batch.history().forEach(journal::reward);
     ObjectNode metrics = batch.metrics().setAll(result.metrics());
@@ -90,7 +94,7 @@ public final class GrpoTrainer {
 
   private ObjectNode measured(ObjectNode metrics) {
     return heldOut != null && (step % settings.evalEvery() == 0 || step == settings.steps())
-        ? metrics.set("held_out", heldOut.measure(model, settings.scoring()))
+        ? metrics.set("held_out", heldOut.measure(policy, settings.scoring()))
         : metrics;
   }
 
@@ -100,7 +104,7 @@ public final class GrpoTrainer {
     return state.set("diagnosis", diagnosis.state());
   }
 
-  private void restore(JsonNode state, Path tensors, PolicyUpdater update) {
+  private void restore(JsonNode state, Path tensors, PolicyUpdater update) throws IOException {
     step = state.required("step").asInt();
     updates = state.required("updates").asInt();
     curriculum.restore(state.required("curriculum"));

@@ -1,5 +1,6 @@
 package whetstone.internal.training;
 
+import whetstone.internal.model.Policy;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.collect.Iterables;
 import com.google.common.collect.Streams;
@@ -33,14 +34,14 @@ public record HeldOutEvaluator(
     return Hashes.seed(runSeed, "eval", problem, number);
   }
 
-  ObjectNode measure(TrainableModel model, Scoring scoring) {
+  ObjectNode measure(Policy policy, Scoring scoring) {
     scoring.require(Streams.stream(problems).map(Problem::verifier));
     DoubleSummaryStatistics all = new DoubleSummaryStatistics();
     Map<String, DoubleSummaryStatistics> domains = new TreeMap<>();
     for (List<Problem> chunk : Iterables.partition(problems, CHUNK)) {
       List<GenerationRequest> requests =
           chunk.stream().map(problem -> request(problem, scoring)).toList();
-      List<List<Rollout>> sampled = model.generate(requests, sampling);
+      List<List<Rollout>> sampled = policy.generateAndWait(requests, sampling);
       List<List<Verdict>> verdicts = RolloutGroup.score(chunk, sampled, scoring);
       for (int index = 0; index < chunk.size(); index++) {
         DoubleSummaryStatistics domain =

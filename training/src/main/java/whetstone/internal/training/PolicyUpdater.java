@@ -33,9 +33,7 @@ final class PolicyUpdater implements AutoCloseable {
    */
   record Result(boolean changed, ObjectNode metrics) {}
 
-  PolicyUpdater(GrpoSettings settings, TrainableModel model, long seed) {
-    this(settings, model, seed, note -> {});
-  }
+  
 
   PolicyUpdater(GrpoSettings settings, TrainableModel model, long seed, Consumer<String> notes) {
     this.settings = settings;
@@ -115,22 +113,10 @@ final class PolicyUpdater implements AutoCloseable {
   }
 
   /** Writes the weights and the optimiser's state as new files in {@code folder}. */
-  void save(Path folder) {
-    try {
-      engine.save(folder);
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
-  }
+  void save(Path folder) throws IOException { engine.save(folder); }
 
   /** Call it first, with a model of the stage's incoming model: that stays the reference. */
-  void restore(Path folder) {
-    try {
-      engine.restore(folder);
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
-  }
+  void restore(Path folder) throws IOException { engine.restore(folder); }
 
   @Override
   public void close() {

@@ -1,5 +1,6 @@
 package whetstone.internal.training;
 
+import whetstone.internal.sampling.online.Sampler;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -19,7 +20,7 @@ import whetstone.internal.storage.dataset.ArrowTable;
 
 /** The problems of one phase, with what its own rollouts showed of each. */
 final class ProblemPool {
-  private static final Posterior NONE = new Posterior(0, 0);
+  
 
   /** What is needed of a problem before it is drawn, and what was known of it before this phase. */
   private record Outline(String domain, String verifier, Posterior known) {}
@@ -42,7 +43,7 @@ final class ProblemPool {
     this.outlines = outlines;
     this.narrowed = narrowed;
     seen = new Posterior[rows.length];
-    Arrays.fill(seen, NONE);
+    Arrays.fill(seen, Posterior.NONE);
   }
 
   /** A million problems have few different outlines, so each costs a reference. */
@@ -55,7 +56,7 @@ final class ProblemPool {
                 new Outline(
                     problem.domain(),
                     problem.verifier(),
-                    problem.estimate() == null ? NONE : Posterior.of(problem.estimate())))
+                    problem.estimate() == null ? Posterior.NONE : Posterior.of(problem.estimate())))
         .map(shared::intern)
         .toList();
   }
@@ -64,13 +65,10 @@ final class ProblemPool {
     return problems.get(rows[index]);
   }
 
-  List<String> domains() {
-    return Lists.transform(outlines, Outline::domain);
-  }
-
-  List<Posterior> known() {
-    return Lists.transform(outlines, Outline::known);
-  }
+  /** A view of the pool, which reads no problem until the sampler asks for one. */
+Sampler.Pool forSampler() {
+return new Sampler.Pool(Lists.transform(outlines, Outline::domain), Lists.transform(outlines, Outline::known), this::get);
+}
 
   Stream<String> verifiers() {
     return outlines.stream().map(Outline::verifier);

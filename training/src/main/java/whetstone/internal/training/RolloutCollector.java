@@ -1,5 +1,8 @@
 package whetstone.internal.training;
 
+import java.util.stream.Stream;
+import whetstone.internal.model.ModelException;
+import whetstone.internal.model.Policy;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.collect.Lists;
@@ -29,7 +32,7 @@ import whetstone.verify.Verdict;
  */
 final class RolloutCollector {
   private final GrpoSettings settings;
-  private final TrainableModel model;
+  private final Policy policy;
   private final int size;
   private final @Nullable ArrowTable replayed;
   private final Sampler replayOrder;
@@ -41,20 +44,23 @@ final class RolloutCollector {
   /** Of the stage's own problems, in all steps so far. */
   private long drawn;
 
+/** A problem to roll out, with its number in the pool and its hint, which is usually empty. */
+private record Pick(int index, Problem problem, String responsePrefix) {}
+
   RolloutCollector(
       GrpoSettings settings,
-      TrainableModel model,
+      Policy policy,
       ArrowTable problems,
       @Nullable ArrowTable replayed,
       long seed) {
     this.settings = settings;
-    this.model = model;
+    this.policy = policy;
     this.size = problems.size();
     this.replayed = replayed;
     this.seed = seed;
     pool = new ProblemPool(problems);
     sampler = start();
-    replayOrder = shuffled(replayed == null ? 0 : replayed.size(), "replay");
+    replayOrder = new UniformSampler(replayed == null ? 0 : replayed.size(), Hashes.seed(seed, "replay"));
     settings.scoring().require(pool.verifiers());
     if (replayed != null) {
       settings.scoring().require(new ProblemPool(replayed).verifiers());
@@ -69,9 +75,9 @@ final class RolloutCollector {
     }
     long warmUpTokens = step == 1 && settings.warmUpGroups() > 0 ? warmUp() : 0;
     Map<String, Double> weights = sampler.weights();
-    List<Problem> old = replay(step);
+    List<Pick> old = replay(step);
     List<DrawnProblem> all =
-        rollOut(sampler.draw(settings.problemsPerStep() - old.size()), old, step, 0);
+        rollOut(draw(settings.problemsPerStep() - old.size(), old), step, 0);
     List<RolloutGroup> groups = new ArrayList<>(Lists.transform(all, DrawnProblem::group));
     // DAPO's dynamic sampling. Asking for no more than is missing wastes no group with a signal.
     for (int round = 0; round < settings.refill(); round++) {
@@ -79,11 +85,7 @@ final class RolloutCollector {
         break;
       }
       List<DrawnProblem> more =
-          rollOut(
-              sampler.draw(settings.problemsPerStep() - groups.size()),
-              List.of(),
-              step,
-              all.size());
+          rollOut(draw(settings.problemsPerStep() - groups.size(), List.of()), step, all.size());
       all.addAll(more);
       more.forEach(draw -> groups.add(draw.group()));
     }
@@ -93,102 +95,85 @@ final class RolloutCollector {
 
   /** Tells the pool and the sampler of these draws, and returns their lines of the history. */
   private List<RewardHistory.Entry> observe(List<DrawnProblem> own) {
-    sampler.observe(
-        own.stream().mapToInt(DrawnProblem::index).toArray(),
-        own.stream().map(draw -> draw.group().posterior()).toList());
+    sampler.observe(own.stream().map(DrawnProblem::outcome).toList());
     List<RewardHistory.Entry> history = new ArrayList<>();
-    for (DrawnProblem draw : own) {
-      pool.record(draw.index(), draw.group().posterior());
+    for (DrawnProblem draw : own) { Posterior counts = draw.outcome().unhintedCounts();
+ pool.record(draw.index(), counts);
       // An epoch is as many draws as the stage has problems, whichever the sampler favours.
       long epoch = 1 + drawn++ / size;
-      if (!draw.group().rollouts().isEmpty()) {
-        history.add(new RewardHistory.Entry(draw.problem().id(), epoch, draw.group().passRate()));
+      if (counts.rollouts() > 0) {
+        history.add(new RewardHistory.Entry(draw.problem().id(), epoch, counts.passRate()));
       }
     }
     return history;
   }
 
-  /**
-   * Measures a sample with the incoming policy (WSRL, arXiv 2412.07762), and returns the tokens
-   * spent. The sampler does not choose it: its stale beliefs are what is being corrected.
-   */
-  private long warmUp() {
-    int[] sample = shuffled(size, "warm-up").draw(Math.min(size, settings.warmUpGroups()));
-    List<Posterior> counts = new ArrayList<>();
-    long tokens = 0;
-    for (List<Integer> part : Lists.partition(Ints.asList(sample), settings.problemsPerStep())) {
-      for (DrawnProblem draw : rollOut(Ints.toArray(part), List.of(), 0, counts.size())) {
-        counts.add(draw.group().posterior());
-        pool.record(draw.index(), draw.group().posterior());
-        tokens += draw.tokens();
-      }
-    }
-    sampler.calibrate(sample, counts);
-    return tokens;
+/**
+ * Measures a uniform sample with the incoming policy (WSRL, arXiv 2412.07762), and returns the tokens
+ * spent. The sampler does not choose it, since the point is to correct the sampler's old estimates.
+ */
+private long warmUp() {
+  int[] sample = new UniformSampler(size, Hashes.seed(seed, "warm-up")).draw(Math.min(size, settings.warmUpGroups()));
+  List<Sampler.GroupOutcome> groups = new ArrayList<>();
+  for (List<Integer> part : Lists.partition(Ints.asList(sample), settings.problemsPerStep())) {
+    List<Pick> picks = part.stream().map(index -> new Pick(index, pool.get(index), "")).toList();
+    rollOut(picks, 0, groups.size()).forEach(draw -> groups.add(draw.outcome()));
   }
+  groups.forEach(group -> pool.record(group.problem(), group.counts()));
+  sampler.calibrate(groups);
+  return groups.stream().mapToLong(Sampler.GroupOutcome::tokens).sum();
+}
+
+/** The sampler's next {@code count} problems, followed by {@code replays}. */
+private List<Pick> draw(int count, List<Pick> replays) {
+  Stream<Pick> own = Arrays.stream(sampler.draw(count)).mapToObj(index -> new Pick(index, pool.get(index), sampler.responsePrefix(index)));
+  return Stream.concat(own, replays.stream()).toList();
+}
 
   /** Fractions of a problem carry over to the next step. A few problems never flood a batch. */
-  private List<Problem> replay(int step) {
+  private List<Pick> replay(int step) {
     if (replayed == null) {
       return List.of();
     }
     double perStep = settings.replay() * settings.problemsPerStep();
     long due = Math.round(step * perStep) - Math.round((step - 1) * perStep);
     return Arrays.stream(replayOrder.draw((int) Math.min(due, replayed.size())))
-        .mapToObj(replayed::get)
+        .mapToObj(row -> new Pick(DrawnProblem.REPLAYED, replayed.get(row), ""))
         .toList();
   }
 
-  /** Samples and scores. {@code first} numbers the first of these draws within its step. */
-  private List<DrawnProblem> rollOut(int[] own, List<Problem> old, int step, int first) {
-    List<Problem> problems = new ArrayList<>(Arrays.stream(own).mapToObj(pool::get).toList());
-    problems.addAll(old);
-    List<List<Rollout>> sampled =
-        model.generate(
-            IntStream.range(0, problems.size())
-                .mapToObj(at -> request(problems.get(at), step, first + at))
-                .toList(),
-            settings.sampling());
-    List<List<Verdict>> verdicts = RolloutGroup.score(problems, sampled, settings.scoring());
-    List<DrawnProblem> draws = new ArrayList<>();
-    for (int at = 0; at < problems.size(); at++) {
-      RolloutGroup group =
-          RolloutGroup.of(sampled.get(at), verdicts.get(at), settings.formatReward());
-      draws.add(
-          new DrawnProblem(
-              at < own.length ? own[at] : DrawnProblem.REPLAYED,
-              problems.get(at),
-              sampled.get(at),
-              verdicts.get(at),
-              settings.shuffleRewards()
-                  ? group.shuffled(Hashes.seed(seed, "shuffle", step, first + at))
-                  : group));
+/** Generates and scores. {@code first} is the number of the first pick within its step. */
+private List<DrawnProblem> rollOut(List<Pick> picks, int step, int first) {
+  List<GenerationRequest> requests = IntStream.range(0, picks.size()).mapToObj(at -> request(picks.get(at), step, first + at)).toList();
+  List<List<Rollout>> sampled = policy.generateAndWait(requests, settings.sampling());
+  if (sampled.stream().flatMap(List::stream).anyMatch(rollout -> rollout.prompt().length == 0)) {
+    throw new ModelException("The policy's rollouts have no token ids, which training needs.");
+  }
+  List<List<Verdict>> verdicts = RolloutGroup.score(Lists.transform(picks, Pick::problem), sampled, settings.scoring());
+  List<DrawnProblem> draws = new ArrayList<>();
+  for (int at = 0; at < picks.size(); at++) {
+    Pick pick = picks.get(at);
+    RolloutGroup group = RolloutGroup.of(sampled.get(at), verdicts.get(at), settings.formatReward());
+    if (settings.shuffleRewards()) {
+      group = group.shuffled(Hashes.seed(seed, "shuffle", step, first + at));
     }
-    return draws;
+    boolean hinted = !pick.responsePrefix.isEmpty();
+    draws.add(new DrawnProblem(pick.index, pick.problem, hinted, sampled.get(at), verdicts.get(at), group));
   }
+  return draws;
+}
 
-  private GenerationRequest request(Problem problem, int step, int draw) {
-    return new GenerationRequest(
-        settings.scoring().pose(problem),
-        IntStream.range(0, settings.rollouts())
-            .mapToObj(number -> Hashes.seed(seed, "train", step, draw, problem.id(), number))
-            .toList());
-  }
+private GenerationRequest request(Pick pick, int step, int draw) {
+  List<Long> seeds = IntStream.range(0, settings.rollouts()).mapToObj(number -> Hashes.seed(seed, "train", step, draw, pick.problem.id(), number)).toList();
+  return new GenerationRequest(settings.scoring().pose(pick.problem), seeds, pick.responsePrefix);
+}
 
-  private Sampler start() {
-    return settings
-        .sampler()
-        .start(
-            pool.domains(),
-            pool.known(),
-            settings.rollouts(),
-            Hashes.seed(seed, "sampler", stepsBefore(phase)));
-  }
+private Sampler start() {
+  long phaseSeed = Hashes.seed(seed, "sampler", stepsBefore(phase));
+  return settings.sampler().start(pool.forSampler(), settings.rollouts(), phaseSeed);
+}
 
-  private Sampler shuffled(int count, String purpose) {
-    return new UniformSampler(
-        Ints.asList(IntStream.range(0, count).toArray()), Hashes.seed(seed, purpose));
-  }
+
 
   private int stepsBefore(int number) {
     return settings.phases().stream().limit(number).mapToInt(GrpoSettings.Phase::steps).sum();

@@ -52,10 +52,10 @@ record RolloutGroup(List<Rollout> rollouts, List<Double> rewards, int passes) {
     return new RolloutGroup(rollouts, rewards, passes);
   }
 
-  /** NaN if no rollout had a verdict. */
-  double passRate() {
-    return (double) passes / rewards.size();
-  }
+/** The share of the rollouts that were correct; NaN if none had a verdict. */
+double passRate() {
+return posterior().passRate();
+}
 
   Posterior posterior() {
     return new Posterior(passes, rewards.size());

@@ -46,7 +46,7 @@ class CheckpointStoreTest {
 
   @BeforeAll
   static void prepare() throws IOException {
-    model = TinyStage.guesser(shared);
+    model = TinyStage.guesser();
     problems = TinyStage.dataset(shared, 6, number -> TinyStage.mixed("p", number));
     others = TinyStage.dataset(shared, 5, number -> TinyStage.mixed("o", number));
   }

@@ -117,7 +117,7 @@ class GrpoTrainerTest {
                   .over(Settings.flags(Map.of("max-tokens", SAMPLING.maxTokens())))
                   .bind(GrpoSettings.class, Scoring.DEFAULT),
               decoder,
-              new GrpoTrainer.Problems(guesses, null, null),
+              decoder.policy(), new GrpoTrainer.Problems(guesses, null, null),
               1,
               journal)
           .train(
@@ -151,7 +151,7 @@ class GrpoTrainerTest {
       int[] passes = {7, 0, 3, 1};
       IntStream.range(0, 4).forEach(index -> pool.record(index, new Posterior(passes[index], 8)));
       ProblemPool next = pool.hardest(2);
-      assertThat(next.domains()).hasSize(2);
+      assertThat(next.forSampler().domains()).hasSize(2);
       assertThat(List.of(next.get(0).id(), next.get(1).id())).containsExactly("id2", "id3");
     }
   }

@@ -39,7 +39,7 @@ class PolicyUpdaterTest {
   private PolicyUpdater.Result step(Map<String, ?> keys, boolean moves, List<RolloutGroup> groups)
       throws IOException {
     try (TrainableModel decoder = Updates.decoder("qwen2");
-        PolicyUpdater update = new PolicyUpdater(Updates.settings(keys), decoder, 0)) {
+        PolicyUpdater update = new PolicyUpdater(Updates.settings(keys), decoder, 0, note -> {})) {
       Path before = export(decoder);
       PolicyUpdater.Result result = update.apply(groups, 1);
       assertThat(Files.mismatch(before, export(decoder)) >= 0)
@@ -130,8 +130,8 @@ class PolicyUpdaterTest {
   void aRestoredUpdateEndsInTheSameBits(Map<String, ?> keys) throws IOException {
     try (TrainableModel unbroken = Updates.decoder("qwen3");
         TrainableModel resumed = Updates.decoder("qwen3");
-        PolicyUpdater first = new PolicyUpdater(Updates.settings(keys), unbroken, 0);
-        PolicyUpdater second = new PolicyUpdater(Updates.settings(keys), resumed, 0)) {
+        PolicyUpdater first = new PolicyUpdater(Updates.settings(keys), unbroken, 0, note -> {});
+        PolicyUpdater second = new PolicyUpdater(Updates.settings(keys), resumed, 0, note -> {})) {
       first.apply(Updates.batch(1), 1);
       first.apply(Updates.batch(2), 2);
       first.save(folder);
@@ -152,7 +152,7 @@ class PolicyUpdaterTest {
             new PolicyUpdater(
                 Updates.settings(Map.of("lora-rank", 2, "learning-rate", 0.01, "temperature", 0.8)),
                 decoder,
-                0)) {
+                0, note -> {})) {
       update.restore(STORED);
       assertThat(update.apply(Updates.batch(3), 3).metrics().get("gradient_norm").asDouble())
           .isCloseTo(expected.get("gradient_norm").asDouble(), within(1e-4));

@@ -36,7 +36,7 @@ class RolloutCollectorTest {
 
   @BeforeAll
   static void prepare() throws IOException {
-    model = TinyStage.guesser(shared);
+    model = TinyStage.guesser();
     problems = TinyStage.dataset(shared, 30, number -> TinyStage.mixed("p", number));
   }
 
@@ -46,7 +46,7 @@ class RolloutCollectorTest {
     try (TrainableModel decoder = new TrainableModel(ModelFiles.open(model.toString()));
         ArrowTable table = new ArrowTable(own);
         ArrowTable old = replayed == null ? null : new ArrowTable(replayed)) {
-      RolloutCollector curriculum = new RolloutCollector(settings, decoder, table, old, 1);
+      RolloutCollector curriculum = new RolloutCollector(settings, decoder.policy(), table, old, 1);
       return IntStream.rangeClosed(1, settings.steps()).mapToObj(curriculum::collect).toList();
     }
   }

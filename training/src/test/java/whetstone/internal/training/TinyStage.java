@@ -1,5 +1,9 @@
 package whetstone.internal.training;
 
+import java.util.stream.Stream;
+import whetstone.internal.sampling.online.Sampler;
+import java.util.function.Function;
+import whetstone.internal.model.Policy;
 import com.fasterxml.jackson.databind.JsonNode;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -32,7 +36,8 @@ final class TinyStage {
   final Path folder;
   final List<String> notes = new ArrayList<>();
   private final Path model;
-  private final GrpoSettings settings;
+  private GrpoSettings settings;
+private Function<TrainableModel, Policy> policy = TrainableModel::policy;
   private final Dataset problems;
   private @Nullable Dataset replayed;
   private @Nullable HeldOutEvaluator heldOut;
@@ -60,7 +65,21 @@ final class TinyStage {
     return this;
   }
 
-  TinyStage measuring(Dataset unseen) {
+  TinyStage generatingWith(Policy other) {
+policy = trained -> other;
+return this;
+}
+
+TinyStage drawingWith(Sampler.Options sampler) {
+settings = withSampler(settings, sampler);
+return this;
+}
+
+static GrpoSettings withSampler(GrpoSettings rest, Sampler.Options sampler) {
+return new GrpoSettings(rest.schedule(), rest.problemsPerStep(), rest.rollouts(), rest.sampling(), sampler, rest.optimiser(), rest.objective(), rest.scoring(), rest.formatReward(), rest.shuffleRewards(), rest.refill(), rest.replay(), rest.warmUpGroups(), rest.evalEvery(), rest.checkpointEvery());
+}
+
+TinyStage measuring(Dataset unseen) {
     heldOut = new HeldOutEvaluator(unseen.problems(), 4, new SamplingParams(3, 1, 1), 7);
     return this;
   }
@@ -89,7 +108,7 @@ final class TinyStage {
             new MetricsLogger(folder, "tiny", progress, notes::add, checkpoints.logs())) {
       GrpoTrainer.Result result =
           new GrpoTrainer(
-                  settings, decoder, new GrpoTrainer.Problems(own, old, heldOut), 1, journal)
+                  settings, decoder, policy.apply(decoder), new GrpoTrainer.Problems(own, old, heldOut), 1, journal)
               .train(checkpoints);
       decoder.save(folder.resolve("checkpoint"));
       return result;
@@ -114,7 +133,21 @@ final class TinyStage {
   static final String GUESSES_1_OR_2 = "g";
   static final String SAYS_NOTHING = "n";
 
-  static Path guesser(Path folder) throws IOException {
+private static @Nullable Path guesser;
+
+/** A model that is trained once for all the tests of this process. They must not change it. */
+static synchronized Path guesser() throws IOException {
+  if (guesser == null) {
+    Path folder = Files.createTempDirectory("whetstone-guesser");
+    guesser = trainGuesser(folder);
+    try (Stream<Path> files = Files.walk(folder)) {
+      files.forEach(file -> file.toFile().deleteOnExit());
+    }
+  }
+  return guesser;
+}
+
+private static Path trainGuesser(Path folder) throws IOException {
     new ScratchModel(1, 32, 64, 2, 16).write(folder.resolve("scratch"), 1);
     List<String> questions = List.of(ALWAYS_1, GUESSES_1_OR_2, GUESSES_1_OR_2, SAYS_NOTHING);
     List<String> solutions = List.of("1", "1", "2", "");
@@ -132,6 +165,8 @@ final class TinyStage {
     }
     return folder.resolve("guesser");
   }
+
+
 
   static Problem problem(String id, String domain, String question, String answer) {
     return new Problem(

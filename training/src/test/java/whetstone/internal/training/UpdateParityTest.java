@@ -50,7 +50,7 @@ class UpdateParityTest {
         JSON.convertValue(expected.get("settings"), new TypeReference<>() {});
     keys.put("micro-batch-tokens", microBatchTokens);
     try (TrainableModel decoder = Updates.decoder(expected.get("model").asText());
-        PolicyUpdater update = new PolicyUpdater(Updates.settings(keys), decoder, 0)) {
+        PolicyUpdater update = new PolicyUpdater(Updates.settings(keys), decoder, 0, note -> {})) {
       for (int step = 1; step <= 3; step++) {
         JsonNode metrics = update.apply(Updates.batch(step), step).metrics();
         for (Map.Entry<String, JsonNode> metric :

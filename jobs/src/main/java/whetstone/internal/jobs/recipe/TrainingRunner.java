@@ -146,14 +146,8 @@ final class TrainingRunner {
                     MetricsLogger logger =
                         new MetricsLogger(
                             here.path(), name(folder), progress, notes, checkpoints.logs())) {
-                  GrpoTrainer.Result result =
-                      new GrpoTrainer(
-                              settings,
-                              trained,
-                              new GrpoTrainer.Problems(own, old, curve(measured)),
-                              seed,
-                              logger)
-                          .train(checkpoints);
+                  var data = new GrpoTrainer.Problems(own, old, evaluator(measured));
+GrpoTrainer.Result result = new GrpoTrainer(settings, trained, trained.policy(), data, seed, logger).train(checkpoints);
                   trained.save(
                       checkpoint(here), settings.optimiser().save(), model.whole().address());
                   here.store(OUTPUTS);
@@ -199,7 +193,7 @@ final class TrainingRunner {
     return hard;
   }
 
-  private @Nullable HeldOutEvaluator curve(@Nullable Dataset heldOut) {
+  private @Nullable HeldOutEvaluator evaluator(@Nullable Dataset heldOut) {
     EvalJob eval = recipe.evaluation;
     return heldOut == null
         ? null

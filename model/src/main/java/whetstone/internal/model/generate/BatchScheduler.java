@@ -65,8 +65,14 @@ public final class BatchScheduler implements AutoCloseable {
     pages = new KvBlockAllocator(limits, budget);
   }
 
-  /** Queues a request. One that cannot be served fails alone. */
-  public void submit(
+  /** Queues a request. If it cannot be served, its future fails and the others go on. */
+public CompletableFuture<List<Rollout>> submit(GenerationRequest request, SamplingParams sampling) {
+  CompletableFuture<List<Rollout>> result = new CompletableFuture<>();
+  submit(request, sampling, result);
+  return result;
+}
+
+void submit(
       GenerationRequest request, SamplingParams sampling, CompletableFuture<List<Rollout>> result) {
     try {
       RequestState state = new RequestState(model, request, sampling, result, nextOrder);

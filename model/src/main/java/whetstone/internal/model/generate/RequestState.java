@@ -1,5 +1,7 @@
 package whetstone.internal.model.generate;
 
+import java.util.Arrays;
+import com.google.common.base.Strings;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
@@ -37,6 +39,8 @@ final class RequestState {
 
   private final Tokenizer tokenizer;
   private final int[] promptTokens;
+private final String prefix;
+private final int[] prefixTokens;
   private final List<Long> seeds;
   private final Rollout[] rollouts;
 
@@ -53,7 +57,11 @@ final class RequestState {
     this.sampling = sampling;
     this.result = result;
     tokenizer = model.tokenizer;
-    promptTokens = tokenizer.prompt(request.messages());
+    prefix = request.responsePrefix();
+// The tokenizer ends a response with EOS, which a prefix must not have.
+int[] ended = prefix.isEmpty() ? new int[1] : tokenizer.response(prefix);
+prefixTokens = Arrays.copyOf(ended, ended.length - 1);
+promptTokens = Ints.concat(tokenizer.prompt(request.messages()), prefixTokens);
     prompt = new Sequence(order, promptTokens);
     seeds = request.seeds();
     rollouts = new Rollout[seeds.size()];
@@ -67,7 +75,7 @@ final class RequestState {
       if (room > 0) {
         open.put(new Sequence(order + 1 + number, prompt), number);
       } else {
-        rollouts[number] = new Rollout(promptTokens, new int[0], "", Rollout.Finish.LENGTH, 0);
+        rollouts[number] = new Rollout(promptTokens, new int[0], prefix, Rollout.Finish.LENGTH, 0);
       }
     }
     completeIfDone();
@@ -93,7 +101,7 @@ final class RequestState {
       return false;
     }
     int[] tokens = Ints.toArray(response.tokens());
-    String text = tokenizer.decode(tokens);
+    String text = continuation(tokens);
     OptionalInt stop = sampling.endOfStop(text);
     if (!atEos && response.size() < room && stop.isEmpty()) {
       return false;
@@ -104,7 +112,7 @@ final class RequestState {
         new Rollout(
             promptTokens,
             tokens,
-            text.substring(0, stop.orElse(text.length())),
+            prefix + text.substring(0, stop.orElse(text.length())),
             finish,
             tokens.length,
             response.logProbs());
@@ -112,7 +120,13 @@ final class RequestState {
     return true;
   }
 
-  private boolean mayHaveStopped(Sequence response) {
+  /** Decodes after the prefix's tokens, since some tokenizers drop the space that starts a text. */
+private String continuation(int[] tokens) {
+  String whole = tokenizer.decode(Ints.concat(prefixTokens, tokens));
+  return prefix.isEmpty() ? whole : whole.substring(Strings.commonPrefix(whole, tokenizer.decode(prefixTokens)).length());
+}
+
+private boolean mayHaveStopped(Sequence response) {
     if (sampling.stop().isEmpty()) {
       return false;
     }

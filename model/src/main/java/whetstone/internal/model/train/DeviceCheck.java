@@ -74,9 +74,7 @@ public final class DeviceCheck {
     try (TrainableModel model = new TrainableModel(files, hardware);
         TrainingEngine engine = new TrainingEngine(model, 0)) {
       GenerationRequest request =
-          new GenerationRequest(
-              List.of(Map.of("role", "user", "content", "Hello")),
-              new Random(1).longs(64).boxed().toList());
+          GenerationRequest.of("Hello", new Random(1).longs(64));
       long start = System.nanoTime();
       List<Rollout> rollouts =
           model.generate(List.of(request), new SamplingParams(32, 1, 1)).get(0);

@@ -1,5 +1,6 @@
 package whetstone.internal.model.train;
 
+import whetstone.internal.model.Policy;
 import static com.google.common.base.Preconditions.checkState;
 import static java.util.Objects.requireNonNull;
 
@@ -37,7 +38,7 @@ import whetstone.internal.model.torch.Weights;
  * training updates a float32 master copy and rounds it into them. With LoRA (arXiv 2106.09685) they
  * never change, and a projection is W + (alpha / rank) · B · A.
  */
-public final class TrainableModel implements AutoCloseable {
+public final class TrainableModel implements Policy.WeightSource, AutoCloseable {
   final DecoderScript decoder;
   final Script script;
 
@@ -100,27 +101,38 @@ public final class TrainableModel implements AutoCloseable {
     return architecture().context();
   }
 
-  /** The rollouts of each request, from the weights as they are now. */
-  public List<List<Rollout>> generate(List<GenerationRequest> requests, SamplingParams sampling) {
-    List<CompletableFuture<List<Rollout>>> results =
-        requests.stream().map(request -> new CompletableFuture<List<Rollout>>()).toList();
-    try (InferenceModel model = freeze();
-        BatchScheduler scheduler = new BatchScheduler(model)) {
-      for (int index = 0; index < requests.size(); index++) {
-        scheduler.submit(requests.get(index), sampling, results.get(index));
+/** Generates each request's rollouts from the current weights. */
+public List<List<Rollout>> generate(List<GenerationRequest> requests, SamplingParams sampling) {
+  return policy().generateAndWait(requests, sampling);
+}
+
+/** This model as a policy. It generates on the caller's thread, from the weights being trained. */
+public Policy policy() {
+  return new Policy() {
+    @Override
+    public List<CompletableFuture<List<Rollout>>> generate(List<GenerationRequest> requests, SamplingParams sampling) {
+      try (InferenceModel model = freeze();
+          BatchScheduler scheduler = new BatchScheduler(model)) {
+        var results = requests.stream().map(request -> scheduler.submit(request, sampling)).toList();
+        scheduler.finish();
+        return results;
       }
-      scheduler.finish();
     }
-    return results.stream().map(CompletableFuture::join).toList();
-  }
+
+    @Override
+    public void updateWeights(WeightSource source) {
+      checkArgument(source == TrainableModel.this, "This policy has only its own model's weights.");
+    }
+  };
+}
 
   /** Good until the next update. */
   public InferenceModel freeze() {
-    return new InferenceModel(decoder, tokenizer, policy(), heldBytes);
+    return new InferenceModel(decoder, tokenizer, forwardWeights(), heldBytes);
   }
 
   /** A dictionary for a forward pass with the model as it is now. */
-  Value policy() {
+  Value forwardWeights() {
     try (Value adapter = wholeAdapter()) {
       return script.call("adapt", weights, adapter);
     }
@@ -195,7 +207,8 @@ public final class TrainableModel implements AutoCloseable {
   }
 
   /** Writes the whole model in float32. The folder must be new or empty. */
-  public void save(Path folder) throws IOException {
+  @Override
+public void save(Path folder) throws IOException {
     save(folder, SaveFormat.FLOAT32, "");
   }
 

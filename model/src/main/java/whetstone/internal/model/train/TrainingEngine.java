@@ -125,7 +125,7 @@ public final class TrainingEngine implements AutoCloseable {
           try (Value weights =
               withReference
                   ? script.call("same_tensors", requireNonNull(reference))
-                  : model.policy()) {
+                  : model.forwardWeights()) {
             return pass(
                 batch,
                 2,

@@ -84,15 +84,10 @@ class BatchingTest {
         FILES, decoder.tokenizer(), new Hardware(-1, Hardware.Precision.FLOAT32, bytes));
   }
 
-  private static CompletableFuture<List<Rollout>> submit(
-      BatchScheduler generation, GenerationRequest request, SamplingParams sampling) {
-    CompletableFuture<List<Rollout>> result = new CompletableFuture<>();
-    generation.submit(request, sampling, result);
-    return result;
-  }
+
 
   private static List<List<Rollout>> all(BatchScheduler generation) {
-    var results = REQUESTS.stream().map(request -> submit(generation, request, SAMPLING)).toList();
+    var results = REQUESTS.stream().map(request -> generation.submit( request, SAMPLING)).toList();
     generation.finish();
     return results.stream().map(CompletableFuture::join).toList();
   }
@@ -120,11 +115,11 @@ class BatchingTest {
     try (InferenceModel model = withCache(0);
         BatchScheduler generation = new BatchScheduler(model)) {
       var running =
-          REQUESTS.stream().map(request -> submit(generation, request, SAMPLING)).toList();
+          REQUESTS.stream().map(request -> generation.submit( request, SAMPLING)).toList();
       generation.step();
       generation.step();
       SamplingParams other = new SamplingParams(3, 0, 1);
-      var late = submit(generation, REQUESTS.get(2), other);
+      var late = generation.submit( REQUESTS.get(2), other);
       IntStream.range(0, 3).forEach(step -> generation.step());
       assertThat(tokens(List.of(late.getNow(null))))
           .isEqualTo(tokens(decoder.generate(List.of(REQUESTS.get(2)), other)));
@@ -177,7 +172,7 @@ class BatchingTest {
   void aBudgetTooSmallForOneResponseIsRefused() {
     try (InferenceModel model = withCache(1000);
         BatchScheduler generation = new BatchScheduler(model)) {
-      assertThatThrownBy(submit(generation, REQUESTS.get(0), SAMPLING)::join)
+      assertThatThrownBy(generation.submit( REQUESTS.get(0), SAMPLING)::join)
           .hasMessageContaining("Raise cache-mb");
     }
   }
@@ -215,7 +210,7 @@ class BatchingTest {
     try (InferenceModel model = withCache(0)) {
       Watched watched = new Watched(model);
       try (BatchScheduler generation = new BatchScheduler(model, watched)) {
-        var result = submit(generation, REQUESTS.get(0), SAMPLING);
+        var result = generation.submit( REQUESTS.get(0), SAMPLING);
         generation.step();
         result.cancel(false);
         generation.finish();

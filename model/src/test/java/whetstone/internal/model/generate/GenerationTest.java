@@ -1,5 +1,6 @@
 package whetstone.internal.model.generate;
 
+import whetstone.internal.model.GenerationRequest;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
@@ -159,7 +160,21 @@ class GenerationTest {
   }
 
   @Test
-  void aTinyTopPIsGreedy() {
+void aResponsePrefixIsContinuedAndItsStopStringsAreIgnored() {
+  GenerationRequest plain = Fixtures.request("hi", 1);
+  Rollout hinted = decoder.generate(List.of(new GenerationRequest(plain.messages(), plain.seeds(), "So, STOP ")), new SamplingParams(5, 0, 1, 0, List.of("STOP"))).get(0).get(0);
+  int[] prompt = rollouts(SAMPLING, "hi", 1).get(0).prompt();
+  assertThat(hinted.prompt()).startsWith(prompt);
+  assertThat(decoder.tokenizer().decode(hinted.prompt())).endsWith("assistant: So, STOP ");
+  assertThat(hinted.text()).isEqualTo("So, STOP " + decoder.tokenizer().decode(hinted.tokens()));
+  assertThat(hinted.logProbs()).hasSize(5);
+  try (Logits logits = new Logits(decoder.freeze())) {
+    float[] next = logits.afterPrompts(List.of(hinted.prompt()));
+    assertThat(next[hinted.tokens()[0]]).isEqualTo(Floats.max(next));
+  }
+}
+
+@Test void aTinyTopPIsGreedy() {
     assertThat(rollouts(new SamplingParams(20, 1, 1e-6), "hi", 1).get(0).tokens())
         .isEqualTo(rollouts(new SamplingParams(20, 0, 1), "hi", 2).get(0).tokens());
   }

@@ -79,8 +79,8 @@ public final class DomainAwareSampler implements Sampler {
           int every)
       implements Options {
     @Override
-    public Sampler start(List<String> domains, List<Posterior> known, int groupSize, long seed) {
-      return new DomainAwareSampler(this, domains, seed);
+    public Sampler start(Pool pool, int groupSize, long seed) {
+      return new DomainAwareSampler(this, pool.domains(), seed);
     }
   }
 
@@ -116,36 +116,27 @@ public final class DomainAwareSampler implements Sampler {
     return random.nextDouble();
   }
 
-  @Override
-  public void observe(int[] problems, List<Posterior> counts) {
-    if (++batches % options.every() != 0) {
-      return;
-    }
-    means(problems, counts)
-        .forEach(
-            (domain, mean) ->
-                smoothed.merge(
-                    domain,
-                    mean,
-                    (old, now) -> options.smoothing() * old + (1 - options.smoothing()) * now));
+@Override
+public void observe(List<GroupOutcome> groups) {
+  if (++batches % options.every() == 0) {
+    passRates(groups).forEach((domain, rate) -> smoothed.merge(domain, rate, this::smooth));
   }
+}
+
+private double smooth(double earlier, double latest) {
+  return options.smoothing() * earlier + (1 - options.smoothing()) * latest;
+}
 
   /** Sets the weights at once, where training would wait {@code every} steps for its first. */
   @Override
-  public void calibrate(int[] problems, List<Posterior> counts) {
-    smoothed.putAll(means(problems, counts));
+  public void calibrate(List<GroupOutcome> groups) {
+    smoothed.putAll(passRates(groups));
   }
 
-  private Map<String, Double> means(int[] problems, List<Posterior> counts) {
-    return IntStream.range(0, problems.length)
-        .filter(index -> counts.get(index).rollouts() > 0)
-        .boxed()
-        .collect(
-            Collectors.groupingBy(
-                index -> domainOf.get(problems[index]),
-                Collectors.averagingDouble(
-                    index -> (double) counts.get(index).passes() / counts.get(index).rollouts())));
-  }
+private Map<String, Double> passRates(List<GroupOutcome> groups) {
+  return groups.stream().filter(group -> group.unhintedCounts().rollouts() > 0)
+    .collect(Collectors.groupingBy(group -> domainOf.get(group.problem()), Collectors.averagingDouble(group -> group.counts().passRate())));
+}
 
   @Override
   public ObjectNode state() {
@@ -161,10 +152,7 @@ public final class DomainAwareSampler implements Sampler {
       offset();
     }
     batches = state.required("batches").asInt();
-    state
-        .required("smoothed")
-        .properties()
-        .forEach(domain -> smoothed.put(domain.getKey(), domain.getValue().asDouble()));
+    state.required("smoothed").forEachEntry((name, rate) -> smoothed.put(name, rate.asDouble()));
     within.forEach((name, domain) -> domain.restore(state.required("domains").required(name)));
   }
 

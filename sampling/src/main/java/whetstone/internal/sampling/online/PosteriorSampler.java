@@ -59,21 +59,13 @@ public final class PosteriorSampler implements Sampler {
           int halfLife)
       implements Options {
     @Override
-    public Sampler start(List<String> domains, List<Posterior> known, int groupSize, long seed) {
-      return new PosteriorSampler(
-          new DecayingPosteriors(domains, known, halfLife),
-          sharpness,
-          domains.size(),
-          groupSize,
-          seed);
+    public Sampler start(Pool pool, int groupSize, long seed) {
+      return new PosteriorSampler(this, pool, groupSize, seed);
     }
   }
 
   private PosteriorSampler(
-      DecayingPosteriors beliefs, double sharpness, int problems, int groupSize, long seed) {
-    this.beliefs = beliefs;
-    this.sharpness = sharpness;
-    this.problems = problems;
+      PosteriorOptions options, Pool pool, int groupSize, long seed) { this.beliefs = new DecayingPosteriors(pool.domains(), pool.known(), options.halfLife()); this.sharpness = options.sharpness(); this.problems = pool.domains().size();
     this.groupSize = groupSize;
     this.seed = seed;
   }
@@ -113,18 +105,14 @@ public final class PosteriorSampler implements Sampler {
 
   /** Training on a problem changes it most of all, so each group halves its earlier counts. */
   @Override
-  public void observe(int[] drawn, List<Posterior> counts) {
-    for (int index = 0; index < drawn.length; index++) {
-      beliefs.add(drawn[index], counts.get(index), earlier -> earlier / 2);
-    }
+  public void observe(List<GroupOutcome> groups) {
+    groups.forEach(group -> beliefs.add(group.problem(), group.unhintedCounts(), old -> old / 2));
     beliefs.nextStep();
   }
 
   @Override
-  public void calibrate(int[] drawn, List<Posterior> counts) {
-    for (int index = 0; index < drawn.length; index++) {
-      Posterior group = counts.get(index);
-      beliefs.add(drawn[index], group, earlier -> Math.min(earlier, group.rollouts() / 2.0));
+  public void calibrate(List<GroupOutcome> groups) {
+    for (GroupOutcome group : groups) { Posterior counts = group.unhintedCounts(); beliefs.add(group.problem(), counts, old -> Math.min(old, counts.rollouts() / 2.0));
     }
   }
 

@@ -1,5 +1,7 @@
 package whetstone.internal.sampling.online;
 
+import java.util.function.IntFunction;
+import whetstone.internal.core.Problem;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.List;
@@ -18,19 +20,27 @@ public interface Sampler {
   /** A step may draw several times, to refill its batch, before it reports what it saw. */
   int[] draw(int count);
 
-  /**
-   * Hears, once in every step, the passes and rollouts of each of its groups: 0 of 0 if no rollout
-   * had a verdict. A problem may come twice, or without having been drawn here.
-   */
-  default void observe(int[] problems, List<Posterior> counts) {}
+/**
+ * The text that the responses to a problem just drawn are to start with: a hint. The verifier sees
+ * it as part of each response, and the loss leaves it out. Empty for no hint.
+ */
+default String responsePrefix(int problem) {
+  return "";
+}
 
-  /**
-   * Hears the warm-up rollouts, once, before the first step. They are of the very policy that will
-   * train, so they count for more than what was known before.
-   */
-  default void calibrate(int[] problems, List<Posterior> counts) {
-    observe(problems, counts);
-  }
+/**
+ * Receives each step's groups, once. A problem may appear twice, or without having been drawn by
+ * this sampler.
+ */
+default void observe(List<GroupOutcome> groups) {}
+
+/**
+ * Receives the warm-up's groups, once, before the first step. They come from the policy that is
+ * about to be trained, so they count for more than earlier estimates.
+ */
+default void calibrate(List<GroupOutcome> groups) {
+  observe(groups);
+}
 
   /** All that has changed since the start, added to {@link #newState}. Checkpoints store it. */
   ObjectNode state();
@@ -56,7 +66,29 @@ public interface Sampler {
     return Map.of();
   }
 
-  /** A method of sampling: a record of its keys, listed in {@link #METHODS}. */
+  /**
+ * The problems that a sampler draws from, by their numbers.
+ *
+ * @param known each problem's counts from {@code estimate}, or from the phase before if that drew it; 0 of 0 if it is unmeasured
+ * @param problems reads a whole problem, with its prompt. Each call decodes a row, so call it for candidates and not for the whole pool
+ */
+record Pool(List<String> domains, List<Posterior> known, IntFunction<Problem> problems) {}
+
+/**
+ * The result of one drawn problem's group of rollouts.
+ *
+ * @param counts its passes and rollouts; 0 of 0 if no rollout had a verdict
+ * @param tokens how many tokens were generated for it
+ * @param hinted whether its responses started from a prefix
+ */
+record GroupOutcome(int problem, Posterior counts, long tokens, boolean hinted) {
+  /** What the group shows of the problem's own pass rate: nothing, if it had a hint. */
+  public Posterior unhintedCounts() {
+    return hinted ? Posterior.NONE : counts;
+  }
+}
+
+/** A method of sampling: a record of its keys, listed in {@link #METHODS}. */
   interface Options {
     Methods<Options> METHODS =
         new Methods<>(
@@ -75,14 +107,7 @@ public interface Sampler {
       return block.allow(KeySpec.of(method), Methods.KEY).bind(method, METHODS.name(block));
     }
 
-    /**
-     * A sampler for one phase.
-     *
-     * @param domains each problem's domain
-     * @param known each problem's counts from {@code estimate}, or from the phase before if that
-     *     drew it; 0 of 0 if it is unmeasured
-     * @param groupSize the rollouts that each drawn problem gets
-     */
-    Sampler start(List<String> domains, List<Posterior> known, int groupSize, long seed);
+/** Makes the sampler for one phase, in which each drawn problem gets {@code groupSize} rollouts. */
+Sampler start(Pool pool, int groupSize, long seed);
   }
 }

@@ -19,18 +19,18 @@ public final class UniformSampler implements Sampler {
   private final Random random;
   private long drawn;
 
-  public UniformSampler(List<Integer> problems, long seed) {
-    order = Ints.toArray(problems);
+  /** Draws from the problems numbered 0 to {@code size - 1}. */
+public UniformSampler(int size, long seed) {
+this(Ints.asList(IntStream.range(0, size).toArray()), seed);
+}
+
+public UniformSampler(List<Integer> problems, long seed) { order = Ints.toArray(problems);
     random = new Random(seed);
   }
 
   @Override
   public int[] draw(int count) {
-    int[] batch = new int[count];
-    for (int index = 0; index < count; index++) {
-      batch[index] = next();
-    }
-    return batch;
+    return IntStream.generate(this::next).limit(count).toArray();
   }
 
   private int next() {
@@ -57,8 +57,8 @@ public final class UniformSampler implements Sampler {
 
   record UniformOptions(@Given("method") String method) implements Options {
     @Override
-    public Sampler start(List<String> domains, List<Posterior> known, int groupSize, long seed) {
-      return new UniformSampler(IntStream.range(0, domains.size()).boxed().toList(), seed);
+    public Sampler start(Pool pool, int groupSize, long seed) {
+      return new UniformSampler(pool.domains().size(), seed);
     }
   }
 }

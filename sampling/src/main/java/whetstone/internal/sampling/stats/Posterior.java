@@ -8,14 +8,21 @@ import whetstone.internal.core.Estimate;
 
 /** What {@code passes} in {@code rollouts} say of a pass rate: Beta(k + ½, n − k + ½). */
 public record Posterior(int passes, int rollouts) implements Serializable {
-  /** Quantiles are slow to find, and a corpus has few different counts. */
+  public static final Posterior NONE = new Posterior(0, 0);
+
+/** Quantiles are slow to find, and a corpus has few different counts. */
   private static final Map<Posterior, double[]> INTERVALS = new ConcurrentHashMap<>();
 
   public static Posterior of(Estimate estimate) {
     return new Posterior(estimate.passes(), estimate.rollouts());
   }
 
-  public double mean() {
+  /** The share of the rollouts that passed; NaN if there were none. */
+public double passRate() {
+return (double) passes / rollouts;
+}
+
+public double mean() {
     return (passes + 0.5) / (rollouts + 1);
   }
 
@@ -55,8 +62,7 @@ public record Posterior(int passes, int rollouts) implements Serializable {
         rollouts,
         passes,
         truncated,
-        undecided,
-        (double) passes / rollouts,
+        undecided, passRate(),
         interval[0],
         interval[1]);
   }

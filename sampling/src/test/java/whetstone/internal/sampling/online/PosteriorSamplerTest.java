@@ -25,7 +25,7 @@ class PosteriorSamplerTest {
 
   private static Sampler sampler(List<String> domains, List<Posterior> known) {
     return Sampler.Options.of(Settings.parse("sampler.method = posterior"), "sampler")
-        .start(domains, known, 8, 1);
+        .start(Samplers.pool(domains, known), 8, 1);
   }
 
   private static Sampler unmeasured(int problems) {
@@ -42,9 +42,9 @@ class PosteriorSamplerTest {
     IntStream.Builder all = IntStream.builder();
     for (int step = 0; step < steps; step++) {
       int[] drawn = sampler.draw(16);
-      sampler.observe(
+      sampler.observe(Samplers.groups(
           drawn,
-          Arrays.stream(drawn).mapToObj(each -> group(rates.applyAsDouble(each), random)).toList());
+          Arrays.stream(drawn).mapToObj(each -> group(rates.applyAsDouble(each), random)).toList()));
       Arrays.stream(drawn).forEach(all);
     }
     return all.build().toArray();
@@ -133,14 +133,14 @@ class PosteriorSamplerTest {
   @Test
   void warmUpRolloutsOutweighALargeStaleEstimate() {
     Sampler sampler = sampler(nCopies(100, "a"), nCopies(100, new Posterior(0, 1024)));
-    sampler.calibrate(IntStream.range(0, 10).toArray(), nCopies(10, new Posterior(4, 8)));
+    sampler.calibrate(Samplers.groups(IntStream.range(0, 10).toArray(), nCopies(10, new Posterior(4, 8))));
     assertThat(sampler.draw(10)).containsExactlyInAnyOrder(IntStream.range(0, 10).toArray());
   }
 
   @Test
   void aGroupWithNoVerdictSaysNothing() {
     Sampler sampler = unmeasured(4);
-    sampler.observe(new int[] {2}, List.of(UNMEASURED));
+    sampler.observe(Samplers.groups(new int[] {2}, List.of(UNMEASURED)));
     assertThat(sampler.state().get("problems").asText()).isEmpty();
   }
 

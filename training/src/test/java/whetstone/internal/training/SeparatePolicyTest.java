@@ -1,0 +1,96 @@
+package whetstone.internal.training;
+
+import whetstone.internal.storage.dataset.ArrowTable;
+import whetstone.internal.storage.dataset.Dataset;
+import java.nio.file.Path;
+import whetstone.internal.model.Hardware;
+import whetstone.internal.model.Policy;
+import org.junit.jupiter.api.io.TempDir;
+import java.nio.file.Files;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import whetstone.internal.model.GenerationRequest;
+import java.util.Collections;
+import whetstone.internal.model.files.ModelFiles;
+import whetstone.internal.model.SamplingParams;
+import org.junit.jupiter.api.Test;
+import whetstone.internal.model.Rollout;
+import java.util.concurrent.CompletableFuture;
+import java.util.List;
+import whetstone.internal.model.generate.Engine;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+/** Trains with rollouts from a policy that shares no memory with the trainer. */
+class SeparatePolicyTest {
+  private static final String KEYS = "steps = 5, problems-per-step = 6, learning-rate = 0.002, refill = 1, warm-up-groups = 4, eval-every = 2, checkpoint-every = 2";
+
+  @TempDir Path folder;
+
+  /** Loads each new set of weights from a folder into the inference engine, as a server would. */
+  private final class ReloadingPolicy implements Policy {
+    private Policy loaded = load(TinyStage.guesser());
+    private int updates;
+
+    ReloadingPolicy() throws IOException {}
+
+    private static Policy load(Path model) {
+      return Engine.policy(() -> ModelFiles.open(model.toString()), model.toString(), Hardware.CPU);
+    }
+
+    @Override
+    public List<CompletableFuture<List<Rollout>>> generate(List<GenerationRequest> requests, SamplingParams sampling) {
+      return loaded.generate(requests, sampling);
+    }
+
+    @Override
+    public void updateWeights(WeightSource weights) {
+      try {
+        Path model = Files.createTempDirectory(folder, "weights");
+        weights.save(model);
+        loaded = load(model);
+        updates++;
+      } catch (IOException e) {
+        throw new UncheckedIOException(e);
+      }
+    }
+  }
+
+  private TinyStage stage(String name) throws IOException {
+    Dataset problems = TinyStage.dataset(folder, 9, number -> TinyStage.mixed("p", number));
+    return new TinyStage(folder.resolve(name), TinyStage.guesser(), problems, KEYS).measuring(problems);
+  }
+
+  @Test
+  void givesTheSameWeightsAndLogsAsInProcessEvenAfterResuming() throws IOException {
+    TinyStage local = stage("local");
+    assertThat(local.train().updates()).isGreaterThan(2);
+
+    TinyStage separate = stage("separate").generatingWith(new ReloadingPolicy());
+    assertThatThrownBy(() -> separate.train(3)).isInstanceOf(TinyStage.Stopped.class);
+    ReloadingPolicy restarted = new ReloadingPolicy();
+    separate.generatingWith(restarted).train();
+
+    assertThat(restarted.updates).as("on resuming, and after steps 3 to 5").isEqualTo(4);
+    assertThat(separate.weights()).hasSameBinaryContentAs(local.weights());
+    for (String log : MetricsLogger.LOGS) {
+      assertThat(separate.lines(log)).isEqualTo(local.lines(log));
+    }
+  }
+
+  @Test
+  void aPolicyThatCannotTakeWeightsIsRefused() throws IOException {
+    TinyStage stage = stage("fixed").generatingWith(ReloadingPolicy.load(TinyStage.guesser()));
+    assertThatThrownBy(stage::train).hasMessageContaining("cannot take new weights");
+  }
+
+  @Test
+  void rolloutsWithoutTokenIdsAreRefused() throws IOException {
+    Rollout textOnly = new Rollout(new int[0], new int[0], "1", Rollout.Finish.END, 2);
+    Policy server = (requests, sampling) -> Collections.nCopies(requests.size(), CompletableFuture.completedFuture(List.of(textOnly)));
+    try (ArrowTable problems = new ArrowTable(TinyStage.dataset(folder, 3, number -> TinyStage.mixed("p", number)))) {
+      RolloutCollector collector = new RolloutCollector(TinyStage.settings("steps = 1"), server, problems, null, 1);
+      assertThatThrownBy(() -> collector.collect(1)).hasMessageContaining("no token ids");
+    }
+  }
+}
