@@ -15,12 +15,13 @@ import whetstone.internal.model.files.ModelFiles;
 import whetstone.internal.model.torch.CallObserver;
 import whetstone.internal.model.torch.HostTensor;
 import whetstone.internal.model.torch.Script;
-import whetstone.internal.model.torch.Value;
+import whetstone.internal.model.torch.ScriptValue;
 import whetstone.internal.model.torch.Weights;
 import whetstone.internal.model.train.Loss;
 import whetstone.internal.model.train.TrainableModel;
 import whetstone.internal.model.train.TrainingEngine;
 import whetstone.internal.model.train.TrainingExample;
+import whetstone.internal.model.train.TrainingExample.Response;
 
 /**
  * The Java side of replay.py. It reads a model and a LoRA rank, makes two GRPO steps in bfloat16 on
@@ -29,7 +30,7 @@ import whetstone.internal.model.train.TrainingExample;
 public final class CallRecorder extends CallObserver {
   private static final ObjectMapper JSON = new ObjectMapper();
 
-  private final Map<Value, Integer> numbers = new IdentityHashMap<>();
+  private final Map<ScriptValue, Integer> numbers = new IdentityHashMap<>();
 
   public static void main(String[] arguments) throws IOException {
     var given = JSON.readTree(System.in);
@@ -37,9 +38,7 @@ public final class CallRecorder extends CallObserver {
     ModelFiles files = ModelFiles.open(given.get("model").asText());
     List<GenerationRequest> requests =
         IntStream.of(1, 40, 225)
-            .mapToObj(
-                length ->
-                    GenerationRequest.of("q".repeat(length), LongStream.range(0, 3)))
+            .mapToObj(length -> GenerationRequest.of("q".repeat(length), LongStream.range(0, 3)))
             .toList();
     try (CallRecorder recorder = new CallRecorder();
         TrainableModel model =
@@ -64,13 +63,12 @@ public final class CallRecorder extends CallObserver {
         IntStream.range(0, group.size())
             .mapToObj(
                 at ->
-                    new TrainingExample.Response(
-                        group.get(at).tokens(), at - 0.75, 1, 1, group.get(at).logProbs()))
+                    new Response(group.get(at).tokens(), at - 0.75, 1, 1, group.get(at).logProbs()))
             .toList());
   }
 
   @Override
-  protected void called(Script script, String method, List<Object> arguments, Value result) {
+  protected void called(Script script, String method, List<Object> arguments, ScriptValue result) {
     if (numbers.isEmpty()) {
       print(
           Map.of(
@@ -88,7 +86,7 @@ public final class CallRecorder extends CallObserver {
       return items.stream().map(this::describe).toList();
     } else if (argument instanceof Weights weights) {
       return describe(weights.dictionary());
-    } else if (argument instanceof Value value) {
+    } else if (argument instanceof ScriptValue value) {
       return Map.of("value", numbers.get(value));
     } else if (argument instanceof HostTensor tensor) {
       String type = tensor.numbers().getClass().componentType().getName();
@@ -100,7 +98,7 @@ public final class CallRecorder extends CallObserver {
   }
 
   @Override
-  protected void read(Value tensor, Object values) {
+  protected void read(ScriptValue tensor, Object values) {
     print(Map.of("read", numbers.get(tensor), "numbers", values));
   }
 

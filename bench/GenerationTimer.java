@@ -34,12 +34,13 @@ public final class GenerationTimer {
       for (JsonNode prompt : batch.get("prompts")) {
         long first = seed;
         seed += batch.get("rollouts").asInt();
-        requests.add(
-            GenerationRequest.of(prompt.asText(), LongStream.range(first, seed)));
+        requests.add(GenerationRequest.of(prompt.asText(), LongStream.range(first, seed)));
       }
       long start = System.nanoTime();
       SamplingParams sampling = new SamplingParams(batch.get("max_tokens").asInt(), 1, 1);
-long tokens = policy.generateAndWait(requests, sampling).stream().flatMap(List::stream)
+      long tokens =
+          policy.generateAndWait(requests, sampling).stream()
+              .flatMap(List::stream)
               .mapToLong(Rollout::length)
               .sum();
       double seconds = (System.nanoTime() - start) / 1e9;

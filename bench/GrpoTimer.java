@@ -38,34 +38,32 @@ public final class GrpoTimer {
     GrpoSettings settings =
         Settings.flags(Map.of("steps", steps, "max-tokens", sampling.maxTokens()))
             .bind(GrpoSettings.class, Scoring.DEFAULT);
-    try (TrainableModel decoder = new TrainableModel(ModelFiles.open(given.get("model").asText()));
-        PolicyUpdater update = new PolicyUpdater(settings, decoder, 1, System.err::println)) {
+    try (TrainableModel model = new TrainableModel(ModelFiles.open(given.get("model").asText()));
+        PolicyUpdater updater = new PolicyUpdater(settings, model, 1, System.err::println)) {
       for (int step = 0; step < steps; step++) {
         long start = System.nanoTime();
         List<GenerationRequest> requests = new ArrayList<>();
         for (int number = step * problems; number < (step + 1) * problems; number++) {
           String prompt = given.get("prompts").get(number).asText();
-requests.add(GenerationRequest.of(prompt, new SplittableRandom(number).longs(rollouts)));
+          requests.add(GenerationRequest.of(prompt, new SplittableRandom(number).longs(rollouts)));
         }
-        List<List<Rollout>> sampled = decoder.generate(requests, sampling);
+        List<List<Rollout>> sampled = model.generate(requests, sampling);
         long generated = System.nanoTime();
         int every = given.get("signal_every").asInt();
-        update.apply(
+        updater.apply(
             IntStream.range(0, problems)
                 .mapToObj(index -> group(sampled.get(index), index % every == 0))
                 .toList(),
             step + 1);
         List<Rollout> all = sampled.stream().flatMap(List::stream).toList();
-System.out.println( Json.object()
+        System.out.println(
+            Json.object()
                 .put("seconds", (System.nanoTime() - start) / 1e9)
                 .put("generating", (generated - start) / 1e9)
                 .put(
                     "prompt_tokens",
-                    all.stream().mapToInt(rollout -> rollout.prompt().length)
-                        .sum())
-                .put(
-                    "tokens",
-                    all.stream().mapToInt(Rollout::length).sum()));
+                    all.stream().mapToInt(rollout -> rollout.prompt().length).sum())
+                .put("tokens", all.stream().mapToInt(Rollout::length).sum()));
       }
     }
   }

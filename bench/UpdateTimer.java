@@ -1,15 +1,13 @@
-
-import java.util.ArrayList;
 import ai.djl.Device;
 import ai.djl.util.cuda.CudaUtils;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
-import java.util.stream.IntStream;
 import whetstone.internal.model.Hardware;
 import whetstone.internal.model.files.ModelFiles;
 import whetstone.internal.model.torch.Placement;
@@ -18,6 +16,7 @@ import whetstone.internal.model.train.MemoryPlan;
 import whetstone.internal.model.train.TrainableModel;
 import whetstone.internal.model.train.TrainingEngine;
 import whetstone.internal.model.train.TrainingExample;
+import whetstone.internal.model.train.TrainingExample.Response;
 
 /**
  * The Java side of gpu_speed.py's updates. It reads a model and a case, makes GRPO updates on
@@ -50,17 +49,17 @@ public final class UpdateTimer {
       for (int step = 0; step < given.get("steps").asInt(); step++) {
         float[] sampled = new float[tokens];
         Arrays.fill(sampled, (float) -Math.log(vocabulary));
-List<TrainingExample> examples = new ArrayList<>();
-while (examples.size() < prompts) {
-  int[] prompt = random.ints(promptTokens, 0, vocabulary).toArray();
-  List<TrainingExample.Response> responses = new ArrayList<>();
-  for (int number = 0; number < rollouts; number++) {
-    int[] response = random.ints(tokens, 0, vocabulary).toArray();
-    double weight = number % 2 == 0 ? share : -share;
-    responses.add(new TrainingExample.Response(response, weight, share, 1, sampled));
-  }
-  examples.add(new TrainingExample(prompt, responses));
-}
+        List<TrainingExample> examples = new ArrayList<>();
+        while (examples.size() < prompts) {
+          int[] prompt = random.ints(promptTokens, 0, vocabulary).toArray();
+          List<Response> responses = new ArrayList<>();
+          for (int number = 0; number < rollouts; number++) {
+            int[] response = random.ints(tokens, 0, vocabulary).toArray();
+            double weight = number % 2 == 0 ? share : -share;
+            responses.add(new Response(response, weight, share, 1, sampled));
+          }
+          examples.add(new TrainingExample(prompt, responses));
+        }
         long start = System.nanoTime();
         engine.batch(examples, new Loss(1, 0.2, 0.2, 0, 0, 2)).accumulate();
         engine.update(1e-6);

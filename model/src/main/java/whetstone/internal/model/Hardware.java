@@ -3,11 +3,11 @@ package whetstone.internal.model;
 import java.io.Serializable;
 
 /**
- * Where and how a model runs in this process.
+ * The device, precision and cache size that a model runs with in this process.
  *
  * @param gpu the CUDA device's number, or -1 for the CPU
  * @param precision of the matrix products and the cache
- * @param cacheBytes the budget for keys and values, or 0 for the device's default
+ * @param cacheBytes the KV cache's budget, or 0 for the device's default
  */
 public record Hardware(int gpu, Precision precision, long cacheBytes) implements Serializable {
   public static final Hardware CPU = new Hardware(-1, Precision.AUTO, 0);

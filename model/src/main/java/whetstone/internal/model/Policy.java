@@ -1,7 +1,7 @@
 package whetstone.internal.model;
 
-import java.nio.file.Path;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.ServiceLoader;
@@ -9,9 +9,9 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 
 /**
- * A model that generates rollouts, in this process or elsewhere. One that serves a trainer must also
- * fill in each {@link Rollout}'s token ids and log-probabilities, continue from a request's response
- * prefix, and implement {@link #updateWeights}.
+ * A model that generates rollouts, in this process or elsewhere. One that serves a trainer must
+ * also fill in each {@link Rollout}'s token ids and log-probabilities, continue from a request's
+ * response prefix, and implement {@link #updateWeights}.
  */
 public interface Policy {
   /** One future for each request, with a rollout for each seed. Cancelling one drops its work. */
@@ -19,25 +19,27 @@ public interface Policy {
       List<GenerationRequest> requests, SamplingParams sampling);
 
   /** Generates, and waits for every request's rollouts. */
-default List<List<Rollout>> generateAndWait(List<GenerationRequest> requests, SamplingParams sampling) {
-  return generate(requests, sampling).stream().map(CompletableFuture::join).toList();
-}
+  default List<List<Rollout>> generateAndWait(
+      List<GenerationRequest> requests, SamplingParams sampling) {
+    return generate(requests, sampling).stream().map(CompletableFuture::join).toList();
+  }
 
-/**
- * Takes the trainer's current weights, and returns once every later request will use them. The
- * trainer calls it before its first rollout and after each step, with no request in flight.
- */
-default void updateWeights(WeightSource weights) {
-  throw new ModelException("This policy cannot take new weights, so it cannot generate rollouts for training.");
-}
+  /**
+   * Takes the trainer's current weights, and returns once every later request will use them. The
+   * trainer calls it before its first rollout and after each step, with no request in flight.
+   */
+  default void updateWeights(WeightSource weights) {
+    throw new ModelException(
+        "This policy cannot take new weights, so it cannot generate rollouts for training.");
+  }
 
-/** A trainer's current weights. Nothing is copied unless a policy asks for it. */
-interface WeightSource {
-  /** Writes the whole model in Hugging Face's layout. The folder must be new or empty. */
-  void save(Path folder) throws IOException;
-}
+  /** A trainer's current weights. Nothing is copied unless a policy asks for it. */
+  interface WeightSource {
+    /** Writes the whole model in Hugging Face's layout. The folder must be new or empty. */
+    void save(Path folder) throws IOException;
+  }
 
-/** A way to reach models that run elsewhere. To add one, register it as a service. */
+  /** A way to reach models that run elsewhere. To add one, register it as a service. */
   interface Kind {
     /** Whether a user who typed {@code model} means one of this kind. */
     boolean claims(String model);

@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.OptionalInt;
 import whetstone.internal.core.Key;
 
-/** How tokens are drawn, as in vLLM. */
+/** The settings by which a response's tokens are sampled, named as in vLLM. */
 public record SamplingParams(
     @Key(
             name = "max-tokens",

@@ -1,22 +1,19 @@
 package whetstone.internal.model;
 
-import com.google.common.collect.ObjectArrays;
-import org.jspecify.annotations.Nullable;
-import java.util.stream.LongStream;
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import com.google.common.primitives.Longs;
+import com.google.common.collect.ObjectArrays;
 import java.io.IOException;
 import java.io.Writer;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import whetstone.internal.model.files.DType;
 import whetstone.internal.model.files.ModelFiles;
 import whetstone.internal.model.natives.Libtorch;
@@ -75,27 +72,33 @@ public final class Fixtures {
                     .map(precision -> new Hardware(gpu, precision, 0)));
   }
 
-/** One reference.py serves all tests, since importing torch is slow. It exits with this JVM. */
-private static @Nullable Process python;
+  /** One reference.py serves all tests, since importing torch is slow. It exits with this JVM. */
+  private static @Nullable Process python;
 
-/** Runs a command of reference.py, and returns the JSON that it wrote into {@code scratch}. */
-public static synchronized JsonNode python(Path scratch, String... arguments) throws Exception {
-  if (python == null || !python.isAlive()) {
-    python = new ProcessBuilder(System.getenv("WHETSTONE_PYTHON"), "src/test/python/reference.py", "serve").redirectErrorStream(true).start();
-  }
-  Path result = scratch.resolve("result.json");
-  Writer commands = python.outputWriter(UTF_8);
-  commands.write(ModelFiles.JSON.writeValueAsString(ObjectArrays.concat(arguments, result.toString())) + "\n");
-  commands.flush();
-  StringBuilder output = new StringBuilder();
-  for (String line; (line = python.inputReader(UTF_8).readLine()) != null; ) {
-    if (line.equals("reference.py: done")) {
-      return ModelFiles.JSON.readTree(result.toFile());
+  /** Runs a command of reference.py, and returns the JSON that it wrote into {@code scratch}. */
+  public static synchronized JsonNode python(Path scratch, String... arguments) throws Exception {
+    if (python == null || !python.isAlive()) {
+      python =
+          new ProcessBuilder(
+                  System.getenv("WHETSTONE_PYTHON"), "src/test/python/reference.py", "serve")
+              .redirectErrorStream(true)
+              .start();
     }
-    output.append(line).append('\n');
+    Path result = scratch.resolve("result.json");
+    Writer commands = python.outputWriter(UTF_8);
+    commands.write(
+        ModelFiles.JSON.writeValueAsString(ObjectArrays.concat(arguments, result.toString()))
+            + "\n");
+    commands.flush();
+    StringBuilder output = new StringBuilder();
+    for (String line; (line = python.inputReader(UTF_8).readLine()) != null; ) {
+      if (line.equals("reference.py: done")) {
+        return ModelFiles.JSON.readTree(result.toFile());
+      }
+      output.append(line).append('\n');
+    }
+    throw new AssertionError("reference.py exited with " + python.waitFor() + ":\n" + output);
   }
-  throw new AssertionError("reference.py exited with " + python.waitFor() + ":\n" + output);
-}
 
   /** Asks libtorch for more memory than any machine has. */
   public static void exhaustMemory(Script script) {

@@ -12,7 +12,6 @@ import java.nio.file.StandardOpenOption;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.LongSupplier;
 import whetstone.internal.core.InputException;
@@ -21,9 +20,10 @@ import whetstone.internal.storage.dataset.TrainingLogs;
 import whetstone.internal.storage.fs.Location;
 
 /**
- * What an unfinished stage resumes from, in its folder {@code resume/}; docs/reference/training.md
- * has the format. A checkpoint is written beside the one before, and replaces it by one rename,
- * that of {@code state.json}. Files that this does not name are never read.
+ * Saves and finds the checkpoints that an interrupted stage resumes from, in its folder {@code
+ * resume/}; docs/reference/training.md has the format. A new checkpoint is written beside the old
+ * one, and renaming {@code state.json} switches to it atomically. Files that the state does not
+ * name are never read.
  */
 public final class CheckpointStore {
   static final String FOLDER = "resume";
@@ -32,126 +32,126 @@ public final class CheckpointStore {
   private static final String STATE_PATH = FOLDER + "/" + STATE;
   private static final String STEP = "step-";
   private static final int FORMAT_VERSION = 1;
-  private static final long LEAST_WAIT = Duration.ofSeconds(30).toNanos();
+  private static final long MIN_INTERVAL = Duration.ofSeconds(30).toNanos();
 
   /** Waiting this many times as long as a checkpoint took holds their cost to 2% of the run. */
   private static final int WAIT_PER_WRITE = 50;
 
-  private final LocalWorkspace stage;
+  private final LocalWorkspace workspace;
   private final String key;
   private final int every;
   private final LongSupplier clock;
 
   /** The state found at the start; empty if there was none. */
-  private final JsonNode found;
+  private final JsonNode resumed;
 
-  private long next;
+  private long nextSaveNanos;
 
-interface StateReader {
-void read(JsonNode state, Path tensors) throws IOException;
-}
+  interface StateReader {
+    void read(JsonNode state, Path tensors) throws IOException;
+  }
 
-interface TensorWriter {
-void write(Path tensors) throws IOException;
-}
+  interface TensorWriter {
+    void write(Path tensors) throws IOException;
+  }
 
   /**
    * Finds the checkpoint of the step whose key is {@code key}, and deletes that of any other.
    *
    * @param every steps between checkpoints, or 0 to go by the clock
    */
-  public CheckpointStore(LocalWorkspace stage, String key, int every, Consumer<String> notes) {
-    this(stage, key, every, notes, System::nanoTime);
+  public CheckpointStore(LocalWorkspace workspace, String key, int every, Consumer<String> notes) {
+    this(workspace, key, every, notes, System::nanoTime);
   }
 
   CheckpointStore(
-      LocalWorkspace stage, String key, int every, Consumer<String> notes, LongSupplier clock) {
-    this.stage = stage;
+      LocalWorkspace workspace, String key, int every, Consumer<String> notes, LongSupplier clock) {
+    this.workspace = workspace;
     this.key = key;
     this.every = every;
     this.clock = clock;
-    next = clock.getAsLong() + LEAST_WAIT;
-    JsonNode stored = stage.home().resolve(STATE_PATH).exists() ? read() : Json.object();
-    found = stored.path("key").asText().equals(key) ? stored : Json.object();
-    if (!found.isEmpty()) {
-      MetricsLogger.LOGS.forEach(stage::fetch);
-      stage.fetch(tensors(step()));
+    nextSaveNanos = clock.getAsLong() + MIN_INTERVAL;
+    JsonNode stored = workspace.home().resolve(STATE_PATH).exists() ? read() : Json.object();
+    resumed = stored.path("key").asText().equals(key) ? stored : Json.object();
+    if (!resumed.isEmpty()) {
+      MetricsLogger.LOGS.forEach(workspace::fetch);
+      workspace.fetch(tensors(step()));
       check();
       keepOnly(step());
-      notes.accept("%s: resuming after step %d".formatted(stage.home(), step()));
+      notes.accept("%s: resuming after step %d".formatted(workspace.home(), step()));
     } else {
       if (!stored.isEmpty()) {
         notes.accept(
-            stage.home()
+            workspace.home()
                 + ": starting again, as its settings or inputs changed since its checkpoint");
       }
-      delete(stage.home());
+      delete(workspace.home());
     }
   }
 
   /** The steps that were done before this run. */
   public int step() {
-    return found.path("step").asInt();
+    return resumed.path("step").asInt();
   }
 
-  /** How much of each log those steps wrote. */
+  /** The length in bytes that each log had after those steps. */
   public JsonNode logs() {
-    return found.path("logs");
+    return resumed.path("logs");
   }
 
-  /** The state goes first, so that a kill leaves no checkpoint rather than a part of one. */
+  /** Deletes the state first, so that a kill leaves no checkpoint rather than part of one. */
   public static void delete(Location stage) {
     stage.resolve(STATE_PATH).delete();
     stage.resolve(FOLDER).delete();
   }
 
-  /** Gives {@code into} the state and the folder of tensors, and returns whether there were any. */
+  /** Passes the checkpoint to {@code into} if there is one, and returns whether there was. */
   boolean restore(StateReader into) throws IOException {
-    if (!found.isEmpty()) {
+    if (!resumed.isEmpty()) {
       try {
-        into.read(found, stage.path().resolve(tensors(step())));
+        into.read(resumed, workspace.path().resolve(tensors(step())));
       } catch (IllegalArgumentException | IndexOutOfBoundsException e) {
         throw damaged(e);
       }
     }
-    return !found.isEmpty();
+    return !resumed.isEmpty();
   }
 
   /** Writing a checkpoint changes no result, so the clock may decide when. */
   boolean due(int step) {
-    return every > 0 ? step % every == 0 : clock.getAsLong() - next >= 0;
+    return every > 0 ? step % every == 0 : clock.getAsLong() - nextSaveNanos >= 0;
   }
 
   /** {@code writer} puts the tensors into the folder that it is given. */
-  void save(int step, MetricsLogger journal, ObjectNode loop, TensorWriter writer)
+  void save(int step, MetricsLogger logger, ObjectNode trainerState, TensorWriter writer)
       throws IOException {
     long start = clock.getAsLong();
-    Path tensors = stage.path().resolve(tensors(step));
+    Path tensors = workspace.path().resolve(tensors(step));
     writer.write(Files.createDirectories(tensors));
     ObjectNode state =
         Json.object().put("format_version", FORMAT_VERSION).put("key", key).put("step", step);
-    state.set("logs", journal.sync());
+    state.set("logs", logger.sync());
     ObjectNode files = state.putObject("files");
     for (String name : Location.of(tensors.toString()).children()) {
       files.put(name, sync(tensors.resolve(name)));
     }
-    Path partial = stage.path().resolve(STATE_PATH + ".partial");
-    Json.MAPPER.writeValue(partial.toFile(), state.setAll(loop));
+    Path partial = workspace.path().resolve(STATE_PATH + ".partial");
+    Json.MAPPER.writeValue(partial.toFile(), state.setAll(trainerState));
     sync(partial);
-    Files.move(partial, stage.path().resolve(STATE_PATH), StandardCopyOption.ATOMIC_MOVE);
-    stage.store(List.of(tensors(step), TrainingLogs.METRICS, TrainingLogs.REWARDS, STATE_PATH));
+    Files.move(partial, workspace.path().resolve(STATE_PATH), StandardCopyOption.ATOMIC_MOVE);
+    workspace.store(List.of(tensors(step), TrainingLogs.METRICS, TrainingLogs.REWARDS, STATE_PATH));
     keepOnly(step);
     long end = clock.getAsLong();
-    next = end + Math.max(LEAST_WAIT, WAIT_PER_WRITE * (end - start));
+    nextSaveNanos = end + Math.max(MIN_INTERVAL, WAIT_PER_WRITE * (end - start));
   }
 
   /** Deletes the checkpoint before, or what a killed run had written of the next. */
   private void keepOnly(int step) {
-    stage.prune(FOLDER, List.of(STATE, STEP + step));
+    workspace.prune(FOLDER, List.of(STATE, STEP + step));
   }
 
   private JsonNode read() {
-    Location file = stage.home().resolve(STATE_PATH);
+    Location file = workspace.home().resolve(STATE_PATH);
     try {
       JsonNode state = Json.MAPPER.readTree(file.read());
       if (state.required("format_version").asInt() > FORMAT_VERSION) {
@@ -166,19 +166,19 @@ void write(Path tensors) throws IOException;
     }
   }
 
-  /** Runs before the logs are cut back, so a refusal leaves all as it was. */
+  /** Checks the files' lengths before the logs are truncated, so a refusal changes nothing. */
   private void check() {
     requireLengths("", logs());
-    requireLengths(tensors(step()) + "/", found.path("files"));
+    requireLengths(tensors(step()) + "/", resumed.path("files"));
   }
 
   private void requireLengths(String parent, JsonNode lengths) {
     for (Map.Entry<String, JsonNode> entry : lengths.properties()) {
       String file = parent + entry.getKey();
-      if (stage.path().resolve(file).toFile().length() < entry.getValue().asLong()) {
+      if (workspace.path().resolve(file).toFile().length() < entry.getValue().asLong()) {
         throw new InputException(
             "%s is missing or cut short, and the checkpoint needs it. Put it back, or delete %s to start the stage again."
-                .formatted(stage.home().resolve(file), stage.home().resolve(FOLDER)));
+                .formatted(workspace.home().resolve(file), workspace.home().resolve(FOLDER)));
       }
     }
   }
@@ -186,7 +186,7 @@ void write(Path tensors) throws IOException;
   private InputException damaged(Exception cause) {
     return new InputException(
         "%s is damaged. Delete %s to start the stage again."
-            .formatted(stage.home().resolve(STATE_PATH), stage.home().resolve(FOLDER)),
+            .formatted(workspace.home().resolve(STATE_PATH), workspace.home().resolve(FOLDER)),
         cause);
   }
 
@@ -194,7 +194,7 @@ void write(Path tensors) throws IOException;
     return FOLDER + "/" + STEP + step;
   }
 
-  /** Returns the file's length once it would outlast a power cut. */
+  /** Forces the file to disk, and returns its length. */
   private static long sync(Path file) throws IOException {
     try (FileChannel channel = FileChannel.open(file, StandardOpenOption.WRITE)) {
       channel.force(true);

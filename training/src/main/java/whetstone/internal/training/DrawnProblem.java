@@ -1,12 +1,12 @@
 package whetstone.internal.training;
 
-import whetstone.verify.Verdict;
-import java.util.stream.Stream;
-import whetstone.internal.sampling.online.Sampler;
-import whetstone.internal.model.Rollout;
-import java.util.stream.IntStream;
 import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import whetstone.internal.core.Problem;
+import whetstone.internal.model.Rollout;
+import whetstone.internal.sampling.online.Sampler;
+import whetstone.verify.Verdict;
 
 /**
  * A drawn problem with its scored rollouts.
@@ -16,14 +16,18 @@ import whetstone.internal.core.Problem;
  * @param sampled every rollout, also those that the group leaves out
  * @param verdicts one for each of those
  */
-record DrawnProblem(int index, Problem problem, boolean hinted, List<Rollout> sampled, List<Verdict> verdicts, RolloutGroup group) {
+record DrawnProblem(
+    int index,
+    Problem problem,
+    boolean hinted,
+    List<Rollout> sampled,
+    List<Verdict> verdicts,
+    RolloutGroup group) {
   static final int REPLAYED = -1;
 
   boolean replayed() {
     return index == REPLAYED;
   }
-
-  
 
   Sampler.GroupOutcome outcome() {
     return new Sampler.GroupOutcome(index, group.posterior(), tokens(), hinted);

@@ -1,5 +1,7 @@
 package whetstone.internal.training;
 
+import com.google.common.collect.LinkedListMultimap;
+import com.google.common.collect.ListMultimap;
 import java.util.ArrayList;
 import java.util.IntSummaryStatistics;
 import java.util.List;
@@ -10,10 +12,11 @@ import whetstone.internal.core.Settings;
 import whetstone.internal.model.Rollout;
 import whetstone.internal.model.train.Loss;
 import whetstone.internal.model.train.TrainingExample;
+import whetstone.internal.model.train.TrainingExample.Response;
 
 /**
- * The choices in GRPO's loss (DeepSeekMath, arXiv 2402.03300). A token's weight in the {@link Loss}
- * is its share times its rollout's advantage:
+ * The settings of GRPO's loss (DeepSeekMath, arXiv 2402.03300). A token's weight in the {@link
+ * Loss} is its share times its rollout's advantage:
  *
  * <pre>advantage = (reward − group mean) / (sample standard deviation + 1e-6)</pre>
  */
@@ -76,17 +79,17 @@ public record GrpoObjective(
         double importanceCap)
     implements Checked {
 
-  /** What a token's share of a mini-batch is 1 over. */
+  /** What each token's loss is divided by. */
   public enum Averaging {
-    /** All tokens. */
+    /** The mini-batch's token count. */
     TOKEN,
-    /** The rollouts, times its own rollout's length. */
+    /** The number of rollouts, times the length of the token's own rollout. */
     SEQUENCE,
-    /** The rollouts, times the token limit. */
+    /** The number of rollouts, times the token limit. */
     CONSTANT
   }
 
-  /** Whose rewards the standard deviation is of. */
+  /** The rewards whose standard deviation divides the advantages. */
   public enum Deviation {
     GROUP,
     BATCH,
@@ -110,27 +113,24 @@ public record GrpoObjective(
   }
 
   /** Each mini-batch's examples: one for each group that has a rollout in the loss. */
-  List<List<TrainingExample>> deal(List<RolloutGroup> groups, int maxTokens) {
-    double spread =
-        RolloutGroup.spread(groups.stream().flatMap(group -> group.rewards().stream()).toList());
-    // In turn, since a sampler may draw one domain after another.
-    return IntStream.range(0, Math.min(miniBatches, groups.size()))
-        .mapToObj(
-            first ->
-                IntStream.range(0, groups.size())
-                    .filter(index -> index % miniBatches == first)
-                    .mapToObj(groups::get)
-                    .toList())
-        .map(part -> examples(part, spread, maxTokens))
+  List<List<TrainingExample>> splitIntoMiniBatches(List<RolloutGroup> groups, int maxTokens) {
+    double standardDeviation =
+        RolloutGroup.standardDeviation(
+            groups.stream().flatMap(group -> group.rewards().stream()).toList());
+    // Round-robin, since a sampler may draw one domain after another.
+    ListMultimap<Integer, RolloutGroup> parts = LinkedListMultimap.create();
+    IntStream.range(0, groups.size()).forEach(at -> parts.put(at % miniBatches, groups.get(at)));
+    return parts.keySet().stream()
+        .map(at -> examples(parts.get(at), standardDeviation, maxTokens))
         .toList();
   }
 
   private List<TrainingExample> examples(
-      List<RolloutGroup> groups, double batchSpread, int maxTokens) {
+      List<RolloutGroup> groups, double batchDeviation, int maxTokens) {
     IntSummaryStatistics lengths =
         groups.stream()
             .flatMap(group -> group.rollouts().stream())
-            .filter(this::counts)
+            .filter(this::isInLoss)
             .mapToInt(rollout -> rollout.tokens().length)
             .summaryStatistics();
     List<TrainingExample> examples = new ArrayList<>();
@@ -138,26 +138,21 @@ public record GrpoObjective(
       double[] advantages =
           switch (deviation) {
             case GROUP -> group.advantages();
-            case BATCH -> group.advantages(batchSpread);
+            case BATCH -> group.advantages(batchDeviation);
             case NONE -> group.advantages(1);
           };
-      List<TrainingExample.Response> responses = new ArrayList<>();
+      List<Response> responses = new ArrayList<>();
       for (int index = 0; index < advantages.length; index++) {
         Rollout rollout = group.rollouts().get(index);
-        if (counts(rollout)) {
+        if (isInLoss(rollout)) {
           double divisor =
               switch (averaging) {
                 case TOKEN -> (double) lengths.getSum();
                 case SEQUENCE -> (double) lengths.getCount() * rollout.tokens().length;
                 case CONSTANT -> (double) lengths.getCount() * maxTokens;
               };
-          responses.add(
-              new TrainingExample.Response(
-                  rollout.tokens(),
-                  advantages[index] / divisor,
-                  1 / divisor,
-                  1,
-                  rollout.logProbs()));
+          double weight = advantages[index] / divisor;
+          responses.add(new Response(rollout.tokens(), weight, 1 / divisor, 1, rollout.logProbs()));
         }
       }
       if (!responses.isEmpty()) {
@@ -167,7 +162,7 @@ public record GrpoObjective(
     return examples;
   }
 
-  private boolean counts(Rollout rollout) {
+  private boolean isInLoss(Rollout rollout) {
     return rollout.tokens().length > 0 && !(maskTruncated && rollout.truncated());
   }
 }

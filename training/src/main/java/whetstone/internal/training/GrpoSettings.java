@@ -19,7 +19,7 @@ import whetstone.internal.verify.Scoring;
 
 /** The settings of one stage's training: a recipe's {@code train} block. */
 public record GrpoSettings(
-    @Include("phases") Schedule schedule,
+    @Include("phases") PhaseSchedule schedule,
     @Key(
             name = "problems-per-step",
             help = "Problems in each batch.",
@@ -92,7 +92,7 @@ public record GrpoSettings(
           int steps) {}
 
   /** The steps on all problems, and the phases after them. */
-  record Schedule(
+  record PhaseSchedule(
       @Key(name = "steps", help = "Steps on all of the problems.", min = 1) int steps,
       @Key(name = "then", help = "Later phases, each on the hardest problems of the one before.")
           List<Phase> later) {

@@ -1,6 +1,5 @@
 package whetstone.internal.training;
 
-import whetstone.internal.model.Policy;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.collect.Iterables;
 import com.google.common.collect.Streams;
@@ -14,9 +13,9 @@ import whetstone.internal.core.Hashes;
 import whetstone.internal.core.Json;
 import whetstone.internal.core.Problem;
 import whetstone.internal.model.GenerationRequest;
+import whetstone.internal.model.Policy;
 import whetstone.internal.model.Rollout;
 import whetstone.internal.model.SamplingParams;
-import whetstone.internal.model.train.TrainableModel;
 import whetstone.internal.verify.FormatReward;
 import whetstone.internal.verify.Scoring;
 import whetstone.verify.Verdict;
@@ -28,6 +27,7 @@ import whetstone.verify.Verdict;
 public record HeldOutEvaluator(
     Iterable<Problem> problems, int rollouts, SamplingParams sampling, long seed) {
   private static final int CHUNK = 128;
+  private static final FormatReward UNSHAPED = new FormatReward(0);
 
   /** The seed of an evaluation's rollout. */
   public static long seed(long runSeed, String problem, int number) {
@@ -44,12 +44,9 @@ public record HeldOutEvaluator(
       List<List<Rollout>> sampled = policy.generateAndWait(requests, sampling);
       List<List<Verdict>> verdicts = RolloutGroup.score(chunk, sampled, scoring);
       for (int index = 0; index < chunk.size(); index++) {
-        DoubleSummaryStatistics domain =
-            domains.computeIfAbsent(
-                chunk.get(index).domain(), first -> new DoubleSummaryStatistics());
-        double rate =
-            RolloutGroup.of(sampled.get(index), verdicts.get(index), new FormatReward(0))
-                .passRate();
+        String name = chunk.get(index).domain();
+        var domain = domains.computeIfAbsent(name, first -> new DoubleSummaryStatistics());
+        double rate = RolloutGroup.of(sampled.get(index), verdicts.get(index), UNSHAPED).passRate();
         if (!Double.isNaN(rate)) {
           domain.accept(rate);
           all.accept(rate);
@@ -68,7 +65,7 @@ public record HeldOutEvaluator(
         IntStream.range(0, rollouts).mapToObj(number -> seed(seed, problem.id(), number)).toList());
   }
 
-  /** The mean of nothing is unknown, never 0. */
+  /** Null if no problem had a verdict, since 0 would read as a score. */
   private static @Nullable Double mean(DoubleSummaryStatistics rates) {
     return rates.getCount() == 0 ? null : Math.round(rates.getAverage() * 1e6) / 1e6;
   }

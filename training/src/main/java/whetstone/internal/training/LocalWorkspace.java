@@ -11,8 +11,9 @@ import java.util.List;
 import whetstone.internal.storage.fs.Location;
 
 /**
- * Where a step works whose files must be local, since weights are mapped into memory and logs are
- * appended to. That is the step's own folder if it can be, and otherwise a temporary one.
+ * A local folder for a step to work in, since weights are mapped into memory and logs are appended
+ * to. It is the step's own folder if that is local, and otherwise a temporary one whose files are
+ * copied to and from it.
  */
 public final class LocalWorkspace implements Closeable {
   private final Location home;

@@ -31,8 +31,8 @@ public final class MetricsLogger implements Closeable {
   private final String stage;
   private final Progress progress;
   private final Consumer<String> notes;
-  private final Log metrics;
-  private final Log rewards;
+  private final JsonLinesFile metrics;
+  private final JsonLinesFile rewards;
 
   /** Starts both logs anew. */
   public MetricsLogger(Path folder, String stage, Progress progress) throws IOException {
@@ -46,8 +46,8 @@ public final class MetricsLogger implements Closeable {
     this.stage = stage;
     this.progress = progress;
     this.notes = notes;
-    this.metrics = new Log(folder.resolve(METRICS), lengths.path(METRICS).asLong());
-    this.rewards = new Log(folder.resolve(REWARDS), lengths.path(REWARDS).asLong());
+    this.metrics = new JsonLinesFile(folder.resolve(METRICS), lengths.path(METRICS).asLong());
+    this.rewards = new JsonLinesFile(folder.resolve(REWARDS), lengths.path(REWARDS).asLong());
   }
 
   /** The lines of the metrics in {@code folder}; none if nothing was trained there. */
@@ -73,7 +73,7 @@ public final class MetricsLogger implements Closeable {
     return stage;
   }
 
-  /** Tells the user at once. */
+  /** Prints a line on the console. */
   void note(String line) {
     notes.accept(line);
   }
@@ -105,11 +105,11 @@ public final class MetricsLogger implements Closeable {
     }
   }
 
-  private static final class Log {
+  private static final class JsonLinesFile {
     private final FileOutputStream file;
     private final OutputStream buffer;
 
-    Log(Path path, long length) throws IOException {
+    JsonLinesFile(Path path, long length) throws IOException {
       file = new FileOutputStream(path.toFile(), length > 0);
       file.getChannel().truncate(length);
       buffer = new BufferedOutputStream(file);

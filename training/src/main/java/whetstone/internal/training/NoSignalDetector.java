@@ -12,9 +12,9 @@ import whetstone.internal.model.Rollout;
 import whetstone.verify.Verdict;
 
 /**
- * Watches runs of steps for one with next to nothing to learn from, and names the likely cause,
- * each cause once. The first run is short, so that a wrong recipe costs minutes. Later ones are
- * long enough not to raise an alarm by chance.
+ * Warns when almost no group in a window of steps has unequal rewards, and names the likely cause,
+ * once for each cause. The first window is short, so that a wrong recipe is noticed in minutes.
+ * Later ones are long enough not to raise an alarm by chance.
  */
 final class NoSignalDetector {
   private static final int FIRST_STEPS = 3;
@@ -23,16 +23,16 @@ final class NoSignalDetector {
   private static final int LATER_GROUPS = 200;
 
   /** The share of groups with unequal rewards under which it warns. */
-  private static final double LEAST_SIGNAL = 0.02;
+  private static final double MIN_MIXED_SHARE = 0.02;
 
   private final GrpoSettings settings;
   private final String stage;
   private final Consumer<String> notes;
 
-  /** Of the present run of steps. */
+  /** The counters of the current window. */
   private final Map<String, Long> counts = new TreeMap<>();
 
-  /** By cause. */
+  /** The warnings given so far, by their cause. */
   private final Map<String, String> warnings = new LinkedHashMap<>();
 
   private record Cause(String name, String advice) {}
@@ -59,7 +59,7 @@ final class NoSignalDetector {
     if (!complete) {
       return;
     }
-    if (count("mixed") < LEAST_SIGNAL * groups) {
+    if (count("mixed") < MIN_MIXED_SHARE * groups) {
       Cause cause = cause(draws);
       String warning =
           "The stage %s had %s to learn from in %s: %d of %d groups had unequal rewards. %s"
@@ -71,7 +71,7 @@ final class NoSignalDetector {
                   groups,
                   cause.advice());
       if (warnings.putIfAbsent(cause.name(), warning) == null) {
-        say(warning);
+        report(warning);
       }
     }
     counts.clear();
@@ -148,7 +148,7 @@ final class NoSignalDetector {
             "Each problem is always or never solved. Keep those between with select.method = band, or raise train.rollouts.");
   }
 
-  private void say(String warning) {
+  private void report(String warning) {
     notes.accept("Warning: " + warning);
   }
 
@@ -178,16 +178,10 @@ final class NoSignalDetector {
     return state.set("warnings", Json.tree(warnings));
   }
 
-  /** Says the warnings again: the console that showed them may be gone. */
+  /** Also prints the warnings again, since the console that showed them may be gone. */
   void restore(JsonNode state) {
-    state
-        .required("counts")
-        .properties()
-        .forEach(entry -> add(entry.getKey(), entry.getValue().asLong()));
-    state
-        .required("warnings")
-        .properties()
-        .forEach(entry -> warnings.put(entry.getKey(), entry.getValue().asText()));
-    warnings.values().forEach(this::say);
+    state.required("counts").forEachEntry((name, count) -> add(name, count.asLong()));
+    state.required("warnings").forEachEntry((cause, text) -> warnings.put(cause, text.asText()));
+    warnings.values().forEach(this::report);
   }
 }

@@ -32,7 +32,7 @@ public record OptimizerSettings(
             stored = ALWAYS)
         int microBatchTokens,
     @Key(name = "schedule", help = "What the rate does after it has risen.", fallback = "trapezoid")
-        Schedule schedule,
+        LrSchedule schedule,
     @Key(
             name = "ramp",
             help = "The share of the steps over which the rate rises.",
@@ -65,11 +65,11 @@ public record OptimizerSettings(
     @Key(name = "save", help = "What the checkpoint holds.", fallback = "float32") SaveFormat save)
     implements Checked {
 
-  /** Stands in a step's key for a micro-batch that the device decides. */
+  /** The value in a step's key when the device decides the micro-batch size. */
   private static final int UNSET_MICRO_BATCH = 2048;
 
-  /** What the rate does after it has risen. */
-  public enum Schedule {
+  /** How the learning rate changes after its warm-up. */
+  public enum LrSchedule {
     /** Holds, and falls to a tenth over the last 30% of the steps. */
     TRAPEZOID,
     CONSTANT,

@@ -3,7 +3,6 @@ package whetstone.internal.training;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.collect.Lists;
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.function.Consumer;
@@ -29,11 +28,9 @@ final class PolicyUpdater implements AutoCloseable {
    * What a step did.
    *
    * @param changed whether rewards moved the weights, and not just the KL and entropy terms
-   * @param metrics for the step's line of the journal
+   * @param metrics for the step's line of metrics.jsonl
    */
   record Result(boolean changed, ObjectNode metrics) {}
-
-  
 
   PolicyUpdater(GrpoSettings settings, TrainableModel model, long seed, Consumer<String> notes) {
     this.settings = settings;
@@ -44,7 +41,8 @@ final class PolicyUpdater implements AutoCloseable {
 
   /** {@code step} counts from 1. */
   Result apply(List<RolloutGroup> groups, int step) {
-    List<List<TrainingExample>> parts = objective.deal(groups, settings.sampling().maxTokens());
+    List<List<TrainingExample>> parts =
+        objective.splitIntoMiniBatches(groups, settings.sampling().maxTokens());
     List<TrainingExample> examples = parts.stream().flatMap(List::stream).toList();
     List<MiniBatch> batches =
         parts.stream()
@@ -113,10 +111,14 @@ final class PolicyUpdater implements AutoCloseable {
   }
 
   /** Writes the weights and the optimiser's state as new files in {@code folder}. */
-  void save(Path folder) throws IOException { engine.save(folder); }
+  void save(Path folder) throws IOException {
+    engine.save(folder);
+  }
 
-  /** Call it first, with a model of the stage's incoming model: that stays the reference. */
-  void restore(Path folder) throws IOException { engine.restore(folder); }
+  /** Call it before any update. The weights that the model was loaded with stay the reference. */
+  void restore(Path folder) throws IOException {
+    engine.restore(folder);
+  }
 
   @Override
   public void close() {

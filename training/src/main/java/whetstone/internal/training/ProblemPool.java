@@ -1,62 +1,59 @@
 package whetstone.internal.training;
 
-import whetstone.internal.sampling.online.Sampler;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.collect.Interner;
 import com.google.common.collect.Interners;
 import com.google.common.collect.Lists;
-import com.google.common.collect.Streams;
+import com.google.common.collect.Maps;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import whetstone.internal.core.Json;
 import whetstone.internal.core.Problem;
+import whetstone.internal.sampling.online.Sampler;
 import whetstone.internal.sampling.stats.Posterior;
 import whetstone.internal.storage.dataset.ArrowTable;
 
-/** The problems of one phase, with what its own rollouts showed of each. */
+/** The problems of one phase, with the passes and rollouts that each has had in it. */
 final class ProblemPool {
-  
 
-  /** What is needed of a problem before it is drawn, and what was known of it before this phase. */
-  private record Outline(String domain, String verifier, Posterior known) {}
+  /** What a sampler needs of every problem. {@code known} is from before this phase. */
+  private record ProblemInfo(String domain, String verifier, Posterior known) {}
 
   private final ArrowTable problems;
   private final int[] rows;
-  private final List<Outline> outlines;
+  private final List<ProblemInfo> infos;
   private final Posterior[] seen;
 
   /** Whether this is a later phase's pool, which the dataset alone does not give. */
   private final boolean narrowed;
 
   ProblemPool(ArrowTable problems) {
-    this(problems, IntStream.range(0, problems.size()).toArray(), outlines(problems), false);
+    this(problems, IntStream.range(0, problems.size()).toArray(), infos(problems), false);
   }
 
-  private ProblemPool(ArrowTable problems, int[] rows, List<Outline> outlines, boolean narrowed) {
+  private ProblemPool(ArrowTable problems, int[] rows, List<ProblemInfo> infos, boolean narrowed) {
     this.problems = problems;
     this.rows = rows;
-    this.outlines = outlines;
+    this.infos = infos;
     this.narrowed = narrowed;
     seen = new Posterior[rows.length];
     Arrays.fill(seen, Posterior.NONE);
   }
 
-  /** A million problems have few different outlines, so each costs a reference. */
-  private static List<Outline> outlines(ArrowTable problems) {
-    Interner<Outline> shared = Interners.newStrongInterner();
+  /** Equal records are shared, so that each problem of a large pool costs one reference. */
+  private static List<ProblemInfo> infos(ArrowTable problems) {
+    Interner<ProblemInfo> shared = Interners.newStrongInterner();
     return IntStream.range(0, problems.size())
         .mapToObj(problems::get)
-        .map(
-            problem ->
-                new Outline(
-                    problem.domain(),
-                    problem.verifier(),
-                    problem.estimate() == null ? Posterior.NONE : Posterior.of(problem.estimate())))
+        .map(one -> new ProblemInfo(one.domain(), one.verifier(), Posterior.of(one.estimate())))
         .map(shared::intern)
         .toList();
   }
@@ -66,12 +63,15 @@ final class ProblemPool {
   }
 
   /** A view of the pool, which reads no problem until the sampler asks for one. */
-Sampler.Pool forSampler() {
-return new Sampler.Pool(Lists.transform(outlines, Outline::domain), Lists.transform(outlines, Outline::known), this::get);
-}
+  Sampler.Pool forSampler() {
+    return new Sampler.Pool(
+        Lists.transform(infos, ProblemInfo::domain),
+        Lists.transform(infos, ProblemInfo::known),
+        this::get);
+  }
 
   Stream<String> verifiers() {
-    return outlines.stream().map(Outline::verifier);
+    return infos.stream().map(ProblemInfo::verifier);
   }
 
   void record(int index, Posterior rollouts) {
@@ -86,27 +86,26 @@ return new Sampler.Pool(Lists.transform(outlines, Outline::domain), Lists.transf
   ProblemPool hardest(int count) {
     Comparator<Integer> order =
         Comparator.<Integer, Boolean>comparing(
-                index -> seen[index].passes() + outlines.get(index).known().passes() == 0)
+                index -> seen[index].passes() + infos.get(index).known().passes() == 0)
             .thenComparingDouble(index -> latest(index).mean());
     List<Integer> kept =
         IntStream.range(0, rows.length).boxed().sorted(order).limit(count).sorted().toList();
-    return narrowedTo(kept, Lists.transform(kept, this::latest));
+    return narrowedTo(Maps.toMap(kept, this::latest));
   }
 
   private Posterior latest(int index) {
-    return seen[index].rollouts() > 0 ? seen[index] : outlines.get(index).known();
+    return seen[index].rollouts() > 0 ? seen[index] : infos.get(index).known();
   }
 
-  private ProblemPool narrowedTo(List<Integer> kept, List<Posterior> known) {
-    return new ProblemPool(
-        problems,
-        kept.stream().mapToInt(index -> rows[index]).toArray(),
-        Streams.zip(
-                kept.stream().map(outlines::get),
-                known.stream(),
-                (outline, counts) -> new Outline(outline.domain(), outline.verifier(), counts))
-            .toList(),
-        true);
+  /** A pool of these problems, in this order, each with what is now known of it. */
+  private ProblemPool narrowedTo(Map<Integer, Posterior> kept) {
+    List<ProblemInfo> updated = new ArrayList<>();
+    kept.forEach(
+        (index, known) ->
+            updated.add(
+                new ProblemInfo(infos.get(index).domain, infos.get(index).verifier, known)));
+    int[] keptRows = kept.keySet().stream().mapToInt(index -> rows[index]).toArray();
+    return new ProblemPool(problems, keptRows, updated, true);
   }
 
   ObjectNode state() {
@@ -114,7 +113,7 @@ return new Sampler.Pool(Lists.transform(outlines, Outline::domain), Lists.transf
     if (narrowed) {
       ArrayNode kept = state.putArray("kept");
       for (int index = 0; index < rows.length; index++) {
-        add(kept, rows[index], outlines.get(index).known());
+        add(kept, rows[index], infos.get(index).known());
       }
     }
     ArrayNode drawn = state.putArray("seen");
@@ -126,14 +125,9 @@ return new Sampler.Pool(Lists.transform(outlines, Outline::domain), Lists.transf
 
   /** The pool whose {@link #state} this was. Call it on an unused pool of the whole dataset. */
   ProblemPool restored(JsonNode state) {
-    List<JsonNode> kept = Lists.newArrayList(state.path("kept"));
-    ProblemPool pool =
-        kept.isEmpty()
-            ? this
-            : narrowedTo(
-                Lists.transform(kept, ProblemPool::number),
-                Lists.transform(kept, ProblemPool::counts));
-    state.required("seen").forEach(entry -> pool.record(number(entry), counts(entry)));
+    Map<Integer, Posterior> kept = read(state.path("kept"));
+    ProblemPool pool = kept.isEmpty() ? this : narrowedTo(kept);
+    read(state.required("seen")).forEach(pool::record);
     return pool;
   }
 
@@ -141,11 +135,12 @@ return new Sampler.Pool(Lists.transform(outlines, Outline::domain), Lists.transf
     entries.addArray().add(number).add(counts.passes()).add(counts.rollouts());
   }
 
-  private static int number(JsonNode entry) {
-    return entry.required(0).asInt();
-  }
-
-  private static Posterior counts(JsonNode entry) {
-    return new Posterior(entry.required(1).asInt(), entry.required(2).asInt());
+  private static Map<Integer, Posterior> read(JsonNode entries) {
+    Map<Integer, Posterior> counts = new LinkedHashMap<>();
+    for (JsonNode entry : entries) {
+      Posterior rollouts = new Posterior(entry.required(1).asInt(), entry.required(2).asInt());
+      counts.put(entry.required(0).asInt(), rollouts);
+    }
+    return counts;
   }
 }

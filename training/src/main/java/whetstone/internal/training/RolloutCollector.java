@@ -1,8 +1,5 @@
 package whetstone.internal.training;
 
-import java.util.stream.Stream;
-import whetstone.internal.model.ModelException;
-import whetstone.internal.model.Policy;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.collect.Lists;
@@ -12,13 +9,15 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import whetstone.internal.core.Hashes;
 import whetstone.internal.core.Json;
 import whetstone.internal.core.Problem;
 import whetstone.internal.model.GenerationRequest;
+import whetstone.internal.model.ModelException;
+import whetstone.internal.model.Policy;
 import whetstone.internal.model.Rollout;
-import whetstone.internal.model.train.TrainableModel;
 import whetstone.internal.sampling.online.Sampler;
 import whetstone.internal.sampling.online.UniformSampler;
 import whetstone.internal.sampling.stats.Posterior;
@@ -41,11 +40,11 @@ final class RolloutCollector {
   private Sampler sampler;
   private int phase;
 
-  /** Of the stage's own problems, in all steps so far. */
+  /** How many of the stage's own problems all steps have drawn. */
   private long drawn;
 
-/** A problem to roll out, with its number in the pool and its hint, which is usually empty. */
-private record Pick(int index, Problem problem, String responsePrefix) {}
+  /** A problem to roll out, with its number in the pool and its hint, which is usually empty. */
+  private record Pick(int index, Problem problem, String responsePrefix) {}
 
   RolloutCollector(
       GrpoSettings settings,
@@ -60,7 +59,8 @@ private record Pick(int index, Problem problem, String responsePrefix) {}
     this.seed = seed;
     pool = new ProblemPool(problems);
     sampler = start();
-    replayOrder = new UniformSampler(replayed == null ? 0 : replayed.size(), Hashes.seed(seed, "replay"));
+    replayOrder =
+        new UniformSampler(replayed == null ? 0 : replayed.size(), Hashes.seed(seed, "replay"));
     settings.scoring().require(pool.verifiers());
     if (replayed != null) {
       settings.scoring().require(new ProblemPool(replayed).verifiers());
@@ -76,8 +76,7 @@ private record Pick(int index, Problem problem, String responsePrefix) {}
     long warmUpTokens = step == 1 && settings.warmUpGroups() > 0 ? warmUp() : 0;
     Map<String, Double> weights = sampler.weights();
     List<Pick> old = replay(step);
-    List<DrawnProblem> all =
-        rollOut(draw(settings.problemsPerStep() - old.size(), old), step, 0);
+    List<DrawnProblem> all = rollOut(draw(settings.problemsPerStep() - old.size(), old), step, 0);
     List<RolloutGroup> groups = new ArrayList<>(Lists.transform(all, DrawnProblem::group));
     // DAPO's dynamic sampling. Asking for no more than is missing wastes no group with a signal.
     for (int round = 0; round < settings.refill(); round++) {
@@ -97,8 +96,9 @@ private record Pick(int index, Problem problem, String responsePrefix) {}
   private List<RewardHistory.Entry> observe(List<DrawnProblem> own) {
     sampler.observe(own.stream().map(DrawnProblem::outcome).toList());
     List<RewardHistory.Entry> history = new ArrayList<>();
-    for (DrawnProblem draw : own) { Posterior counts = draw.outcome().unhintedCounts();
- pool.record(draw.index(), counts);
+    for (DrawnProblem draw : own) {
+      Posterior counts = draw.outcome().unhintedCounts();
+      pool.record(draw.index(), counts);
       // An epoch is as many draws as the stage has problems, whichever the sampler favours.
       long epoch = 1 + drawn++ / size;
       if (counts.rollouts() > 0) {
@@ -108,29 +108,34 @@ private record Pick(int index, Problem problem, String responsePrefix) {}
     return history;
   }
 
-/**
- * Measures a uniform sample with the incoming policy (WSRL, arXiv 2412.07762), and returns the tokens
- * spent. The sampler does not choose it, since the point is to correct the sampler's old estimates.
- */
-private long warmUp() {
-  int[] sample = new UniformSampler(size, Hashes.seed(seed, "warm-up")).draw(Math.min(size, settings.warmUpGroups()));
-  List<Sampler.GroupOutcome> groups = new ArrayList<>();
-  for (List<Integer> part : Lists.partition(Ints.asList(sample), settings.problemsPerStep())) {
-    List<Pick> picks = part.stream().map(index -> new Pick(index, pool.get(index), "")).toList();
-    rollOut(picks, 0, groups.size()).forEach(draw -> groups.add(draw.outcome()));
+  /**
+   * Measures a uniform sample with the incoming policy (WSRL, arXiv 2412.07762), and returns the
+   * tokens spent. The sampler does not choose it, since the point is to correct the sampler's old
+   * estimates.
+   */
+  private long warmUp() {
+    int[] sample =
+        new UniformSampler(size, Hashes.seed(seed, "warm-up"))
+            .draw(Math.min(size, settings.warmUpGroups()));
+    List<Sampler.GroupOutcome> groups = new ArrayList<>();
+    for (List<Integer> part : Lists.partition(Ints.asList(sample), settings.problemsPerStep())) {
+      List<Pick> picks = part.stream().map(index -> new Pick(index, pool.get(index), "")).toList();
+      rollOut(picks, 0, groups.size()).forEach(draw -> groups.add(draw.outcome()));
+    }
+    groups.forEach(group -> pool.record(group.problem(), group.counts()));
+    sampler.calibrate(groups);
+    return groups.stream().mapToLong(Sampler.GroupOutcome::tokens).sum();
   }
-  groups.forEach(group -> pool.record(group.problem(), group.counts()));
-  sampler.calibrate(groups);
-  return groups.stream().mapToLong(Sampler.GroupOutcome::tokens).sum();
-}
 
-/** The sampler's next {@code count} problems, followed by {@code replays}. */
-private List<Pick> draw(int count, List<Pick> replays) {
-  Stream<Pick> own = Arrays.stream(sampler.draw(count)).mapToObj(index -> new Pick(index, pool.get(index), sampler.responsePrefix(index)));
-  return Stream.concat(own, replays.stream()).toList();
-}
+  /** The sampler's next {@code count} problems, followed by {@code replays}. */
+  private List<Pick> draw(int count, List<Pick> replays) {
+    Stream<Pick> own =
+        Arrays.stream(sampler.draw(count))
+            .mapToObj(index -> new Pick(index, pool.get(index), sampler.responsePrefix(index)));
+    return Stream.concat(own, replays.stream()).toList();
+  }
 
-  /** Fractions of a problem carry over to the next step. A few problems never flood a batch. */
+  /** The step's replayed problems. Fractions carry over, and no more are taken than there are. */
   private List<Pick> replay(int step) {
     if (replayed == null) {
       return List.of();
@@ -142,38 +147,46 @@ private List<Pick> draw(int count, List<Pick> replays) {
         .toList();
   }
 
-/** Generates and scores. {@code first} is the number of the first pick within its step. */
-private List<DrawnProblem> rollOut(List<Pick> picks, int step, int first) {
-  List<GenerationRequest> requests = IntStream.range(0, picks.size()).mapToObj(at -> request(picks.get(at), step, first + at)).toList();
-  List<List<Rollout>> sampled = policy.generateAndWait(requests, settings.sampling());
-  if (sampled.stream().flatMap(List::stream).anyMatch(rollout -> rollout.prompt().length == 0)) {
-    throw new ModelException("The policy's rollouts have no token ids, which training needs.");
-  }
-  List<List<Verdict>> verdicts = RolloutGroup.score(Lists.transform(picks, Pick::problem), sampled, settings.scoring());
-  List<DrawnProblem> draws = new ArrayList<>();
-  for (int at = 0; at < picks.size(); at++) {
-    Pick pick = picks.get(at);
-    RolloutGroup group = RolloutGroup.of(sampled.get(at), verdicts.get(at), settings.formatReward());
-    if (settings.shuffleRewards()) {
-      group = group.shuffled(Hashes.seed(seed, "shuffle", step, first + at));
+  /** Generates and scores. {@code first} is the number of the first pick within its step. */
+  private List<DrawnProblem> rollOut(List<Pick> picks, int step, int first) {
+    List<GenerationRequest> requests =
+        IntStream.range(0, picks.size())
+            .mapToObj(at -> request(picks.get(at), step, first + at))
+            .toList();
+    List<List<Rollout>> sampled = policy.generateAndWait(requests, settings.sampling());
+    if (sampled.stream().flatMap(List::stream).anyMatch(rollout -> rollout.prompt().length == 0)) {
+      throw new ModelException("The policy's rollouts have no token ids, which training needs.");
     }
-    boolean hinted = !pick.responsePrefix.isEmpty();
-    draws.add(new DrawnProblem(pick.index, pick.problem, hinted, sampled.get(at), verdicts.get(at), group));
+    List<List<Verdict>> verdicts =
+        RolloutGroup.score(Lists.transform(picks, Pick::problem), sampled, settings.scoring());
+    List<DrawnProblem> draws = new ArrayList<>();
+    for (int at = 0; at < picks.size(); at++) {
+      Pick pick = picks.get(at);
+      RolloutGroup group =
+          RolloutGroup.of(sampled.get(at), verdicts.get(at), settings.formatReward());
+      if (settings.shuffleRewards()) {
+        group = group.shuffled(Hashes.seed(seed, "shuffle", step, first + at));
+      }
+      boolean hinted = !pick.responsePrefix.isEmpty();
+      draws.add(
+          new DrawnProblem(
+              pick.index, pick.problem, hinted, sampled.get(at), verdicts.get(at), group));
+    }
+    return draws;
   }
-  return draws;
-}
 
-private GenerationRequest request(Pick pick, int step, int draw) {
-  List<Long> seeds = IntStream.range(0, settings.rollouts()).mapToObj(number -> Hashes.seed(seed, "train", step, draw, pick.problem.id(), number)).toList();
-  return new GenerationRequest(settings.scoring().pose(pick.problem), seeds, pick.responsePrefix);
-}
+  private GenerationRequest request(Pick pick, int step, int draw) {
+    List<Long> seeds =
+        IntStream.range(0, settings.rollouts())
+            .mapToObj(number -> Hashes.seed(seed, "train", step, draw, pick.problem.id(), number))
+            .toList();
+    return new GenerationRequest(settings.scoring().pose(pick.problem), seeds, pick.responsePrefix);
+  }
 
-private Sampler start() {
-  long phaseSeed = Hashes.seed(seed, "sampler", stepsBefore(phase));
-  return settings.sampler().start(pool.forSampler(), settings.rollouts(), phaseSeed);
-}
-
-
+  private Sampler start() {
+    long phaseSeed = Hashes.seed(seed, "sampler", stepsBefore(phase));
+    return settings.sampler().start(pool.forSampler(), settings.rollouts(), phaseSeed);
+  }
 
   private int stepsBefore(int number) {
     return settings.phases().stream().limit(number).mapToInt(GrpoSettings.Phase::steps).sum();

@@ -52,10 +52,10 @@ record RolloutGroup(List<Rollout> rollouts, List<Double> rewards, int passes) {
     return new RolloutGroup(rollouts, rewards, passes);
   }
 
-/** The share of the rollouts that were correct; NaN if none had a verdict. */
-double passRate() {
-return posterior().passRate();
-}
+  /** The share of the rollouts that were correct; NaN if none had a verdict. */
+  double passRate() {
+    return posterior().passRate();
+  }
 
   Posterior posterior() {
     return new Posterior(passes, rewards.size());
@@ -67,24 +67,24 @@ return posterior().passRate();
   }
 
   double[] advantages() {
-    return advantages(spread(rewards));
+    return advantages(standardDeviation(rewards));
   }
 
-  /** Each reward's distance from the group's mean, in units of {@code spread}. */
-  double[] advantages(double spread) {
+  /** Each reward's distance from the group's mean, in units of {@code standardDeviation}. */
+  double[] advantages(double standardDeviation) {
     if (!hasSignal()) {
       return new double[rewards.size()];
     }
     double mean = Stats.meanOf(rewards);
-    return rewards.stream().mapToDouble(reward -> (reward - mean) / spread).toArray();
+    return rewards.stream().mapToDouble(reward -> (reward - mean) / standardDeviation).toArray();
   }
 
   /** The sample standard deviation, plus 1e-6. */
-  static double spread(List<Double> rewards) {
+  static double standardDeviation(List<Double> rewards) {
     return (rewards.size() < 2 ? 0 : Stats.of(rewards).sampleStandardDeviation()) + 1e-6;
   }
 
-  /** The same rewards on the wrong rollouts: the control that shows a gain to come from them. */
+  /** Moves the rewards to random rollouts: a control, under which nothing should be learned. */
   RolloutGroup shuffled(long seed) {
     List<Double> shuffled = new ArrayList<>(rewards);
     Collections.shuffle(shuffled, new Random(seed));

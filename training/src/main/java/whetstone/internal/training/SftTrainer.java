@@ -13,7 +13,6 @@ import java.util.Locale;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import whetstone.internal.core.Checked;
-import whetstone.internal.core.Estimate;
 import whetstone.internal.core.Hashes;
 import whetstone.internal.core.Include;
 import whetstone.internal.core.InputException;
@@ -26,10 +25,11 @@ import whetstone.internal.model.train.TrainingEngine;
 import whetstone.internal.model.train.TrainingExample;
 import whetstone.internal.sampling.online.Sampler;
 import whetstone.internal.sampling.online.UniformSampler;
+import whetstone.internal.sampling.stats.Posterior;
 import whetstone.internal.storage.dataset.ArrowTable;
 import whetstone.internal.verify.Scoring;
 
-/** Supervised training on reference solutions: the mean loss of their tokens, EOS included. */
+/** Fine-tunes a model on reference solutions, by the mean loss of their tokens and the EOS. */
 public record SftTrainer(
     @Key(name = "steps", help = "How many updates to make.", min = 1, stored = ALWAYS) int steps,
     @Key(
@@ -62,7 +62,7 @@ public record SftTrainer(
   }
 
   @SuppressWarnings("ArrayRecordComponent") // Never compared or changed.
-  private record Solved(int[] prompt, int[] solution) {
+  private record TokenizedSolution(int[] prompt, int[] solution) {
     int length() {
       return prompt.length + solution.length;
     }
@@ -74,21 +74,17 @@ public record SftTrainer(
 
   /** Trains on the problems that have a solution which fits the model's context. */
   public void train(
-      TrainableModel model,
-      ArrowTable problems,
-      Scoring scoring,
-      long seed,
-      MetricsLogger journal) {
-    LoadingCache<Integer, Solved> tokenised =
+      TrainableModel model, ArrowTable problems, Scoring scoring, long seed, MetricsLogger logger) {
+    LoadingCache<Integer, TokenizedSolution> cache =
         CacheBuilder.newBuilder()
             .maximumWeight(KEPT_TOKENS)
             // A row's objects take about as much as 32 tokens.
-            .weigher((Integer row, Solved solved) -> solved.length() + 32)
-            .build(CacheLoader.from(row -> tokenise(model, scoring, problems.get(row))));
+            .weigher((Integer row, TokenizedSolution tokens) -> tokens.length() + 32)
+            .build(CacheLoader.from(row -> tokenize(model, scoring, problems.get(row))));
     List<Integer> usable =
         IntStream.range(0, problems.size())
             .filter(row -> problems.get(row).solution() != null)
-            .filter(row -> tokenised.getUnchecked(row).length() <= model.context())
+            .filter(row -> cache.getUnchecked(row).length() <= model.context())
             .boxed()
             .toList();
     if (usable.isEmpty()) {
@@ -98,20 +94,20 @@ public record SftTrainer(
     }
     Sampler sampler = new UniformSampler(epoch(usable, problems), Hashes.seed(seed, "warm-up"));
     try (TrainingEngine engine =
-        new TrainingEngine(model, optimiser.options(false, seed), journal::note)) {
+        new TrainingEngine(model, optimiser.options(false, seed), logger::note)) {
       for (int step = 1; step <= steps; step++) {
-        List<Solved> batch =
-            Arrays.stream(sampler.draw(problemsPerStep)).mapToObj(tokenised::getUnchecked).toList();
-        double weight = 1.0 / batch.stream().mapToInt(solved -> solved.solution.length).sum();
+        List<TokenizedSolution> batch =
+            Arrays.stream(sampler.draw(problemsPerStep)).mapToObj(cache::getUnchecked).toList();
+        double weight = 1.0 / batch.stream().mapToInt(tokens -> tokens.solution.length).sum();
         double loss =
-            engine.accumulate(batch.stream().map(solved -> solved.example(weight)).toList(), 1);
+            engine.accumulate(batch.stream().map(tokens -> tokens.example(weight)).toList(), 1);
         double rate = optimiser.rate(step, steps);
         ObjectNode metrics =
             Json.object()
                 .put("loss", loss)
                 .put("learning_rate", rate)
                 .put("gradient_norm", engine.update(rate));
-        journal.step(step, metrics, String.format(Locale.ROOT, "loss %.3f", loss));
+        logger.step(step, metrics, String.format(Locale.ROOT, "loss %.3f", loss));
       }
     }
   }
@@ -121,28 +117,22 @@ public record SftTrainer(
     if (twiceBelow == 0) {
       return usable;
     }
-    double[] rates = usable.stream().mapToDouble(row -> passRate(problems.get(row))).toArray();
+    double[] rates =
+        usable.stream()
+            .mapToDouble(row -> Posterior.of(problems.get(row).estimate()).passRate())
+            .toArray();
     if (Arrays.stream(rates).allMatch(Double::isNaN)) {
       throw new InputException(
           "warm-up.twice-below needs pass rates, but none of the warm-up's %d problems has one. Run estimate, and name its output as the warm-up's dataset."
               .formatted(usable.size()));
     }
-    return Stream.concat(
-            usable.stream(),
-            IntStream.range(0, rates.length)
-                .filter(index -> rates[index] < twiceBelow)
-                .mapToObj(usable::get))
-        .toList();
+    IntStream hard = IntStream.range(0, rates.length).filter(index -> rates[index] < twiceBelow);
+    return Stream.concat(usable.stream(), hard.mapToObj(usable::get)).toList();
   }
 
-  /** NaN if it was not measured. */
-  private static double passRate(Problem problem) {
-    Estimate estimate = problem.estimate();
-    return estimate == null ? Double.NaN : (double) estimate.passes() / estimate.rollouts();
-  }
-
-  private static Solved tokenise(TrainableModel model, Scoring scoring, Problem problem) {
-    return new Solved(
+  private static TokenizedSolution tokenize(
+      TrainableModel model, Scoring scoring, Problem problem) {
+    return new TokenizedSolution(
         model.tokenizer().prompt(scoring.pose(problem)),
         model.tokenizer().response(requireNonNull(problem.solution())));
   }

@@ -157,8 +157,8 @@ class CheckpointStoreTest {
     assertThat(checkpoints.due(1)).isFalse();
     seconds.set(30);
     assertThat(checkpoints.due(2)).isTrue();
-    try (MetricsLogger journal = new MetricsLogger(folder, "tiny", (done, detail) -> {})) {
-      checkpoints.save(2, journal, Json.object(), tensors -> seconds.addAndGet(10));
+    try (MetricsLogger logger = new MetricsLogger(folder, "tiny", (done, detail) -> {})) {
+      checkpoints.save(2, logger, Json.object(), tensors -> seconds.addAndGet(10));
     }
     seconds.set(539);
     assertThat(checkpoints.due(3)).isFalse();

@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -19,7 +20,6 @@ import whetstone.internal.core.ChatMessage;
 import whetstone.internal.core.Json;
 import whetstone.internal.core.Origin;
 import whetstone.internal.core.Problem;
-import whetstone.internal.core.Row;
 import whetstone.internal.core.Settings;
 import whetstone.internal.model.GenerationRequest;
 import whetstone.internal.model.Rollout;
@@ -29,9 +29,6 @@ import whetstone.internal.model.files.ScratchModel;
 import whetstone.internal.model.train.TrainableModel;
 import whetstone.internal.sampling.stats.Posterior;
 import whetstone.internal.storage.dataset.ArrowTable;
-import whetstone.internal.storage.dataset.Dataset;
-import whetstone.internal.storage.dataset.ShardWriter;
-import whetstone.internal.storage.dataset.StepSpec;
 import whetstone.internal.storage.dataset.TrainingLogs;
 import whetstone.internal.storage.fs.Location;
 import whetstone.internal.verify.FormatReward;
@@ -43,17 +40,26 @@ class GrpoTrainerTest {
 
   @TempDir Path folder;
 
-  private ArrowTable table(String name, List<Problem> problems) throws IOException {
-    Location location = Location.of(folder.resolve(name).toString());
-    StepSpec step = new StepSpec("test", 1, Json.object());
-    Dataset.begin(location, step);
-    return new ArrowTable(
-        Dataset.commit(
-            location,
-            step,
-            List.of(
-                new ShardWriter(location, 0, 0).write(problems.stream().map(Row::kept).iterator())),
-            Json.object()));
+  @TempDir static Path guesser;
+
+  /** Teaches a model to answer with any digit. */
+  @BeforeAll
+  static void warmUp() throws IOException {
+    new ScratchModel(1, 32, 64, 2, 16).write(guesser.resolve("scratch"), 1);
+    try (TrainableModel decoder =
+            new TrainableModel(ModelFiles.open(guesser.resolve("scratch").toString()));
+        ArrowTable guesses = table(10);
+        MetricsLogger logger = new MetricsLogger(guesser, "test", (done, detail) -> {})) {
+      Settings.parse("steps = 100, problems-per-step = 10, learning-rate = 0.01")
+          .bind(SftTrainer.class)
+          .train(decoder, guesses, Scoring.DEFAULT, 1, logger);
+      assertThat(passRate(decoder)).isBetween(0.04, 0.16);
+      decoder.save(guesser.resolve("model"));
+    }
+  }
+
+  private static ArrowTable table(int size) throws IOException {
+    return new ArrowTable(TinyStage.dataset(guesser, size, GrpoTrainerTest::problem));
   }
 
   /** The answer is always 3, whatever the solution says. */
@@ -89,16 +95,11 @@ class GrpoTrainerTest {
   @CsvSource({"false, 0, 0.9, 1", "false, 0.25, 0.9, 1", "true, 0, 0, 0.3"})
   void rewardsTeachTheAnswerUnlessTheyAreShuffled(
       boolean shuffled, double format, double least, double most) throws IOException {
-    new ScratchModel(1, 32, 64, 2, 16).write(folder.resolve("model"), 1);
+
     try (TrainableModel decoder =
-            new TrainableModel(ModelFiles.open(folder.resolve("model").toString()));
-        ArrowTable guesses =
-            table("guesses", IntStream.range(0, 10).mapToObj(GrpoTrainerTest::problem).toList());
-        MetricsLogger journal = new MetricsLogger(folder, "test", (done, detail) -> {})) {
-      Settings.parse("steps = 100, problems-per-step = 10, learning-rate = 0.01")
-          .bind(SftTrainer.class)
-          .train(decoder, guesses, Scoring.DEFAULT, 1, journal);
-      assertThat(passRate(decoder)).isBetween(0.04, 0.16);
+            new TrainableModel(ModelFiles.open(guesser.resolve("model").toString()));
+        ArrowTable guesses = table(10);
+        MetricsLogger logger = new MetricsLogger(folder, "test", (done, detail) -> {})) {
       Settings settings =
           Settings.flags(
               Map.of(
@@ -117,9 +118,10 @@ class GrpoTrainerTest {
                   .over(Settings.flags(Map.of("max-tokens", SAMPLING.maxTokens())))
                   .bind(GrpoSettings.class, Scoring.DEFAULT),
               decoder,
-              decoder.policy(), new GrpoTrainer.Problems(guesses, null, null),
+              decoder.policy(),
+              new GrpoTrainer.Problems(guesses, null, null),
               1,
-              journal)
+              logger)
           .train(
               new CheckpointStore(
                   new LocalWorkspace(Location.of(folder.toString())), "key", 0, note -> {}));
@@ -132,7 +134,7 @@ class GrpoTrainerTest {
         .contains("\"epoch\":60");
 
     // Nearly every guess of the first step is a readable digit, and nearly every one is wrong.
-    JsonNode first = Json.parse(Files.readAllLines(folder.resolve(TrainingLogs.METRICS)).get(100));
+    JsonNode first = Json.parse(Files.readAllLines(folder.resolve(TrainingLogs.METRICS)).get(0));
     double passRate = first.get("pass_rate").asDouble();
     assertThat(first.get("reward").asDouble())
         .isCloseTo(format + (1 - format) * passRate, within(0.03));
@@ -145,8 +147,7 @@ class GrpoTrainerTest {
 
   @Test
   void theNextPhaseKeepsTheHardestThatWereEverSolved() throws IOException {
-    try (ArrowTable problems =
-        table("pool", IntStream.range(0, 4).mapToObj(GrpoTrainerTest::problem).toList())) {
+    try (ArrowTable problems = table(4)) {
       ProblemPool pool = new ProblemPool(problems);
       int[] passes = {7, 0, 3, 1};
       IntStream.range(0, 4).forEach(index -> pool.record(index, new Posterior(passes[index], 8)));

@@ -152,7 +152,8 @@ class PolicyUpdaterTest {
             new PolicyUpdater(
                 Updates.settings(Map.of("lora-rank", 2, "learning-rate", 0.01, "temperature", 0.8)),
                 decoder,
-                0, note -> {})) {
+                0,
+                note -> {})) {
       update.restore(STORED);
       assertThat(update.apply(Updates.batch(3), 3).metrics().get("gradient_norm").asDouble())
           .isCloseTo(expected.get("gradient_norm").asDouble(), within(1e-4));

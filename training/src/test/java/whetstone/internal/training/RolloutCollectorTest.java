@@ -46,8 +46,8 @@ class RolloutCollectorTest {
     try (TrainableModel decoder = new TrainableModel(ModelFiles.open(model.toString()));
         ArrowTable table = new ArrowTable(own);
         ArrowTable old = replayed == null ? null : new ArrowTable(replayed)) {
-      RolloutCollector curriculum = new RolloutCollector(settings, decoder.policy(), table, old, 1);
-      return IntStream.rangeClosed(1, settings.steps()).mapToObj(curriculum::collect).toList();
+      RolloutCollector collector = new RolloutCollector(settings, decoder.policy(), table, old, 1);
+      return IntStream.rangeClosed(1, settings.steps()).mapToObj(collector::collect).toList();
     }
   }
 

@@ -1,29 +1,31 @@
 package whetstone.internal.training;
 
-import whetstone.internal.storage.dataset.ArrowTable;
-import whetstone.internal.storage.dataset.Dataset;
-import java.nio.file.Path;
-import whetstone.internal.model.Hardware;
-import whetstone.internal.model.Policy;
-import org.junit.jupiter.api.io.TempDir;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.io.UncheckedIOException;
-import whetstone.internal.model.GenerationRequest;
-import java.util.Collections;
-import whetstone.internal.model.files.ModelFiles;
-import whetstone.internal.model.SamplingParams;
-import org.junit.jupiter.api.Test;
-import whetstone.internal.model.Rollout;
-import java.util.concurrent.CompletableFuture;
-import java.util.List;
-import whetstone.internal.model.generate.Engine;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Collections;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import whetstone.internal.model.GenerationRequest;
+import whetstone.internal.model.Hardware;
+import whetstone.internal.model.Policy;
+import whetstone.internal.model.Rollout;
+import whetstone.internal.model.SamplingParams;
+import whetstone.internal.model.files.ModelFiles;
+import whetstone.internal.model.generate.Engine;
+import whetstone.internal.storage.dataset.ArrowTable;
+import whetstone.internal.storage.dataset.Dataset;
+
 /** Trains with rollouts from a policy that shares no memory with the trainer. */
 class SeparatePolicyTest {
-  private static final String KEYS = "steps = 5, problems-per-step = 6, learning-rate = 0.002, refill = 1, warm-up-groups = 4, eval-every = 2, checkpoint-every = 2";
+  private static final String KEYS =
+      "steps = 5, problems-per-step = 6, learning-rate = 0.002, refill = 1, warm-up-groups = 4, eval-every = 2, checkpoint-every = 2";
 
   @TempDir Path folder;
 
@@ -39,7 +41,8 @@ class SeparatePolicyTest {
     }
 
     @Override
-    public List<CompletableFuture<List<Rollout>>> generate(List<GenerationRequest> requests, SamplingParams sampling) {
+    public List<CompletableFuture<List<Rollout>>> generate(
+        List<GenerationRequest> requests, SamplingParams sampling) {
       return loaded.generate(requests, sampling);
     }
 
@@ -58,7 +61,8 @@ class SeparatePolicyTest {
 
   private TinyStage stage(String name) throws IOException {
     Dataset problems = TinyStage.dataset(folder, 9, number -> TinyStage.mixed("p", number));
-    return new TinyStage(folder.resolve(name), TinyStage.guesser(), problems, KEYS).measuring(problems);
+    return new TinyStage(folder.resolve(name), TinyStage.guesser(), problems, KEYS)
+        .measuring(problems);
   }
 
   @Test
@@ -87,9 +91,14 @@ class SeparatePolicyTest {
   @Test
   void rolloutsWithoutTokenIdsAreRefused() throws IOException {
     Rollout textOnly = new Rollout(new int[0], new int[0], "1", Rollout.Finish.END, 2);
-    Policy server = (requests, sampling) -> Collections.nCopies(requests.size(), CompletableFuture.completedFuture(List.of(textOnly)));
-    try (ArrowTable problems = new ArrowTable(TinyStage.dataset(folder, 3, number -> TinyStage.mixed("p", number)))) {
-      RolloutCollector collector = new RolloutCollector(TinyStage.settings("steps = 1"), server, problems, null, 1);
+    Policy server =
+        (requests, sampling) ->
+            Collections.nCopies(
+                requests.size(), CompletableFuture.completedFuture(List.of(textOnly)));
+    try (ArrowTable problems =
+        new ArrowTable(TinyStage.dataset(folder, 3, number -> TinyStage.mixed("p", number)))) {
+      RolloutCollector collector =
+          new RolloutCollector(TinyStage.settings("steps = 1"), server, problems, null, 1);
       assertThatThrownBy(() -> collector.collect(1)).hasMessageContaining("no token ids");
     }
   }

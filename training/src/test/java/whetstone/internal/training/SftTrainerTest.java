@@ -9,23 +9,16 @@ import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import whetstone.internal.core.ChatMessage;
 import whetstone.internal.core.InputException;
-import whetstone.internal.core.Json;
 import whetstone.internal.core.Origin;
 import whetstone.internal.core.Problem;
-import whetstone.internal.core.Row;
 import whetstone.internal.core.Settings;
 import whetstone.internal.model.train.TrainableModel;
 import whetstone.internal.sampling.stats.Posterior;
 import whetstone.internal.storage.dataset.ArrowTable;
-import whetstone.internal.storage.dataset.Dataset;
-import whetstone.internal.storage.dataset.ShardWriter;
-import whetstone.internal.storage.dataset.StepSpec;
-import whetstone.internal.storage.fs.Location;
 import whetstone.internal.verify.Scoring;
 
 class SftTrainerTest {
@@ -33,41 +26,31 @@ class SftTrainerTest {
 
   /** A problem for each of {@code measured}, of which null is one with no estimate. */
   private ArrowTable table(Posterior... measured) throws IOException {
-    Location location = Location.of(folder.resolve("problems").toString());
-    StepSpec step = new StepSpec("test", 1, Json.object());
-    Dataset.begin(location, step);
-    List<Row> rows =
-        IntStream.range(0, measured.length)
-            .mapToObj(
-                row ->
-                    Row.kept(
-                        new Problem(
-                            "id" + row,
-                            new Origin(0, row),
-                            "",
-                            "d",
-                            List.of(ChatMessage.user("1+" + row)),
-                            "",
-                            "math",
-                            "3",
-                            "" + (1 + row),
-                            "{}",
-                            measured[row] == null ? null : measured[row].estimate("p", 0, 0),
-                            null)))
-            .toList();
     return new ArrowTable(
-        Dataset.commit(
-            location,
-            step,
-            List.of(new ShardWriter(location, 0, 0).write(rows.iterator())),
-            Json.object()));
+        TinyStage.dataset(
+            folder,
+            measured.length,
+            row ->
+                new Problem(
+                    "id" + row,
+                    new Origin(0, row),
+                    "",
+                    "d",
+                    List.of(ChatMessage.user("1+" + row)),
+                    "",
+                    "math",
+                    "3",
+                    "" + (1 + row),
+                    "{}",
+                    measured[row] == null ? null : measured[row].estimate("p", 0, 0),
+                    null)));
   }
 
   private Path train(String name, ArrowTable problems, Map<String, ?> keys) throws IOException {
     Path out = Files.createDirectory(folder.resolve(name));
     try (TrainableModel decoder = Updates.decoder("qwen2");
-        MetricsLogger journal = new MetricsLogger(out, "test", (done, detail) -> {})) {
-      warmUp(keys).train(decoder, problems, Scoring.DEFAULT, 1, journal);
+        MetricsLogger logger = new MetricsLogger(out, "test", (done, detail) -> {})) {
+      warmUp(keys).train(decoder, problems, Scoring.DEFAULT, 1, logger);
       decoder.save(out.resolve("model"));
     }
     return out.resolve("model/model.safetensors");

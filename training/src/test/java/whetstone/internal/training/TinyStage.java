@@ -1,17 +1,15 @@
 package whetstone.internal.training;
 
-import java.util.stream.Stream;
-import whetstone.internal.sampling.online.Sampler;
-import java.util.function.Function;
-import whetstone.internal.model.Policy;
 import com.fasterxml.jackson.databind.JsonNode;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Function;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import whetstone.internal.core.ChatMessage;
 import whetstone.internal.core.Json;
@@ -20,10 +18,12 @@ import whetstone.internal.core.Problem;
 import whetstone.internal.core.Progress;
 import whetstone.internal.core.Row;
 import whetstone.internal.core.Settings;
+import whetstone.internal.model.Policy;
 import whetstone.internal.model.SamplingParams;
 import whetstone.internal.model.files.ModelFiles;
 import whetstone.internal.model.files.ScratchModel;
 import whetstone.internal.model.train.TrainableModel;
+import whetstone.internal.sampling.online.Sampler;
 import whetstone.internal.storage.dataset.ArrowTable;
 import whetstone.internal.storage.dataset.Dataset;
 import whetstone.internal.storage.dataset.ShardWriter;
@@ -37,7 +37,7 @@ final class TinyStage {
   final List<String> notes = new ArrayList<>();
   private final Path model;
   private GrpoSettings settings;
-private Function<TrainableModel, Policy> policy = TrainableModel::policy;
+  private Function<TrainableModel, Policy> policy = TrainableModel::policy;
   private final Dataset problems;
   private @Nullable Dataset replayed;
   private @Nullable HeldOutEvaluator heldOut;
@@ -66,20 +66,35 @@ private Function<TrainableModel, Policy> policy = TrainableModel::policy;
   }
 
   TinyStage generatingWith(Policy other) {
-policy = trained -> other;
-return this;
-}
+    policy = trained -> other;
+    return this;
+  }
 
-TinyStage drawingWith(Sampler.Options sampler) {
-settings = withSampler(settings, sampler);
-return this;
-}
+  TinyStage drawingWith(Sampler.Options sampler) {
+    settings = withSampler(settings, sampler);
+    return this;
+  }
 
-static GrpoSettings withSampler(GrpoSettings rest, Sampler.Options sampler) {
-return new GrpoSettings(rest.schedule(), rest.problemsPerStep(), rest.rollouts(), rest.sampling(), sampler, rest.optimiser(), rest.objective(), rest.scoring(), rest.formatReward(), rest.shuffleRewards(), rest.refill(), rest.replay(), rest.warmUpGroups(), rest.evalEvery(), rest.checkpointEvery());
-}
+  static GrpoSettings withSampler(GrpoSettings rest, Sampler.Options sampler) {
+    return new GrpoSettings(
+        rest.schedule(),
+        rest.problemsPerStep(),
+        rest.rollouts(),
+        rest.sampling(),
+        sampler,
+        rest.optimiser(),
+        rest.objective(),
+        rest.scoring(),
+        rest.formatReward(),
+        rest.shuffleRewards(),
+        rest.refill(),
+        rest.replay(),
+        rest.warmUpGroups(),
+        rest.evalEvery(),
+        rest.checkpointEvery());
+  }
 
-TinyStage measuring(Dataset unseen) {
+  TinyStage measuring(Dataset unseen) {
     heldOut = new HeldOutEvaluator(unseen.problems(), 4, new SamplingParams(3, 1, 1), 7);
     return this;
   }
@@ -104,11 +119,16 @@ TinyStage measuring(Dataset unseen) {
     try (TrainableModel decoder = new TrainableModel(ModelFiles.open(model.toString()));
         ArrowTable own = new ArrowTable(problems);
         ArrowTable old = replayed == null ? null : new ArrowTable(replayed);
-        MetricsLogger journal =
+        MetricsLogger logger =
             new MetricsLogger(folder, "tiny", progress, notes::add, checkpoints.logs())) {
       GrpoTrainer.Result result =
           new GrpoTrainer(
-                  settings, decoder, policy.apply(decoder), new GrpoTrainer.Problems(own, old, heldOut), 1, journal)
+                  settings,
+                  decoder,
+                  policy.apply(decoder),
+                  new GrpoTrainer.Problems(own, old, heldOut),
+                  1,
+                  logger)
               .train(checkpoints);
       decoder.save(folder.resolve("checkpoint"));
       return result;
@@ -133,21 +153,21 @@ TinyStage measuring(Dataset unseen) {
   static final String GUESSES_1_OR_2 = "g";
   static final String SAYS_NOTHING = "n";
 
-private static @Nullable Path guesser;
+  private static @Nullable Path guesser;
 
-/** A model that is trained once for all the tests of this process. They must not change it. */
-static synchronized Path guesser() throws IOException {
-  if (guesser == null) {
-    Path folder = Files.createTempDirectory("whetstone-guesser");
-    guesser = trainGuesser(folder);
-    try (Stream<Path> files = Files.walk(folder)) {
-      files.forEach(file -> file.toFile().deleteOnExit());
+  /** A model that is trained once for all the tests of this process. They must not change it. */
+  static synchronized Path guesser() throws IOException {
+    if (guesser == null) {
+      Path folder = Files.createTempDirectory("whetstone-guesser");
+      guesser = trainGuesser(folder);
+      try (Stream<Path> files = Files.walk(folder)) {
+        files.forEach(file -> file.toFile().deleteOnExit());
+      }
     }
+    return guesser;
   }
-  return guesser;
-}
 
-private static Path trainGuesser(Path folder) throws IOException {
+  private static Path trainGuesser(Path folder) throws IOException {
     new ScratchModel(1, 32, 64, 2, 16).write(folder.resolve("scratch"), 1);
     List<String> questions = List.of(ALWAYS_1, GUESSES_1_OR_2, GUESSES_1_OR_2, SAYS_NOTHING);
     List<String> solutions = List.of("1", "1", "2", "");
@@ -157,16 +177,14 @@ private static Path trainGuesser(Path folder) throws IOException {
             new ArrowTable(
                 dataset(
                     folder, 4, at -> problem("" + at, "d", questions.get(at), solutions.get(at))));
-        MetricsLogger journal = new MetricsLogger(folder, "warm-up", (done, detail) -> {})) {
+        MetricsLogger logger = new MetricsLogger(folder, "warm-up", (done, detail) -> {})) {
       Settings.parse("steps=150, problems-per-step=4, learning-rate=0.01")
           .bind(SftTrainer.class)
-          .train(decoder, table, Scoring.DEFAULT, 1, journal);
+          .train(decoder, table, Scoring.DEFAULT, 1, logger);
       decoder.save(folder.resolve("guesser"));
     }
     return folder.resolve("guesser");
   }
-
-
 
   static Problem problem(String id, String domain, String question, String answer) {
     return new Problem(

@@ -32,7 +32,7 @@ import whetstone.internal.training.LocalWorkspace;
 import whetstone.internal.training.MetricsLogger;
 import whetstone.internal.training.SftTrainer;
 
-/** Makes a run's checkpoints: from nothing, by warm-up, and by GRPO. */
+/** Runs the steps that make a checkpoint: a random model, the warm-up and GRPO stages. */
 final class TrainingRunner {
   /** The folder of the problems that a stage replays. */
   static final String REPLAY = "replay";
@@ -147,7 +147,9 @@ final class TrainingRunner {
                         new MetricsLogger(
                             here.path(), name(folder), progress, notes, checkpoints.logs())) {
                   var data = new GrpoTrainer.Problems(own, old, evaluator(measured));
-GrpoTrainer.Result result = new GrpoTrainer(settings, trained, trained.policy(), data, seed, logger).train(checkpoints);
+                  GrpoTrainer.Result result =
+                      new GrpoTrainer(settings, trained, trained.policy(), data, seed, logger)
+                          .train(checkpoints);
                   trained.save(
                       checkpoint(here), settings.optimiser().save(), model.whole().address());
                   here.store(OUTPUTS);
@@ -169,7 +171,7 @@ GrpoTrainer.Result result = new GrpoTrainer(settings, trained, trained.policy(),
         saved(folder, model.whole()), problems, folder.resolve(TrainingLogs.REWARDS));
   }
 
-  /** Removes what an earlier run trained in {@code folder}, which must not pass for this run's. */
+  /** Removes what an earlier run trained in {@code folder}, so it is not taken for this run's. */
   void withdraw(Location folder) {
     CheckpointStore.delete(folder);
     StepMarker.withdraw(folder, OUTPUTS);

@@ -1,5 +1,7 @@
 package whetstone.internal.model.embed;
 
+import static whetstone.internal.model.torch.NativeResources.closingOnFailure;
+
 import ai.djl.huggingface.tokenizers.HuggingFaceTokenizer;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.google.common.collect.Lists;
@@ -19,10 +21,10 @@ import whetstone.internal.model.files.ModelFiles;
 import whetstone.internal.model.files.Safetensors;
 import whetstone.internal.model.torch.HostTensor;
 import whetstone.internal.model.torch.Script;
-import whetstone.internal.model.torch.Value;
+import whetstone.internal.model.torch.ScriptValue;
 import whetstone.internal.model.torch.Weights;
 
-/** A sentence encoder in memory. For one thread at a time. */
+/** Embeds texts with a BERT sentence encoder on the CPU. It is not thread-safe. */
 public final class Encoder implements AutoCloseable {
   private static final int BATCH = 16;
 
@@ -39,17 +41,11 @@ public final class Encoder implements AutoCloseable {
     length = files.length();
     poolsFirstToken = files.poolsFirstToken();
     JsonNode config = files.config;
-    script =
-        new Script(
-            Map.of(
-                "layers",
-                config.path("num_hidden_layers").asInt(),
-                "heads",
-                config.path("num_attention_heads").asInt(),
-                "epsilon",
-                config.path("layer_norm_eps").asDouble(1e-12)),
-            List.of("encoder", "weights"),
-            -1);
+    int layers = config.path("num_hidden_layers").asInt();
+    int heads = config.path("num_attention_heads").asInt();
+    double epsilon = config.path("layer_norm_eps").asDouble(1e-12);
+    Map<String, Object> constants = Map.of("layers", layers, "heads", heads, "epsilon", epsilon);
+    script = new Script(constants, List.of("encoder", "weights"), -1);
     try (InputStream in = Files.newInputStream(files.folder.resolve(ModelFiles.TOKENIZER))) {
       tokenizer =
           HuggingFaceTokenizer.newInstance(
@@ -57,32 +53,18 @@ public final class Encoder implements AutoCloseable {
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
-    try {
-      Weights zeros =
-          Weights.zeros(
-              script,
-              Maps.transformValues(files.weights, Safetensors.Stored::shape),
-              DType.FLOAT32);
-      weights = zeros.orClose(() -> zeros.load(files.weights));
-    } catch (RuntimeException | Error e) {
-      tokenizer.close();
-      throw e;
-    }
+    weights = closingOnFailure(() -> load(script, files), tokenizer);
+  }
+
+  private static Weights load(Script script, EncoderFiles files) {
+    Map<String, long[]> shapes = Maps.transformValues(files.weights, Safetensors.Stored::shape);
+    Weights weights = Weights.zeros(script, shapes, DType.FLOAT32);
+    return weights.orClose(() -> weights.load(files.weights));
   }
 
   /** A unit vector for each text. */
   public List<float[]> embed(List<String> texts) {
-    List<long[]> tokens =
-        texts.stream()
-            .map(
-                text ->
-                    tokenizer
-                        .encode(
-                            text.substring(0, Math.min(text.length(), length * CHARS_IN_TOKEN)),
-                            true,
-                            false)
-                        .getIds())
-            .toList();
+    List<long[]> tokens = texts.stream().map(this::tokenize).toList();
     // Texts of like length share a batch, so that little of it is padding.
     List<Integer> order =
         IntStream.range(0, texts.size())
@@ -100,6 +82,11 @@ public final class Encoder implements AutoCloseable {
     return List.of(vectors);
   }
 
+  private long[] tokenize(String text) {
+    String start = text.substring(0, Math.min(text.length(), length * CHARS_IN_TOKEN));
+    return tokenizer.encode(start, true, false).getIds();
+  }
+
   private float[] run(List<long[]> rows) {
     int longest = rows.get(rows.size() - 1).length;
     long[] tokens = new long[rows.size() * longest];
@@ -112,7 +99,7 @@ public final class Encoder implements AutoCloseable {
       Arrays.fill(pooled, row * longest, row * longest + (poolsFirstToken ? 1 : count), 1);
     }
     long[] shape = {rows.size(), longest};
-    try (Value vectors =
+    try (ScriptValue vectors =
         script.infer(
             "embed",
             weights,

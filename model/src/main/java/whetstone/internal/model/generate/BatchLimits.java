@@ -5,15 +5,19 @@ import whetstone.internal.model.files.DType;
 import whetstone.internal.model.torch.Placement;
 
 /**
- * The sizes that generation works in, for one model on one device.
+ * The limits on generation's batches and the size of a KV cache page, for one model and device.
  *
  * @param pageTokens tokens in one page of the cache
- * @param sequences the most responses in a step
- * @param fedTokens the most tokens of prompts in a step, and of responses that lost their pages
- * @param draws the most tokens that are drawn from one batch of logits
+ * @param maxSequences the most responses in a step
+ * @param maxPrefillTokens the most tokens in a step of prompts and of preempted responses
+ * @param maxSampledTokens the most tokens that are drawn from one batch of logits
  */
-public record BatchLimits(int pageTokens, long pageBytes, int sequences, int fedTokens, int draws) {
-  /** Logits made at once on the CPU. glibc maps a larger block anew each time, which is slow. */
+public record BatchLimits(
+    int pageTokens, long pageBytes, int maxSequences, int maxPrefillTokens, int maxSampledTokens) {
+  /**
+   * The most logits computed at once on the CPU. glibc maps a larger block anew each time, which is
+   * slow.
+   */
   private static final int CPU_LOGITS = 6 << 20;
 
   private static final int GPU_LOGITS = 256 << 20;
@@ -40,7 +44,7 @@ public record BatchLimits(int pageTokens, long pageBytes, int sequences, int fed
   }
 
   /** How many pages a sequence's last token attends to. */
-  int reach(Sequence sequence) {
+  int attendedPages(Sequence sequence) {
     return pages(sequence.size()) + (sequence.prompt == null ? 0 : pages(sequence.prompt.size()));
   }
 }

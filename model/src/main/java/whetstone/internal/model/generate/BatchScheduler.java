@@ -19,20 +19,19 @@ import whetstone.internal.model.Rollout;
 import whetstone.internal.model.SamplingParams;
 import whetstone.internal.model.files.DType;
 import whetstone.internal.model.torch.Placement;
-import whetstone.internal.model.torch.Value;
+import whetstone.internal.model.torch.ScriptValue;
 
 /**
- * Continuous batching. Each step serves the oldest requests that fit: one token for each response,
- * and a part of the prompts that are not yet in the cache. For one thread at a time.
+ * Schedules generation by continuous batching. Each step serves the oldest requests that fit: it
+ * decodes one token of each response, and prefills a chunk of the prompts that are not yet in the
+ * KV cache. It is not thread-safe.
  */
 public final class BatchScheduler implements AutoCloseable {
-  /**
-   * In float32, bounds the tokens fed times the pages that each attends to: their working memory.
-   */
-  private static final int PAGES_FOR_FED = 8;
+  /** In float32, limits prefill tokens times attended pages, which sets their working memory. */
+  private static final int PAGES_PER_PREFILL_TOKEN = 8;
 
   /** In bfloat16, the most sequences times pages: the largest grid of flash attention's kernel. */
-  private static final int MOST_PAGE_ENTRIES = 65535;
+  private static final int MAX_PAGE_ENTRIES = 65535;
 
   private final BatchLimits limits;
   private final InferenceModel model;
@@ -40,18 +39,18 @@ public final class BatchScheduler implements AutoCloseable {
   private final KvBlockAllocator pages;
   private final Set<RequestState> requests = new LinkedHashSet<>();
   private final int budget;
-  private long nextOrder;
+  private long nextPriority;
 
   /** How many times the limits and the cache are halved, since memory ran out. */
   private int halvings;
 
   /** Steps until they are doubled again, in case memory was short only for a while. */
-  private long calmSteps;
+  private long stepsUntilGrowth;
 
-  private long patience = 256;
+  private long growthInterval = 256;
 
   /** A token to draw for a response, from a row of the step's hidden states. */
-  private record Draw(RequestState request, Sequence response, long row) {}
+  private record PendingToken(RequestState request, Sequence response, long row) {}
 
   public BatchScheduler(InferenceModel model) {
     this(model, new ModelRunner(model));
@@ -66,20 +65,21 @@ public final class BatchScheduler implements AutoCloseable {
   }
 
   /** Queues a request. If it cannot be served, its future fails and the others go on. */
-public CompletableFuture<List<Rollout>> submit(GenerationRequest request, SamplingParams sampling) {
-  CompletableFuture<List<Rollout>> result = new CompletableFuture<>();
-  submit(request, sampling, result);
-  return result;
-}
+  public CompletableFuture<List<Rollout>> submit(
+      GenerationRequest request, SamplingParams sampling) {
+    CompletableFuture<List<Rollout>> result = new CompletableFuture<>();
+    submit(request, sampling, result);
+    return result;
+  }
 
-void submit(
+  void submit(
       GenerationRequest request, SamplingParams sampling, CompletableFuture<List<Rollout>> result) {
     try {
-      RequestState state = new RequestState(model, request, sampling, result, nextOrder);
-      nextOrder += 1 + request.seeds().size();
+      RequestState state = new RequestState(model, request, sampling, result, nextPriority);
+      nextPriority += 1 + request.seeds().size();
       if (!result.isDone()) {
-        int needed = state.mostPages(limits);
-        // The default budget gives way to one long response. The user's does not.
+        int needed = state.maxPages(limits);
+        // The default budget grows to fit one long response. A budget that the user set does not.
         if (needed > budget && model.placement.hardware().cacheBytes() > 0) {
           throw new ModelException(
               "One response can need %d MiB of cache. Raise cache-mb, or lower max-tokens."
@@ -108,20 +108,20 @@ void submit(
   void step() {
     ForwardBatch batch = new ForwardBatch(limits);
     try {
-      Map<Sequence, RequestState> served = plan(batch);
+      Map<Sequence, RequestState> scheduled = schedule(batch);
       if (batch.size() > 0) {
-        run(batch, served);
+        run(batch, scheduled);
       }
-      if (halvings > 0 && --calmSteps == 0) {
+      if (halvings > 0 && --stepsUntilGrowth == 0) {
         halvings--;
-        calmSteps = patience;
+        stepsUntilGrowth = growthInterval;
         pages.allow((int) Math.min(budget, 2L * pages.limit()));
       }
     } catch (RuntimeException | Error e) {
       if (!Placement.isOutOfMemory(e)) {
         fail(e);
-      } else if ((limits.fedTokens() >> halvings) > 1) {
-        shrink();
+      } else if ((limits.maxPrefillTokens() >> halvings) > 1) {
+        halveLimits();
       } else {
         fail(
             new ModelException(
@@ -140,112 +140,117 @@ void submit(
   }
 
   /** Starts over with half the batch and half the cache. The responses keep their tokens. */
-  private void shrink() {
+  private void halveLimits() {
     halvings++;
-    patience *= 2;
-    calmSteps = patience;
+    growthInterval *= 2;
+    stepsUntilGrowth = growthInterval;
     pages.reset(pages.used() / 2);
-    requests.forEach(request -> pages.allow(request.mostPages(limits)));
+    requests.forEach(request -> pages.allow(request.maxPages(limits)));
     runner.clear();
   }
 
-  /** Fills the batch, and says whose each of its sequences is. */
-  private Map<Sequence, RequestState> plan(ForwardBatch batch) {
-    Map<Sequence, RequestState> served = new HashMap<>();
-    int mostSequences = Math.max(1, limits.sequences() >> halvings);
+  /** Fills the batch, and returns the request of each sequence in it. */
+  private Map<Sequence, RequestState> schedule(ForwardBatch batch) {
+    Map<Sequence, RequestState> scheduled = new HashMap<>();
+    int maxSequences = Math.max(1, limits.maxSequences() >> halvings);
     int sequences = 0;
     for (Iterator<RequestState> queue = requests.iterator();
-        queue.hasNext() && sequences < mostSequences; ) {
+        queue.hasNext() && sequences < maxSequences; ) {
       RequestState request = queue.next();
       if (request.result.isDone()) {
-        retire(request);
+        freeRequest(request);
         queue.remove();
         continue;
       }
-      if (request.prompt.cached < request.prompt.size()) {
-        if (!feed(batch, request.prompt, sequences)) {
+      if (request.prompt.computedTokens < request.prompt.size()) {
+        if (!scheduleSequence(batch, request.prompt, sequences)) {
           break;
         }
-        served.put(request.prompt, request);
-        sequences += request.open.size();
+        scheduled.put(request.prompt, request);
+        sequences += request.unfinished.size();
         continue;
       }
-      for (Sequence response : request.open.keySet()) {
-        if (sequences == mostSequences || !feed(batch, response, sequences)) {
-          return served;
+      for (Sequence response : request.unfinished.keySet()) {
+        if (sequences == maxSequences || !scheduleSequence(batch, response, sequences)) {
+          return scheduled;
         }
-        served.put(response, request);
+        scheduled.put(response, request);
         sequences++;
       }
     }
-    return served;
+    return scheduled;
   }
 
   /** Adds what fits of the sequence's uncached tokens, and returns whether that was all of them. */
-  private boolean feed(ForwardBatch batch, Sequence sequence, int older) {
-    // Coming in must leave a page for each older response, or it would soon be pushed out again.
-    boolean crowds =
+  private boolean scheduleSequence(ForwardBatch batch, Sequence sequence, int older) {
+    // A new sequence must leave a page for each older response, or it would soon be preempted.
+    boolean overWatermark =
         sequence.pages.isEmpty()
             && sequence.size() > 1
             && older > 0
-            && pages.spare() < limits.pages(sequence.size()) + older;
+            && pages.available() < limits.pages(sequence.size()) + older;
     boolean float32 = model.placement.type() == DType.FLOAT32;
-    int reach = Math.max(batch.reach(), limits.reach(sequence));
-    boolean full = !float32 && (batch.sequences() + 1L) * reach > MOST_PAGE_ENTRIES;
-    if (crowds || full || !pages.reserve(sequence)) {
+    int attendedPages = Math.max(batch.attendedPages(), limits.attendedPages(sequence));
+    boolean full = !float32 && (batch.sequences() + 1L) * attendedPages > MAX_PAGE_ENTRIES;
+    if (overWatermark || full || !pages.reserve(sequence)) {
       return false;
     }
-    int waiting = sequence.size() - sequence.cached;
-    int mostFed = limits.fedTokens() >> halvings;
-    int most = float32 ? Math.min(mostFed, mostFed * PAGES_FOR_FED / reach) : mostFed;
+    int waiting = sequence.size() - sequence.computedTokens;
+    int maxPrefill = limits.maxPrefillTokens() >> halvings;
+    int most =
+        float32
+            ? Math.min(maxPrefill, maxPrefill * PAGES_PER_PREFILL_TOKEN / attendedPages)
+            : maxPrefill;
     int count = Math.min(waiting, Math.max(1, most - Math.max(0, batch.size() - older)));
     batch.add(sequence, count);
     return count == waiting;
   }
 
-  private void run(ForwardBatch batch, Map<Sequence, RequestState> served) {
-    Map<SamplingParams, List<Draw>> draws = new LinkedHashMap<>();
+  private void run(ForwardBatch batch, Map<Sequence, RequestState> scheduled) {
+    Map<SamplingParams, List<PendingToken>> draws = new LinkedHashMap<>();
     int row = 0;
     for (Sequence sequence : batch.ended()) {
-      RequestState request = requireNonNull(served.get(sequence));
+      RequestState request = requireNonNull(scheduled.get(sequence));
       // A prompt's last state gives each of its responses the first token, unless they have it.
-      for (Sequence response : sequence.prompt == null ? request.open.keySet() : Set.of(sequence)) {
+      for (Sequence response :
+          sequence.prompt == null ? request.unfinished.keySet() : Set.of(sequence)) {
         if (sequence.prompt != null || response.size() == 0) {
           draws
               .computeIfAbsent(request.sampling, first -> new ArrayList<>())
-              .add(new Draw(request, response, row));
+              .add(new PendingToken(request, response, row));
         }
       }
       row++;
     }
-    try (Value hidden = runner.advance(batch, pages)) {
+    try (ScriptValue hidden = runner.advance(batch, pages)) {
       draws.forEach(
           (sampling, all) ->
-              Lists.partition(all, limits.draws()).forEach(some -> draw(hidden, some, sampling)));
+              Lists.partition(all, limits.maxSampledTokens())
+                  .forEach(some -> draw(hidden, some, sampling)));
     }
   }
 
-  private void draw(Value hidden, List<Draw> draws, SamplingParams sampling) {
+  private void draw(ScriptValue hidden, List<PendingToken> draws, SamplingParams sampling) {
     ModelRunner.Sampled[] tokens =
         runner.sample(
             hidden,
-            draws.stream().mapToLong(Draw::row).toArray(),
+            draws.stream().mapToLong(PendingToken::row).toArray(),
             draws.stream().flatMapToDouble(draw -> draw.request.uniform(draw.response)).toArray(),
             sampling);
     for (int index = 0; index < tokens.length; index++) {
-      Draw draw = draws.get(index);
+      PendingToken draw = draws.get(index);
       if (draw.request.append(draw.response, tokens[index])) {
         pages.release(draw.response);
-        if (draw.request.open.isEmpty()) {
-          retire(draw.request);
+        if (draw.request.unfinished.isEmpty()) {
+          freeRequest(draw.request);
           requests.remove(draw.request);
         }
       }
     }
   }
 
-  private void retire(RequestState request) {
-    request.open.keySet().forEach(pages::release);
+  private void freeRequest(RequestState request) {
+    request.unfinished.keySet().forEach(pages::release);
     pages.release(request.prompt);
   }
 

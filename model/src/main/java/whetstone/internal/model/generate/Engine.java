@@ -1,5 +1,7 @@
 package whetstone.internal.model.generate;
 
+import static whetstone.internal.model.torch.NativeResources.closingOnFailure;
+
 import com.google.common.util.concurrent.ThreadFactoryBuilder;
 import java.util.List;
 import java.util.Map;
@@ -20,8 +22,8 @@ import whetstone.internal.model.files.Tokenizer;
 import whetstone.internal.model.natives.Malloc;
 
 /**
- * One device's thread, and the model that it runs for however many tasks ask. Requests join the
- * batch between two steps.
+ * The inference engine of one device: a thread and a loaded model, which all tasks in the process
+ * share. New requests join the running batch between two steps.
  */
 public final class Engine {
   private static final Map<Integer, Engine> BY_GPU = new ConcurrentHashMap<>();
@@ -45,7 +47,7 @@ public final class Engine {
     return BY_GPU.computeIfAbsent(hardware.gpu(), gpu -> new Engine());
   }
 
-  /** A policy that asks for {@code model} unless the device has the one with that fingerprint. */
+  /** A policy on this engine. It loads {@code model} unless that fingerprint is already loaded. */
   public static Policy policy(Supplier<ModelFiles> model, String fingerprint, Hardware hardware) {
     Engine engine = on(hardware);
     return (requests, sampling) -> {
@@ -86,7 +88,7 @@ public final class Engine {
     return LOADS.get();
   }
 
-  /** Gives the device's memory back, once the requests in hand are served. */
+  /** Finishes the running requests, and then unloads the model to free the device's memory. */
   public static void vacate(Hardware hardware) {
     Engine engine = on(hardware);
     CompletableFuture.runAsync(engine::unload, engine.thread).join();
@@ -113,13 +115,8 @@ public final class Engine {
       unload();
       ModelFiles files = source.get();
       Tokenizer tokenizer = new Tokenizer(files);
-      InferenceModel model;
-      try {
-        model = InferenceModel.load(files, tokenizer, hardware);
-      } catch (RuntimeException | Error e) {
-        tokenizer.close();
-        throw e;
-      }
+      InferenceModel model =
+          closingOnFailure(() -> InferenceModel.load(files, tokenizer, hardware), tokenizer);
       loaded = new Loaded(fingerprint, model, new BatchScheduler(model));
       LOADS.incrementAndGet();
     }

@@ -18,12 +18,13 @@ public record GenerationMemory(Architecture model, Placement placement) {
     BatchLimits limits = BatchLimits.of(model, placement);
     long responses =
         Math.min(
-            limits.sequences(), Math.min(limits.sequences(), workload.prompts) * workload.rollouts);
+            limits.maxSequences(),
+            Math.min(limits.maxSequences(), workload.prompts) * workload.rollouts);
     long promptPages = limits.pages(workload.promptTokens);
     long responsePages = limits.pages(workload.maxTokens);
     // Finished prompts stay in the cache, and the cache grows by doubling.
     long wanted =
-        Math.min(workload.prompts, KvBlockAllocator.MOST_KEPT) * promptPages
+        Math.min(workload.prompts, KvBlockAllocator.MAX_CACHED_PROMPTS) * promptPages
             + responses * responsePages;
     long budget = placement.cacheBytes(placement.plannedSpareBytes(heldBytes)) / limits.pageBytes();
     long pages = Math.max(promptPages + responsePages, Math.min(budget, wanted * 3 / 2));
@@ -31,10 +32,11 @@ public record GenerationMemory(Architecture model, Placement placement) {
     long fed =
         responses
             + Math.min(
-                limits.fedTokens(),
-                Math.min(workload.prompts, limits.fedTokens()) * workload.promptTokens);
+                limits.maxPrefillTokens(),
+                Math.min(workload.prompts, limits.maxPrefillTokens()) * workload.promptTokens);
     long activations = fed * Float.BYTES * (8L * model.hidden() + 3L * model.intermediate());
-    long logits = 3L * Float.BYTES * Math.min(responses, limits.draws()) * model.vocabulary();
+    long logits =
+        3L * Float.BYTES * Math.min(responses, limits.maxSampledTokens()) * model.vocabulary();
     return placement.overheadBytes()
         + heldBytes
         + pages * limits.pageBytes()

@@ -10,18 +10,19 @@ import java.util.Map;
 import java.util.TreeSet;
 
 /**
- * Hands out the cache's pages, within a limit. When they run short, finished prompts lose theirs
- * first, then the youngest sequences, which are fed again later.
+ * Allocates the KV cache's pages (vLLM's blocks), within a limit. When they run short, it evicts
+ * the cached prompts of finished requests first, and then preempts the youngest sequences, which
+ * are recomputed later.
  */
 final class KvBlockAllocator {
 
-  /** Prompts kept after their rollouts, since a problem that is still undecided asks again. */
-  static final int MOST_KEPT = 1024;
+  /** How many finished prompts stay cached, since an estimate may ask for more rollouts. */
+  static final int MAX_CACHED_PROMPTS = 1024;
 
   private final Deque<Integer> free = new ArrayDeque<>();
-  private final TreeSet<Sequence> holders =
-      new TreeSet<>(Comparator.comparingLong(sequence -> sequence.order));
-  private final Map<List<Integer>, List<Integer>> kept = new LinkedHashMap<>();
+  private final TreeSet<Sequence> running =
+      new TreeSet<>(Comparator.comparingLong(sequence -> sequence.priority));
+  private final Map<List<Integer>, List<Integer>> prefixCache = new LinkedHashMap<>();
   private final BatchLimits sizes;
   private int limit;
   private int used;
@@ -40,72 +41,72 @@ final class KvBlockAllocator {
     limit = Math.max(limit, pages);
   }
 
-  /** The pages up to the highest that was ever handed out. */
+  /** One more than the highest page number ever allocated. */
   int used() {
     return used;
   }
 
-  /** How many can be had without taking any from a sequence. */
-  int spare() {
+  /** How many pages can be allocated without preempting a sequence. */
+  int available() {
     return limit - held;
   }
 
-  /** Gives the sequence pages for all of its tokens, unless only older sequences have them. */
+  /** Allocates pages for all of its tokens. Returns false if that would preempt an older one. */
   boolean reserve(Sequence sequence) {
     int missing = sizes.pages(sequence.size()) - sequence.pages.size();
-    while (missing > spare()) {
-      if (holders.isEmpty() || holders.last().order <= sequence.order) {
+    while (missing > available()) {
+      if (running.isEmpty() || running.last().priority <= sequence.priority) {
         return false;
       }
-      release(holders.last());
+      release(running.last());
     }
     List<Integer> earlier =
-        missing > 0 && sequence.prompt == null ? kept.remove(sequence.tokens()) : null;
+        missing > 0 && sequence.prompt == null ? prefixCache.remove(sequence.tokens()) : null;
     if (earlier != null) {
       sequence.pages.addAll(earlier);
       // The last token is fed again, for its hidden state.
-      sequence.cached = sequence.size() - 1;
+      sequence.computedTokens = sequence.size() - 1;
     }
     while (sequence.pages.size() < sizes.pages(sequence.size())) {
       if (free.isEmpty() && used == limit) {
-        forgetOldest();
+        evictOldestPrompt();
       }
       sequence.pages.add(free.isEmpty() ? used++ : free.pop());
     }
     held += missing;
-    holders.add(sequence);
+    running.add(sequence);
     return true;
   }
 
-  /** Takes the sequence's pages back. Those of a whole prompt keep their content for a while. */
+  /** Frees the sequence's pages. Those of a whole prompt go to the prefix cache. */
   void release(Sequence sequence) {
     if (sequence.prompt == null
-        && sequence.cached == sequence.size()
-        && !kept.containsKey(sequence.tokens())) {
-      kept.put(sequence.tokens(), List.copyOf(sequence.pages));
-      if (kept.size() > MOST_KEPT) {
-        forgetOldest();
+        && sequence.computedTokens == sequence.size()
+        && !prefixCache.containsKey(sequence.tokens())) {
+      prefixCache.put(sequence.tokens(), List.copyOf(sequence.pages));
+      if (prefixCache.size() > MAX_CACHED_PROMPTS) {
+        evictOldestPrompt();
       }
     } else {
       free.addAll(sequence.pages);
     }
     held -= sequence.pages.size();
-    holders.remove(sequence);
+    running.remove(sequence);
     sequence.pages.clear();
-    sequence.cached = 0;
+    sequence.computedTokens = 0;
   }
 
   /** Empties the cache, and sets another limit. */
   void reset(int pages) {
-    List.copyOf(holders).forEach(this::release);
-    kept.clear();
+    List.copyOf(running).forEach(this::release);
+    prefixCache.clear();
     free.clear();
     used = 0;
     limit = pages;
   }
 
-  private void forgetOldest() {
-    Iterator<List<Integer>> oldest = kept.values().iterator();
+  private void evictOldestPrompt() {
+    Iterator<List<Integer>> oldest = prefixCache.values().iterator();
     free.addAll(oldest.next());
     oldest.remove();
   }

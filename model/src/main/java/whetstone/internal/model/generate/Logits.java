@@ -6,9 +6,9 @@ import com.google.common.collect.Lists;
 import com.google.common.primitives.Ints;
 import java.util.ArrayList;
 import java.util.List;
-import whetstone.internal.model.torch.Value;
+import whetstone.internal.model.torch.ScriptValue;
 
-/** Feeds chosen tokens through the cache, and shows the logits, row after row. */
+/** Computes the next-token logits of given sequences through the KV cache, for checks. */
 public final class Logits implements AutoCloseable {
   private final InferenceModel model;
   private final ModelRunner runner;
@@ -40,10 +40,10 @@ public final class Logits implements AutoCloseable {
     ForwardBatch batch = new ForwardBatch(runner.limits);
     for (Sequence sequence : sequences) {
       pages.reserve(sequence);
-      batch.add(sequence, sequence.size() - sequence.cached);
+      batch.add(sequence, sequence.size() - sequence.computedTokens);
     }
-    try (Value hidden = runner.advance(batch, pages);
-        Value logits = model.script.infer("head", model.weights, hidden)) {
+    try (ScriptValue hidden = runner.advance(batch, pages);
+        ScriptValue logits = model.script.infer("head", model.weights, hidden)) {
       return logits.floats();
     }
   }

@@ -8,14 +8,15 @@ import whetstone.internal.model.SamplingParams;
 import whetstone.internal.model.files.Architecture;
 import whetstone.internal.model.files.DType;
 import whetstone.internal.model.torch.HostTensor;
-import whetstone.internal.model.torch.Value;
+import whetstone.internal.model.torch.Script;
+import whetstone.internal.model.torch.ScriptValue;
 
 /** Runs generation on the device: it keeps the cache, feeds batches and draws tokens. */
 class ModelRunner implements AutoCloseable {
   final BatchLimits limits;
 
   private final InferenceModel model;
-  private Value cache;
+  private ScriptValue cache;
 
   /** The pages that the cache's tensors have. */
   private int capacity;
@@ -30,7 +31,7 @@ class ModelRunner implements AutoCloseable {
   }
 
   /** Laid out as the generation-*.torchscript of the model's type says. */
-  private Value emptyCache() {
+  private ScriptValue emptyCache() {
     Architecture shape = model.architecture;
     long heads = shape.keyValueHeads();
     long width = shape.headWidth();
@@ -39,18 +40,16 @@ class ModelRunner implements AutoCloseable {
         model.placement.type() == DType.FLOAT32
             ? new long[][] {{heads, width, tokens}, {heads, tokens, width}}
             : new long[][] {{tokens, 2 * heads, width}};
-    Value tensors = model.script.infer("new_cache");
+    Script script = model.script;
+    ScriptValue tensors = script.infer("new_cache");
     for (long[] page : pages) {
-      model
-          .script
-          .infer("extend_cache", tensors, shape.layers(), page, HostTensor.PLACEHOLDER)
-          .close();
+      script.infer("extend_cache", tensors, shape.layers(), page, HostTensor.PLACEHOLDER).close();
     }
     return tensors;
   }
 
   /** Feeds the batch, and returns the hidden states of {@link ForwardBatch#ended}. */
-  Value advance(ForwardBatch batch, KvBlockAllocator pages) {
+  ScriptValue advance(ForwardBatch batch, KvBlockAllocator pages) {
     if (pages.used() > capacity) {
       int grown = Math.min(pages.limit(), Math.max(pages.used(), 2 * capacity));
       model.script.infer("grow_cache", cache, grown).close();
@@ -67,10 +66,10 @@ class ModelRunner implements AutoCloseable {
    * Draws a token after each of {@code rows} of the hidden states, given numbers in [0, 1) for
    * each. The rows are in order, and may repeat.
    */
-  Sampled[] sample(Value hidden, long[] rows, double[] uniform, SamplingParams sampling) {
+  Sampled[] sample(ScriptValue hidden, long[] rows, double[] uniform, SamplingParams sampling) {
     long[] distinct = Arrays.stream(rows).distinct().toArray();
     double[] drawn;
-    try (Value result =
+    try (ScriptValue result =
         model.script.infer(
             "sample",
             model.weights,

@@ -1,11 +1,11 @@
 package whetstone.internal.model.generate;
 
-import java.util.Arrays;
-import com.google.common.base.Strings;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.base.Strings;
 import com.google.common.primitives.Ints;
+import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -19,12 +19,12 @@ import whetstone.internal.model.Rollout;
 import whetstone.internal.model.SamplingParams;
 import whetstone.internal.model.files.Tokenizer;
 
-/** One request on its way through the engine: its prompt, and its responses as they grow. */
+/** The state of one running request: its prompt, and its responses as they grow. */
 final class RequestState {
   /** Random numbers for one token. Top-p draws again while a token lies outside it. */
   private static final int TRIES = 32;
 
-  /** The step of {@link SplittableRandom}'s state, by which a stream can be entered anywhere. */
+  /** The increment of {@link SplittableRandom}'s state, used to skip ahead in its stream. */
   private static final long GAMMA = 0x9e3779b97f4a7c15L;
 
   final Sequence prompt;
@@ -32,48 +32,48 @@ final class RequestState {
   final CompletableFuture<List<Rollout>> result;
 
   /** The most tokens in a response. */
-  private final int room;
+  private final int maxNewTokens;
 
   /** The responses that have not ended, each with its number. */
-  final Map<Sequence, Integer> open = new LinkedHashMap<>();
+  final Map<Sequence, Integer> unfinished = new LinkedHashMap<>();
 
   private final Tokenizer tokenizer;
   private final int[] promptTokens;
-private final String prefix;
-private final int[] prefixTokens;
+  private final String prefix;
+  private final int[] prefixTokens;
   private final List<Long> seeds;
   private final Rollout[] rollouts;
 
   /** How many last tokens can hold a stop string, as each has at least one byte. */
   private final int stopTokens;
 
-  /** Its sequences take the orders from {@code order} on. */
+  /** Its sequences are numbered from {@code priority} on. */
   RequestState(
       InferenceModel model,
       GenerationRequest request,
       SamplingParams sampling,
       CompletableFuture<List<Rollout>> result,
-      long order) {
+      long priority) {
     this.sampling = sampling;
     this.result = result;
     tokenizer = model.tokenizer;
     prefix = request.responsePrefix();
-// The tokenizer ends a response with EOS, which a prefix must not have.
-int[] ended = prefix.isEmpty() ? new int[1] : tokenizer.response(prefix);
-prefixTokens = Arrays.copyOf(ended, ended.length - 1);
-promptTokens = Ints.concat(tokenizer.prompt(request.messages()), prefixTokens);
-    prompt = new Sequence(order, promptTokens);
+    // The tokenizer ends a response with EOS, which a prefix must not have.
+    int[] ended = prefix.isEmpty() ? new int[1] : tokenizer.response(prefix);
+    prefixTokens = Arrays.copyOf(ended, ended.length - 1);
+    promptTokens = Ints.concat(tokenizer.prompt(request.messages()), prefixTokens);
+    prompt = new Sequence(priority, promptTokens);
     seeds = request.seeds();
     rollouts = new Rollout[seeds.size()];
-    room = Math.min(sampling.maxTokens(), model.architecture.context() - prompt.size());
+    maxNewTokens = Math.min(sampling.maxTokens(), model.architecture.context() - prompt.size());
     stopTokens =
         1 + sampling.stop().stream().mapToInt(stop -> stop.getBytes(UTF_8).length).max().orElse(0);
     if (promptTokens.length == 0) {
       throw new ModelException("A prompt has no tokens. Check the model's chat template.");
     }
     for (int number = 0; number < rollouts.length; number++) {
-      if (room > 0) {
-        open.put(new Sequence(order + 1 + number, prompt), number);
+      if (maxNewTokens > 0) {
+        unfinished.put(new Sequence(priority + 1 + number, prompt), number);
       } else {
         rollouts[number] = new Rollout(promptTokens, new int[0], prefix, Rollout.Finish.LENGTH, 0);
       }
@@ -82,13 +82,13 @@ promptTokens = Ints.concat(tokenizer.prompt(request.messages()), prefixTokens);
   }
 
   /** The pages that one response needs at its longest, with its prompt. */
-  int mostPages(BatchLimits limits) {
-    return limits.pages(prompt.size()) + limits.pages(room);
+  int maxPages(BatchLimits limits) {
+    return limits.pages(prompt.size()) + limits.pages(maxNewTokens);
   }
 
   /** The random numbers for a response's next token, which depend only on its seed and length. */
   DoubleStream uniform(Sequence response) {
-    long seed = seeds.get(requireNonNull(open.get(response)));
+    long seed = seeds.get(requireNonNull(unfinished.get(response)));
     return new SplittableRandom(seed + GAMMA * ((long) TRIES * response.size()))
         .doubles(sampling.topP() < 1 ? TRIES : 1);
   }
@@ -97,18 +97,18 @@ promptTokens = Ints.concat(tokenizer.prompt(request.messages()), prefixTokens);
   boolean append(Sequence response, ModelRunner.Sampled sampled) {
     response.add(sampled.token(), sampled.logProb());
     boolean atEos = tokenizer.stopsAt(sampled.token());
-    if (!atEos && response.size() < room && !mayHaveStopped(response)) {
+    if (!atEos && response.size() < maxNewTokens && !mayHaveStopped(response)) {
       return false;
     }
     int[] tokens = Ints.toArray(response.tokens());
     String text = continuation(tokens);
     OptionalInt stop = sampling.endOfStop(text);
-    if (!atEos && response.size() < room && stop.isEmpty()) {
+    if (!atEos && response.size() < maxNewTokens && stop.isEmpty()) {
       return false;
     }
     Rollout.Finish finish =
         stop.isPresent() ? Rollout.Finish.STOP : atEos ? Rollout.Finish.END : Rollout.Finish.LENGTH;
-    rollouts[requireNonNull(open.remove(response))] =
+    rollouts[requireNonNull(unfinished.remove(response))] =
         new Rollout(
             promptTokens,
             tokens,
@@ -121,12 +121,14 @@ promptTokens = Ints.concat(tokenizer.prompt(request.messages()), prefixTokens);
   }
 
   /** Decodes after the prefix's tokens, since some tokenizers drop the space that starts a text. */
-private String continuation(int[] tokens) {
-  String whole = tokenizer.decode(Ints.concat(prefixTokens, tokens));
-  return prefix.isEmpty() ? whole : whole.substring(Strings.commonPrefix(whole, tokenizer.decode(prefixTokens)).length());
-}
+  private String continuation(int[] tokens) {
+    String whole = tokenizer.decode(Ints.concat(prefixTokens, tokens));
+    return prefix.isEmpty()
+        ? whole
+        : whole.substring(Strings.commonPrefix(whole, tokenizer.decode(prefixTokens)).length());
+  }
 
-private boolean mayHaveStopped(Sequence response) {
+  private boolean mayHaveStopped(Sequence response) {
     if (sampling.stop().isEmpty()) {
       return false;
     }
@@ -136,7 +138,7 @@ private boolean mayHaveStopped(Sequence response) {
   }
 
   private void completeIfDone() {
-    if (open.isEmpty()) {
+    if (unfinished.isEmpty()) {
       result.complete(List.of(rollouts));
     }
   }

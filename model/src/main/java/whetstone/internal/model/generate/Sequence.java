@@ -9,30 +9,30 @@ import org.jspecify.annotations.Nullable;
 
 /** A run of tokens in the cache: a prompt, or a response that goes on from one. */
 final class Sequence {
-  /** Earlier sequences are served first, and give up their pages last. */
-  final long order;
+  /** Lower numbers are scheduled first and preempted last. */
+  final long priority;
 
   final @Nullable Sequence prompt;
   final List<Integer> pages = new ArrayList<>();
 
   /** How many of its tokens are in its pages. */
-  int cached;
+  int computedTokens;
 
   private int[] tokens;
   private float[] logProbs = {};
   private int size;
 
   /** A prompt. */
-  Sequence(long order, int[] tokens) {
-    this.order = order;
+  Sequence(long priority, int[] tokens) {
+    this.priority = priority;
     this.prompt = null;
     this.tokens = tokens;
     this.size = tokens.length;
   }
 
   /** A response with no token yet. It starts on a page of its own, so the prompt's are shared. */
-  Sequence(long order, Sequence prompt) {
-    this.order = order;
+  Sequence(long priority, Sequence prompt) {
+    this.priority = priority;
     this.prompt = prompt;
     this.tokens = new int[0];
   }
@@ -41,7 +41,7 @@ final class Sequence {
     return size;
   }
 
-  /** A view, which is good until the next {@link #add}. */
+  /** A view, which is valid until the next {@link #add}. */
   List<Integer> tokens() {
     return Ints.asList(tokens).subList(0, size);
   }

@@ -23,8 +23,8 @@ import java.util.zip.ZipFile;
 import whetstone.internal.model.ModelException;
 
 /**
- * A CUDA libtorch in the user's cache, made of the native libraries in PyTorch's wheel and in the
- * NVIDIA wheels that it requires. They keep the wheels' layout, by which they find one another.
+ * Installs a CUDA libtorch in the user's cache, from the native libraries in PyTorch's wheel and in
+ * the NVIDIA wheels that it requires. They keep the wheels' layout, by which they find one another.
  */
 public final class CudaInstall {
   /** The variable by which a driver tells its executors where its own cache is. */

@@ -11,17 +11,14 @@ import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The CUDA runtime that comes with a libtorch, and what it says of this machine's GPUs. */
+/** Loads the CUDA runtime that comes with a libtorch, and asks it how many GPUs are usable. */
 final class CudaRuntime {
   private static final String NAME = "cudart";
-
-  /** How many GPUs there are to use. If there are none, the obstacle says why and what to do. */
-  record Count(int gpus, String obstacle) {}
 
   private CudaRuntime() {}
 
   /** Asks the runtime of the libtorch in {@code folder}, which DJL will then find too. */
-  static Count count(Path folder) {
+  static Libtorch.Choice probe(Path folder) {
     try {
       Optional<Path> own = library(folder, "cuda_runtime", NAME);
       if (own.isPresent()) {
@@ -31,14 +28,15 @@ final class CudaRuntime {
       int[] count = new int[1];
       int status = runtime.cudaGetDeviceCount(count);
       if (status == 0 && count[0] > 0) {
-        return new Count(count[0], "");
+        return new Libtorch.Choice(folder, count[0], "");
       }
       int error = status == 0 ? CudaLibrary.ERROR_NO_DEVICE : status;
-      return new Count(
-          0,
-          explain(error, runtime.cudaGetErrorString(error), System.getenv("CUDA_VISIBLE_DEVICES")));
+      String visible = System.getenv("CUDA_VISIBLE_DEVICES");
+      return new Libtorch.Choice(
+          folder, 0, explain(error, runtime.cudaGetErrorString(error), visible));
     } catch (IOException | LinkageError e) {
-      return new Count(
+      return new Libtorch.Choice(
+          folder,
           0,
           "The CUDA runtime of the libtorch in %s cannot be loaded (%s). Install that libtorch again, or put libcudart.so on LD_LIBRARY_PATH."
               .formatted(folder, e.toString().lines().findFirst().orElse("")));

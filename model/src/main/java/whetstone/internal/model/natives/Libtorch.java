@@ -19,9 +19,9 @@ import org.jspecify.annotations.Nullable;
 import whetstone.internal.model.ModelException;
 
 /**
- * Which libtorch this process will load, known before it does: a wrong one crashes the JVM. It is
- * the one that the user names, or else the {@linkplain CudaInstall installed one} if that can use a
- * GPU here, or else the jar's, which is for the CPU.
+ * Chooses and checks the libtorch that this process will load, since a wrong one crashes the JVM.
+ * It is the one that the user names, or else the {@linkplain CudaInstall installed one} if that can
+ * use a GPU here, or else the jar's, which is for the CPU.
  */
 public final class Libtorch {
   private static final String PATH = "PYTORCH_LIBRARY_PATH";
@@ -35,11 +35,13 @@ public final class Libtorch {
   private static final Supplier<Choice> CHOICE = Suppliers.memoize(Libtorch::choose);
 
   /**
+   * A libtorch, and the GPUs that it can use.
+   *
    * @param folder the lib folder, or null for the jar's libtorch
    * @param gpus how many GPUs that libtorch can use
-   * @param obstacle why it can use none and how to mend that, or empty if it can use some
+   * @param whyNoGpu why it can use none and how to fix that, or empty if it can use some
    */
-  private record Choice(@Nullable Path folder, int gpus, String obstacle) {}
+  record Choice(@Nullable Path folder, int gpus, String whyNoGpu) {}
 
   private Libtorch() {}
 
@@ -92,11 +94,9 @@ public final class Libtorch {
     return CHOICE.get().gpus();
   }
 
-  /**
-   * Why {@link #gpus} is 0 and how to mend that, in full sentences. It is empty if there are GPUs.
-   */
+  /** Why {@link #gpus} is 0 and how to fix that, in full sentences; otherwise empty. */
   public static String whyNoGpu() {
-    return CHOICE.get().obstacle();
+    return CHOICE.get().whyNoGpu();
   }
 
   /** The version of libtorch that the jar's bindings were built for. */
@@ -112,25 +112,20 @@ public final class Libtorch {
     String paths = setting(PATH);
     if (paths == null) {
       return CudaInstall.find()
-          .map(Libtorch::probe)
-          .map(found -> found.gpus() > 0 ? found : new Choice(null, 0, found.obstacle()))
+          .map(CudaRuntime::probe)
+          .map(found -> found.gpus() > 0 ? found : new Choice(null, 0, found.whyNoGpu()))
           .orElse(
               new Choice(null, 0, "No CUDA libtorch is installed. Run whetstone install-cuda."));
     }
-    String mend = " Unset it, and run whetstone install-cuda.";
+    String advice = " Unset it, and run whetstone install-cuda.";
     if (paths.isEmpty()) {
       // DJL prefers even an empty variable to the property through which we name a folder.
-      return new Choice(null, 0, PATH + " is empty, which selects the CPU's libtorch." + mend);
+      return new Choice(null, 0, PATH + " is empty, which selects the CPU's libtorch." + advice);
     }
     Path folder = check(paths, setting("PYTORCH_VERSION"));
     return isForCuda(folder)
-        ? probe(folder)
-        : new Choice(folder, 0, PATH + " names a libtorch that was built without CUDA." + mend);
-  }
-
-  private static Choice probe(Path folder) {
-    CudaRuntime.Count count = CudaRuntime.count(folder);
-    return new Choice(folder, count.gpus(), count.obstacle());
+        ? CudaRuntime.probe(folder)
+        : new Choice(folder, 0, PATH + " names a libtorch that was built without CUDA." + advice);
   }
 
   /** A variable, or else the system property of its name, which is how DJL reads its settings. */

@@ -13,7 +13,7 @@ import java.util.function.Supplier;
 public final class Malloc {
   private static final int M_MMAP_THRESHOLD = -3;
   private static final int USUAL_THRESHOLD = 32 << 20;
-  private static final int FRUGAL_THRESHOLD = 256 << 10;
+  private static final int EAGER_THRESHOLD = 256 << 10;
 
   private static final Optional<Function> TRIM = function("malloc_trim");
   private static final Optional<Function> SET_OPTION = function("mallopt");
@@ -37,9 +37,9 @@ public final class Malloc {
    * Runs {@code work} with each tensor given back as it is freed. Otherwise glibc fails to reuse
    * many of them, and a pass over 32,000 tokens holds gigabytes that it no longer needs.
    */
-  public static <T> T frugally(Supplier<T> work) {
+  public static <T> T withEagerRelease(Supplier<T> work) {
     trim();
-    mapFrom(FRUGAL_THRESHOLD);
+    mapFrom(EAGER_THRESHOLD);
     try {
       return work.get();
     } finally {

@@ -13,7 +13,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
-/** The NVIDIA GPUs that this machine has, whether or not libtorch can use them. */
+/** Detects the NVIDIA GPUs that this machine has, whether or not libtorch can use them. */
 public final class NvidiaGpus {
   private static final String NVIDIA_VENDOR = "0x10de";
   private static final String DISPLAY_CLASS = "0x03";
@@ -45,7 +45,7 @@ public final class NvidiaGpus {
     }
   }
 
-  /** Whether the kernel shows one. The bus has it even when no driver is installed. */
+  /** Whether the kernel shows one. The PCI bus lists it even when no driver is installed. */
   static boolean shownUnder(Path root) {
     return children(root.resolve("dev")).anyMatch(file -> file.getName().matches("nvidia\\d+"))
         || children(root.resolve("proc/driver/nvidia/gpus")).findAny().isPresent()

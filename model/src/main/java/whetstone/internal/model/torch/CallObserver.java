@@ -3,21 +3,16 @@ package whetstone.internal.model.torch;
 import java.util.List;
 
 /**
- * Sees all that one thread asks of libtorch, from its construction until it is closed. Tests count
+ * Observes every libtorch call of one thread, from its construction until it is closed. Tests count
  * calls and copies with it, and {@code bench/} records them to replay on a GPU.
  */
 public class CallObserver implements AutoCloseable {
-  private static final CallObserver NONE = new CallObserver(false);
-  private static final ThreadLocal<CallObserver> CURRENT = ThreadLocal.withInitial(() -> NONE);
+  /** A plain instance ignores everything, so it stands in when nobody is observing. */
+  private static final ThreadLocal<CallObserver> CURRENT =
+      ThreadLocal.withInitial(CallObserver::new);
 
   protected CallObserver() {
-    this(true);
-  }
-
-  private CallObserver(boolean observes) {
-    if (observes) {
-      CURRENT.set(this);
-    }
+    CURRENT.set(this);
   }
 
   static CallObserver current() {
@@ -25,12 +20,12 @@ public class CallObserver implements AutoCloseable {
   }
 
   /** A method has returned. If this throws, the call fails with its effects already made. */
-  protected void called(Script script, String method, List<Object> arguments, Value result) {}
+  protected void called(Script script, String method, List<Object> arguments, ScriptValue result) {}
 
   /** A tensor was copied to the host, as an array of floats or doubles. */
-  protected void read(Value tensor, Object numbers) {}
+  protected void read(ScriptValue tensor, Object numbers) {}
 
-  protected void closed(Value value) {}
+  protected void closed(ScriptValue value) {}
 
   @Override
   public void close() {

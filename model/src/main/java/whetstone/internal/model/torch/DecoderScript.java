@@ -1,17 +1,17 @@
 package whetstone.internal.model.torch;
 
+import com.google.common.collect.Lists;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Supplier;
-import java.util.stream.Collectors;
 import whetstone.internal.model.ModelException;
 import whetstone.internal.model.files.AdapterFiles;
 import whetstone.internal.model.files.Architecture;
 import whetstone.internal.model.files.DType;
 import whetstone.internal.model.files.ModelFiles;
 
-/** The decoder's TorchScript for one model and device, and the loading of the weights it takes. */
+/** Compiles the decoder's TorchScript for one model and device, and loads its weights. */
 public record DecoderScript(ModelFiles files, Placement placement, Script script) {
   private static final String FREQUENCIES = "rotary.frequencies";
 
@@ -27,11 +27,8 @@ public record DecoderScript(ModelFiles files, Placement placement, Script script
     constants.put("norms_outputs", model.family().normsOutputs());
     constants.put("rotary_scale", model.rotary().attentionFactor());
     constants.put("window", model.window().tokens());
-    constants.put(
-        "sliding_layers",
-        model.window().layers().stream()
-            .map(slides -> slides ? "1" : "0")
-            .collect(Collectors.joining()));
+    List<String> sliding = Lists.transform(model.window().layers(), slides -> slides ? "1" : "0");
+    constants.put("sliding_layers", String.join("", sliding));
     constants.put("scalar_type", placement.type().scalarType());
     constants.put("flash", placement.flash());
     List<String> sources =
@@ -62,25 +59,18 @@ public record DecoderScript(ModelFiles files, Placement placement, Script script
         () -> {
           weights.load(files.weights());
           float[] frequencies = architecture().rotary().frequencies(architecture().headWidth());
-          long[] shape = {frequencies.length};
-          script.run(
-              "allocate",
-              weights,
-              FREQUENCIES,
-              shape,
-              DType.FLOAT32.scalarType(),
-              HostTensor.PLACEHOLDER);
+          weights.allocate(FREQUENCIES, new long[] {frequencies.length}, DType.FLOAT32);
           script.run("assign", weights, FREQUENCIES, 0, HostTensor.vector(frequencies));
         });
   }
 
   /** The adapter that came with the model, already scaled; an empty dictionary if none did. */
-  public Value loadAdapter() {
+  public ScriptValue loadAdapter() {
     AdapterFiles adapter = files.adapter();
     if (adapter == null) {
       return script.call("new_weights");
     }
-    try (Value none = script.call("new_weights");
+    try (ScriptValue none = script.call("new_weights");
         Weights stored =
             Weights.zeros(script, architecture().adapter(adapter.rank()), DType.FLOAT32)) {
       stored.load(adapter.locate(architecture()));

@@ -1,14 +1,13 @@
 package whetstone.internal.model.torch;
 
-import ai.djl.ndarray.NDArray;
 import ai.djl.ndarray.types.Shape;
 import ai.djl.pytorch.engine.PtNDArray;
 import ai.djl.pytorch.engine.PtNDManager;
 import java.lang.reflect.Array;
 
 /**
- * Numbers that reach a {@link Script}'s method as a tensor on its device. The tensor is good only
- * during the call, so a method that keeps the numbers must copy them.
+ * A Java array that is passed to a {@link Script}'s method as a tensor on its device. The tensor is
+ * valid only during the call, so a method that keeps the numbers must copy them.
  *
  * @param numbers an array of ints, longs, floats or doubles
  */
@@ -34,16 +33,14 @@ public record HostTensor(Object numbers, long... shape) {
 
   PtNDArray copyTo(PtNDManager device) {
     Shape size = new Shape(shape);
-    NDArray tensor;
+
     if (numbers instanceof int[] ints) {
-      tensor = device.create(ints, size);
+      return (PtNDArray) device.create(ints, size);
     } else if (numbers instanceof long[] longs) {
-      tensor = device.create(longs, size);
+      return (PtNDArray) device.create(longs, size);
     } else if (numbers instanceof float[] floats) {
-      tensor = device.create(floats, size);
-    } else {
-      tensor = device.create((double[]) numbers, size);
+      return (PtNDArray) device.create(floats, size);
     }
-    return (PtNDArray) tensor;
+    return (PtNDArray) device.create((double[]) numbers, size);
   }
 }

@@ -16,7 +16,7 @@ import whetstone.internal.model.natives.Libtorch;
 /**
  * How one model runs on one device: {@link Hardware} with every "auto" decided.
  *
- * @param type of the weights that products use, and of the cache
+ * @param type of the weights in matrix products, and of the cache
  * @param flash whether attention is flash attention
  * @param memoryBytes all that the GPU, the machine or its container has
  */
@@ -35,7 +35,7 @@ public record Placement(Hardware hardware, DType type, boolean flash, long memor
 
   private static final int WIDEST_FLASH_HEAD = 256;
 
-  /** In the words of CUDA, cuBLAS, libtorch's CPU allocator and the C++ library. */
+  /** The out-of-memory messages of CUDA, cuBLAS, libtorch's CPU allocator and the C++ library. */
   private static final Pattern OUT_OF_MEMORY =
       Pattern.compile(
           "out of memory|ALLOC_FAILED|can't allocate memory|not enough memory|bad_alloc");
@@ -93,14 +93,14 @@ public record Placement(Hardware hardware, DType type, boolean flash, long memor
     return isGpu() ? CUDA_BYTES : PROCESS_BYTES;
   }
 
-  /** What should be left beside {@code heldBytes} of tensors, if nothing else uses the device. */
+  /** The free memory beside {@code heldBytes} of tensors, if nothing else uses the device. */
   public long plannedSpareBytes(long heldBytes) {
     return Math.max(0, memoryBytes - overheadBytes() - heldBytes);
   }
 
   /**
-   * What is left now. A GPU is asked. The CPU goes by the plan, so that batches, and with them the
-   * rounding, do not depend on what else the machine is doing.
+   * The free memory now. A GPU is queried, but the CPU uses the planned figure, so that batches,
+   * and with them the rounding, do not depend on what else the machine is doing.
    */
   public long spareBytes(long heldBytes) {
     if (!isGpu()) {

@@ -19,11 +19,13 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Pattern;
 
 /**
- * Some of the {@code .torchscript} files, compiled as one class for one model and device.
+ * Compiles {@code .torchscript} files into one class for one model and device, and calls its
+ * methods.
  *
  * <p>An argument is a number, a string, a {@code long[]} or {@code double[]} (a list), a {@link
  * HostTensor} or a list of them, a direct {@link ByteBuffer} (bytes that stay on the host, and that
- * the method may change), a {@link Value} or {@link Weights}, or a list of values that are tensors.
+ * the method may change), a {@link ScriptValue} or {@link Weights}, or a list of values that are
+ * tensors.
  */
 public final class Script {
   private static final Pattern MEMBER = Pattern.compile("self\\.(\\w+)");
@@ -79,7 +81,7 @@ public final class Script {
   }
 
   /** Calls a method that may use autograd, or whose result a later one may differentiate. */
-  public Value call(String method, Object... arguments) {
+  public ScriptValue call(String method, Object... arguments) {
     return invoke(method, arguments, false);
   }
 
@@ -89,25 +91,25 @@ public final class Script {
   }
 
   /** Calls a method in inference mode, which is faster. Its tensors serve only such calls. */
-  public Value infer(String method, Object... arguments) {
+  public ScriptValue infer(String method, Object... arguments) {
     return invoke(method, arguments, true);
   }
 
-  private Value invoke(String method, Object[] arguments, boolean inferenceMode) {
+  private ScriptValue invoke(String method, Object[] arguments, boolean inferenceMode) {
     List<IValue> made = new ArrayList<>();
     try (PtNDManager device = Torch.scope(gpu)) {
       List<IValue> converted = new ArrayList<>();
       for (Object argument : arguments) {
         if (argument instanceof Weights weights) {
           converted.add(weights.dictionary().handle());
-        } else if (argument instanceof Value value) {
+        } else if (argument instanceof ScriptValue value) {
           converted.add(value.handle());
         } else {
           made.add(convert(argument, device));
           converted.add(made.get(made.size() - 1));
         }
       }
-      Value result = new Value(Torch.run(module, method, converted, inferenceMode));
+      ScriptValue result = new ScriptValue(Torch.run(module, method, converted, inferenceMode));
       try {
         CallObserver.current().called(this, method, List.of(arguments), result);
       } catch (RuntimeException e) {
@@ -143,7 +145,7 @@ public final class Script {
   }
 
   private static PtNDArray tensor(Object argument, PtNDManager device) {
-    return argument instanceof Value value
+    return argument instanceof ScriptValue value
         ? value.handle().toTensor(device)
         : ((HostTensor) argument).copyTo(device);
   }

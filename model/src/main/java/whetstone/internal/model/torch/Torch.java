@@ -16,6 +16,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
+import java.lang.invoke.MethodType;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -39,7 +40,7 @@ public final class Torch {
   /** Each call holds the read lock. An exit would unload libtorch under a call, and crash. */
   private static final ReadWriteLock CALLS = new ReentrantReadWriteLock();
 
-  private static final int MOST_SECONDS_TO_EXIT = 20;
+  private static final int EXIT_TIMEOUT_SECONDS = 20;
 
   static {
     Tracking.optOut();
@@ -53,18 +54,12 @@ public final class Torch {
       MethodHandles.Lookup djl =
           MethodHandles.privateLookupIn(IValue.class, MethodHandles.lookup());
       Class<?> library = djl.findClass("ai.djl.pytorch.jni.PyTorchLibrary");
+      MethodType signature =
+          methodType(
+              long.class, long.class, String.class, long[].class, boolean.class, boolean.class);
       RUN_METHOD =
           MethodHandles.foldArguments(
-              djl.findVirtual(
-                  library,
-                  "moduleRunMethod",
-                  methodType(
-                      long.class,
-                      long.class,
-                      String.class,
-                      long[].class,
-                      boolean.class,
-                      boolean.class)),
+              djl.findVirtual(library, "moduleRunMethod", signature),
               djl.findStaticGetter(library, "LIB", library));
       WRAP_RESULT = djl.findConstructor(IValue.class, methodType(void.class, long.class));
     } catch (ReflectiveOperationException e) {
@@ -77,7 +72,7 @@ public final class Torch {
   @SuppressWarnings("CheckReturnValue") // A call that takes longer must not hold up the exit.
   private static void endCalls() {
     Uninterruptibles.tryLockUninterruptibly(
-        CALLS.writeLock(), MOST_SECONDS_TO_EXIT, TimeUnit.SECONDS);
+        CALLS.writeLock(), EXIT_TIMEOUT_SECONDS, TimeUnit.SECONDS);
   }
 
   /** Loads libtorch now, and throws whatever keeps it from loading. */

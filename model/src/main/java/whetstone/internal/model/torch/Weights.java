@@ -6,8 +6,10 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
 import whetstone.internal.model.files.DType;
@@ -21,23 +23,22 @@ import whetstone.internal.model.files.Safetensors;
  * and written some rows at a time, so a tensor may have any size and is never in memory twice.
  */
 public final class Weights implements AutoCloseable {
-  private static final int PIECE_BYTES = 8 << 20;
+  private static final int CHUNK_BYTES = 8 << 20;
   private static final Pattern STACKED = Pattern.compile("\\.[qkv]_proj\\.");
 
   private final Script script;
-  private final Value dictionary;
+  private final ScriptValue dictionary;
   private final Map<String, long[]> shapes;
-  private final Map<String, Rows> places = new LinkedHashMap<>();
+  private final Map<String, TensorSlice> slices = new LinkedHashMap<>();
 
   /** Where a named tensor lies in the script's dictionary. */
-  private record Rows(String tensor, long first, long count, long width) {}
+  private record TensorSlice(String tensor, long first, long count, long width) {}
 
-  private interface Piece {
-    void transfer(long firstRow, long rows, ByteBuffer bytes) throws IOException;
-  }
+  /** The rows that are copied at once, with their view of a buffer that all chunks share. */
+  private record Chunk(long firstRow, long rows, ByteBuffer bytes) {}
 
   /** Takes over a dictionary that has at least these tensors. */
-  public Weights(Script script, Value dictionary, Map<String, long[]> shapes) {
+  public Weights(Script script, ScriptValue dictionary, Map<String, long[]> shapes) {
     this.script = script;
     this.dictionary = dictionary;
     this.shapes = Collections.unmodifiableMap(shapes);
@@ -46,8 +47,9 @@ public final class Weights implements AutoCloseable {
         (name, shape) -> {
           String tensor = STACKED.matcher(name).replaceFirst(".qkv_proj.");
           long first = heights.merge(tensor, shape[0], Long::sum) - shape[0];
-          places.put(
-              name, new Rows(tensor, first, shape[0], Safetensors.elements(shape) / shape[0]));
+          slices.put(
+              name,
+              new TensorSlice(tensor, first, shape[0], Safetensors.elements(shape) / shape[0]));
         });
   }
 
@@ -57,19 +59,19 @@ public final class Weights implements AutoCloseable {
     Map<String, long[]> stacked = new LinkedHashMap<>();
     shapes.forEach(
         (name, shape) -> {
-          Rows rows = weights.place(name);
+          TensorSlice rows = weights.slice(name);
           long[] whole = shape.clone();
           whole[0] += rows.first;
           stacked.put(rows.tensor, whole);
         });
     return weights.orClose(
-        () ->
-            stacked.forEach(
-                (tensor, shape) -> {
-                  DType its = tensor.endsWith("norm.weight") ? DType.FLOAT32 : type;
-                  script.run(
-                      "allocate", weights, tensor, shape, its.scalarType(), HostTensor.PLACEHOLDER);
-                }));
+        () -> stacked.forEach((tensor, shape) -> weights.allocate(tensor, shape, type)));
+  }
+
+  /** Adds a tensor of zeros to the script's dictionary. */
+  void allocate(String tensor, long[] shape, DType type) {
+    DType its = tensor.endsWith("norm.weight") ? DType.FLOAT32 : type;
+    script.run("allocate", this, tensor, shape, its.scalarType(), HostTensor.PLACEHOLDER);
   }
 
   /** Runs {@code setUp} and returns these weights, or frees them if it fails. */
@@ -83,7 +85,7 @@ public final class Weights implements AutoCloseable {
     }
   }
 
-  public Value dictionary() {
+  public ScriptValue dictionary() {
     return dictionary;
   }
 
@@ -96,86 +98,63 @@ public final class Weights implements AutoCloseable {
     ByteBuffer buffer = buffer();
     stored.forEach(
         (name, from) -> {
-          Rows place = place(name);
+          TensorSlice slice = slice(name);
           try (FileChannel file = FileChannel.open(from.file())) {
-            inPieces(
-                place,
-                from.type(),
-                buffer,
-                (first, rows, bytes) -> {
-                  from.read(file, first * place.width, bytes);
-                  script.run(
-                      "read_rows",
-                      this,
-                      place.tensor,
-                      place.first + first,
-                      rows,
-                      from.type().scalarType(),
-                      bytes);
-                });
+            for (Chunk chunk : chunks(slice, from.type(), buffer)) {
+              from.read(file, (chunk.firstRow - slice.first) * slice.width, chunk.bytes);
+              transfer("read_rows", slice, chunk, from.type());
+            }
           } catch (IOException e) {
             throw new UncheckedIOException(e);
           }
         });
   }
 
-  /**
-   * Gives a file's writer each tensor in {@code type}, with its adapter merged in if it has one.
-   */
+  /** Gives a file's writer each tensor in {@code type}, with any adapter merged in. */
   public Safetensors.Source source(DType type) {
     ByteBuffer buffer = buffer();
     return (name, out) -> {
-      Rows place = place(name);
-      inPieces(
-          place,
-          type,
-          buffer,
-          (first, rows, bytes) -> {
-            script.run(
-                "write_rows",
-                this,
-                place.tensor,
-                place.first + first,
-                rows,
-                type.scalarType(),
-                bytes);
-            out.write(bytes);
-          });
+      for (Chunk chunk : chunks(slice(name), type, buffer)) {
+        transfer("write_rows", slice(name), chunk, type);
+        out.write(chunk.bytes);
+      }
     };
+  }
+
+  private void transfer(String method, TensorSlice slice, Chunk chunk, DType type) {
+    script.run(
+        method, this, slice.tensor, chunk.firstRow, chunk.rows, type.scalarType(), chunk.bytes);
   }
 
   private ByteBuffer buffer() {
     long size = 0;
-    for (Rows rows : places.values()) {
+    for (TensorSlice rows : slices.values()) {
       long row = rows.width * Float.BYTES;
-      size = Math.max(size, Math.max(row, Math.min(PIECE_BYTES, rows.count * row)));
+      size = Math.max(size, Math.max(row, Math.min(CHUNK_BYTES, rows.count * row)));
     }
     return ByteBuffer.allocateDirect(Math.toIntExact(size));
   }
 
-  private static void inPieces(Rows place, DType type, ByteBuffer buffer, Piece piece)
-      throws IOException {
-    long rowBytes = place.width * type.bytes();
+  private static List<Chunk> chunks(TensorSlice slice, DType type, ByteBuffer buffer) {
+    long rowBytes = slice.width * type.bytes();
     long most = buffer.capacity() / rowBytes;
-    for (long first = 0; first < place.count; first += most) {
-      long rows = Math.min(most, place.count - first);
-      piece.transfer(first, rows, buffer.slice(0, (int) (rows * rowBytes)));
+    List<Chunk> chunks = new ArrayList<>();
+    for (long first = 0; first < slice.count; first += most) {
+      long rows = Math.min(most, slice.count - first);
+      chunks.add(new Chunk(slice.first + first, rows, buffer.slice(0, (int) (rows * rowBytes))));
     }
+    return chunks;
   }
 
   public void set(String name, float[] values) {
-    Rows place = place(name);
-    script.run(
-        "assign",
-        this,
-        place.tensor,
-        place.first,
-        new HostTensor(values, requireNonNull(shapes.get(name))));
+    TensorSlice slice = slice(name);
+    HostTensor rows = new HostTensor(values, requireNonNull(shapes.get(name)));
+    script.run("assign", this, slice.tensor, slice.first, rows);
   }
 
   public float[] get(String name) {
-    Rows place = place(name);
-    try (Value rows = script.call("rows_of", this, place.tensor, place.first, place.count)) {
+    TensorSlice slice = slice(name);
+    try (ScriptValue rows = script.call("rows_of", this, slice.tensor, slice.first, slice.count)) {
       return rows.floats();
     }
   }
@@ -189,8 +168,8 @@ public final class Weights implements AutoCloseable {
     script.run("clear_weights", this);
   }
 
-  private Rows place(String name) {
-    return requireNonNull(places.get(name), name);
+  private TensorSlice slice(String name) {
+    return requireNonNull(slices.get(name), name);
   }
 
   @Override

@@ -1,29 +1,30 @@
 package whetstone.internal.model.train;
 
 import static java.util.Objects.requireNonNull;
+import static whetstone.internal.model.torch.NativeResources.closingOnFailure;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Maps;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.function.Supplier;
+import whetstone.internal.core.Json;
 import whetstone.internal.model.ModelException;
 import whetstone.internal.model.files.DType;
 import whetstone.internal.model.files.ModelFiles;
 import whetstone.internal.model.files.Safetensors;
 import whetstone.internal.model.torch.Script;
-import whetstone.internal.model.torch.Value;
+import whetstone.internal.model.torch.ScriptValue;
 import whetstone.internal.model.torch.Weights;
 
-/**
- * The optimiser: its gradients and moments in float32, its step, and the files that it resumes
- * from.
- */
+/** The AdamW optimiser. It keeps gradients and moments in float32, and saves and restores them. */
 final class AdamW implements AutoCloseable {
   private static final int FORMAT = 1;
   private static final String TENSORS = "learner.safetensors";
@@ -35,7 +36,7 @@ final class AdamW implements AutoCloseable {
   final Weights gradients;
 
   private final Script script;
-  private final List<Weights> owned = new ArrayList<>();
+
   private final Weights firstMoments;
   private final Weights secondMoments;
   private int updates;
@@ -43,23 +44,16 @@ final class AdamW implements AutoCloseable {
   AdamW(Script script, Weights trained) {
     this.script = script;
     this.trained = trained;
-    try {
-      while (owned.size() < 3) {
-        owned.add(Weights.zeros(script, trained.shapes(), DType.FLOAT32));
-      }
-    } catch (RuntimeException | Error e) {
-      owned.forEach(Weights::close);
-      throw e;
-    }
-    gradients = owned.get(0);
-    firstMoments = owned.get(1);
-    secondMoments = owned.get(2);
+    Supplier<Weights> zeros = () -> Weights.zeros(script, trained.shapes(), DType.FLOAT32);
+    gradients = zeros.get();
+    firstMoments = closingOnFailure(zeros, gradients);
+    secondMoments = closingOnFailure(zeros, gradients, firstMoments);
   }
 
   /** Applies the gradients and clears them. Returns their norm before clipping. */
-  double step(double learningRate, double largestNorm, double weightDecay) {
-    double[] settings = {++updates, learningRate, BETA_1, BETA_2, largestNorm, weightDecay};
-    try (Value result =
+  double step(double learningRate, double maxGradientNorm, double weightDecay) {
+    double[] settings = {++updates, learningRate, BETA_1, BETA_2, maxGradientNorm, weightDecay};
+    try (ScriptValue result =
         script.call("update", trained, gradients, firstMoments, secondMoments, settings)) {
       gradients.clear();
       float norm = result.floats()[0];
@@ -85,13 +79,8 @@ final class AdamW implements AutoCloseable {
           int split = name.indexOf('.') + 1;
           requireNonNull(sources.get(name.substring(0, split))).write(name.substring(split), out);
         });
-    Files.writeString(
-        folder.resolve(COUNTS),
-        ModelFiles.JSON
-            .createObjectNode()
-            .put("format_version", FORMAT)
-            .put("updates", updates)
-            .toString());
+    ObjectNode counts = Json.object().put("format_version", FORMAT).put("updates", updates);
+    Files.writeString(folder.resolve(COUNTS), counts.toString());
   }
 
   /** Takes up where {@link #save} left off. */
@@ -110,31 +99,28 @@ final class AdamW implements AutoCloseable {
     updates = counts.path("updates").asInt();
     Map<String, Safetensors.Stored> stored =
         Safetensors.locate(List.of(folder.resolve(TENSORS)), shapes());
-    state()
-        .forEach(
-            (prefix, part) ->
-                part.load(
-                    Maps.toMap(
-                        trained.shapes().keySet(),
-                        name -> requireNonNull(stored.get(prefix + name)))));
+    Set<String> names = trained.shapes().keySet();
+    for (Map.Entry<String, Weights> part : state().entrySet()) {
+      part.getValue()
+          .load(Maps.toMap(names, name -> requireNonNull(stored.get(part.getKey() + name))));
+    }
   }
 
-  /** By the prefix that each part's names have in the file. */
+  /** The tensors to save, by the prefix of their names in the file. */
   private Map<String, Weights> state() {
     return ImmutableMap.of("w.", trained, "first.", firstMoments, "second.", secondMoments);
   }
 
   private Map<String, long[]> shapes() {
     Map<String, long[]> shapes = new LinkedHashMap<>();
-    state()
-        .keySet()
-        .forEach(
-            prefix -> trained.shapes().forEach((name, shape) -> shapes.put(prefix + name, shape)));
+    for (String prefix : state().keySet()) {
+      trained.shapes().forEach((name, shape) -> shapes.put(prefix + name, shape));
+    }
     return shapes;
   }
 
   @Override
   public void close() {
-    owned.forEach(Weights::close);
+    List.of(gradients, firstMoments, secondMoments).forEach(Weights::close);
   }
 }

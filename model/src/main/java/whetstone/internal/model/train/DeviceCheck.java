@@ -9,7 +9,6 @@ import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Map;
 import java.util.Random;
 import java.util.stream.IntStream;
 import whetstone.internal.model.GenerationRequest;
@@ -21,6 +20,7 @@ import whetstone.internal.model.files.ModelFiles;
 import whetstone.internal.model.files.ScratchModel;
 import whetstone.internal.model.generate.Logits;
 import whetstone.internal.model.torch.Weights;
+import whetstone.internal.model.train.TrainingExample.Response;
 
 /** Runs a small random model on a device, and compares the results with float32 on the CPU. */
 public final class DeviceCheck {
@@ -52,10 +52,8 @@ public final class DeviceCheck {
         ObjectNode config = new ScratchModel(2, 128, 256, 4, 1024).config();
         config.remove("architectures");
         config.put("model_type", "qwen2").put("num_key_value_heads", 2);
-        config
-            .put("use_sliding_window", true)
-            .put("sliding_window", 100)
-            .put("max_window_layers", 1);
+        config.put("use_sliding_window", true).put("sliding_window", 100);
+        config.put("max_window_layers", 1);
         ScratchModel.write(folder, config, 1);
         return run(ModelFiles.open(folder.toString()), hardware);
       } finally {
@@ -73,16 +71,13 @@ public final class DeviceCheck {
     double gradientError = error(actual.gradients, expected.gradients);
     try (TrainableModel model = new TrainableModel(files, hardware);
         TrainingEngine engine = new TrainingEngine(model, 0)) {
-      GenerationRequest request =
-          GenerationRequest.of("Hello", new Random(1).longs(64));
+      GenerationRequest request = GenerationRequest.of("Hello", new Random(1).longs(64));
       long start = System.nanoTime();
       List<Rollout> rollouts =
           model.generate(List.of(request), new SamplingParams(32, 1, 1)).get(0);
       long generated = System.nanoTime();
-      List<TrainingExample.Response> responses =
-          rollouts.stream()
-              .map(rollout -> new TrainingExample.Response(rollout.tokens(), 1))
-              .toList();
+      List<Response> responses =
+          rollouts.stream().map(rollout -> new Response(rollout.tokens(), 1)).toList();
       engine.accumulate(List.of(new TrainingExample(rollouts.get(0).prompt(), responses)), 1);
       engine.update(1e-4);
       double tokens = rollouts.stream().mapToInt(Rollout::length).sum();
@@ -106,17 +101,17 @@ public final class DeviceCheck {
         IntStream.of(1, 37, 300)
             .mapToObj(length -> random.ints(length, 0, vocabulary).toArray())
             .toList();
-    List<TrainingExample.Response> responses =
+    List<Response> responses =
         IntStream.of(1, 20, 150)
             .mapToObj(
                 length ->
-                    new TrainingExample.Response(
+                    new Response(
                         random.ints(length, 0, vocabulary).toArray(), length % 4 == 0 ? -1 : 1))
             .toList();
     try (TrainableModel model = new TrainableModel(files, hardware);
         TrainingEngine engine = new TrainingEngine(model, 0)) {
       float[] logits;
-      try (Logits fed = new Logits(model.freeze())) {
+      try (Logits fed = new Logits(model.forInference())) {
         logits =
             Floats.concat(
                 fed.afterPrompts(prompts), fed.after(5), fed.after(6, 7, 8), fed.after(9));

@@ -1,7 +1,7 @@
 package whetstone.internal.model.train;
 
 /**
- * What a {@link TrainingEngine} minimises: the sum over response tokens of
+ * The loss that a {@link TrainingEngine} minimises: the sum over response tokens of
  *
  * <pre>
  * −importance · min(ratio · weight, clip(ratio, 1 − clipLow, 1 + clipHigh) · weight)

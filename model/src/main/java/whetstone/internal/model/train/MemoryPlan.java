@@ -1,5 +1,6 @@
 package whetstone.internal.model.train;
 
+import java.util.Collection;
 import whetstone.internal.model.files.Architecture;
 import whetstone.internal.model.files.DType;
 import whetstone.internal.model.files.Safetensors;
@@ -38,7 +39,7 @@ public record MemoryPlan(Architecture model, Placement placement, TrainingEngine
    * @param mlpTokens how many tokens an MLP takes at once
    * @param logitRows how many tokens' logits are made at once
    */
-  record Sizes(int keptLayers, int mlpTokens, int logitRows) {
+  record PassSizes(int keptLayers, int mlpTokens, int logitRows) {
     long[] toArray() {
       return new long[] {keptLayers, mlpTokens, logitRows};
     }
@@ -48,13 +49,9 @@ public record MemoryPlan(Architecture model, Placement placement, TrainingEngine
   public long stateBytes() {
     long weights = model.parameters() * bytes();
     if (options.loraRank() > 0) {
-      // The adapter, its gradient and moments, and a pass's own form of the first two.
-      return weights
-          + 7L
-              * Float.BYTES
-              * model.adapter(options.loraRank()).values().stream()
-                  .mapToLong(Safetensors::elements)
-                  .sum();
+      Collection<long[]> adapter = model.adapter(options.loraRank()).values();
+      // The adapter, its gradient and moments, and a pass's working copies of the first two.
+      return weights + 7L * Float.BYTES * adapter.stream().mapToLong(Safetensors::elements).sum();
     }
     int floatCopies = placement.type() == DType.FLOAT32 ? 3 : 4;
     return weights * (options.keepsReference() ? 2 : 1)
@@ -88,7 +85,7 @@ public record MemoryPlan(Architecture model, Placement placement, TrainingEngine
     if (tokens == 0) {
       tokens = placement.isGpu() ? LARGEST_GPU_MICRO_BATCH : CPU_MICRO_BATCH;
       while (tokens > SMALLEST_GPU_MICRO_BATCH
-          && passBytes(tokens, new Sizes(model.layers(), tokens, GPU_LOGIT_ROWS))
+          && passBytes(tokens, new PassSizes(model.layers(), tokens, GPU_LOGIT_ROWS))
               > GPU_SHARE * spareBytes) {
         tokens /= 2;
       }
@@ -100,30 +97,28 @@ public record MemoryPlan(Architecture model, Placement placement, TrainingEngine
    * Keeps as many layers as fit. Whether a layer is kept or recomputed changes no bit of the
    * result.
    */
-  Sizes sizes(int tokens, long spareBytes, int halvings) {
+  PassSizes sizes(int tokens, long spareBytes, int halvings) {
     long budget =
         (long) ((placement.isGpu() ? GPU_SHARE : CPU_SHARE) * spareBytes) >> (2 * halvings);
     int logitRows = (placement.isGpu() ? GPU_LOGIT_ROWS : CPU_LOGIT_ROWS) >> halvings;
     int microBatch = microBatchTokens(spareBytes, halvings);
-    long room = budget - passBytes(tokens, new Sizes(0, tokens, logitRows));
+    long room = budget - passBytes(tokens, new PassSizes(0, tokens, logitRows));
     if (tokens > microBatch && (room < 0 || !placement.isGpu())) {
-      return new Sizes(0, microBatch, logitRows);
+      return new PassSizes(0, microBatch, logitRows);
     }
-    return new Sizes(
+    return new PassSizes(
         (int) Math.max(0, Math.min(model.layers(), room / layerBytes(tokens, tokens))),
         tokens,
         logitRows);
   }
 
-  /**
-   * Whether a pass takes so long that the time to get fresh memory for each tensor does not count.
-   */
+  /** Whether a pass is so slow that mapping fresh memory for each tensor adds little to it. */
   boolean isLargeForCpu(int tokens) {
     return !placement.isGpu() && (tokens > LONG_FOR_CPU || model.parameters() > LARGE_FOR_CPU);
   }
 
   /** The most that one micro-batch takes beside the state. */
-  private long passBytes(int tokens, Sizes sizes) {
+  private long passBytes(int tokens, PassSizes sizes) {
     long stream = (long) tokens * model.hidden() * Float.BYTES;
     long logits = 14L * Math.min(tokens, sizes.logitRows) * model.vocabulary();
     long headGradient =

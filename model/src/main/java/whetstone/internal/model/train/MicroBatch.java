@@ -7,6 +7,7 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.stream.IntStream;
 import whetstone.internal.model.torch.HostTensor;
+import whetstone.internal.model.train.TrainingExample.Response;
 
 /**
  * The tokens of one forward and backward pass, with no prompt fed twice for its responses.
@@ -28,7 +29,7 @@ final class MicroBatch {
   private static final int KEYS_IN_TOKEN = 4;
 
   /** In the order of their tokens in the results. */
-  final List<TrainingExample.Response> responses = new ArrayList<>();
+  final List<Response> responses = new ArrayList<>();
 
   private final int rows;
   private final int width;
@@ -54,13 +55,9 @@ final class MicroBatch {
     this.width = width;
     this.masked = masked;
     packed = new long[rows * width * 4];
-    scored =
-        new long
-            [2
-                * layout.stream()
-                    .flatMap(List::stream)
-                    .mapToInt(TrainingExample::responseTokens)
-                    .sum()];
+    int responseTokens =
+        layout.stream().flatMap(List::stream).mapToInt(TrainingExample::responseTokens).sum();
+    scored = new long[2 * responseTokens];
     IntStream.Builder attended = IntStream.builder();
     for (int row = 0; row < rows; row++) {
       int at = row * width;
@@ -79,10 +76,8 @@ final class MicroBatch {
    */
   static List<MicroBatch> of(List<TrainingExample> examples, int tokenBudget, boolean inRows) {
     List<TrainingExample> pieces = new ArrayList<>();
-    examples.forEach(
-        example ->
-            split(
-                example, inRows ? Math.min(WIDEST_ROW, tokenBudget) : tokenBudget, inRows, pieces));
+    int pieceBudget = inRows ? Math.min(WIDEST_ROW, tokenBudget) : tokenBudget;
+    examples.forEach(example -> split(example, pieceBudget, inRows, pieces));
     pieces.sort(Comparator.comparingInt((TrainingExample piece) -> cost(piece, inRows)).reversed());
     List<MicroBatch> batches = new ArrayList<>();
     while (!pieces.isEmpty()) {
@@ -113,7 +108,7 @@ final class MicroBatch {
   /** Splits an example's responses into runs that fit {@code budget} with their prompt. */
   private static void split(
       TrainingExample example, int budget, boolean masked, List<TrainingExample> pieces) {
-    List<TrainingExample.Response> all = example.responses();
+    List<Response> all = example.responses();
     int first = 0;
     for (int end = 1; end <= all.size(); end++) {
       if (end == all.size()
@@ -149,7 +144,7 @@ final class MicroBatch {
       put(at++, prompt[position], position, promptPart);
     }
     endPart(start, start, start, at, attended);
-    for (TrainingExample.Response response : example.responses()) {
+    for (Response response : example.responses()) {
       responses.add(response);
       int[] tokens = response.tokens();
       int first = at;

@@ -3,6 +3,7 @@ package whetstone.internal.model.train;
 import java.util.IdentityHashMap;
 import java.util.List;
 import whetstone.internal.model.torch.HostTensor;
+import whetstone.internal.model.train.TrainingExample.Response;
 
 /**
  * The examples of one update. Their old log-probabilities are those of the first time that they are
@@ -18,16 +19,15 @@ public final class MiniBatch {
   private final TrainingEngine engine;
 
   // By response, since running out of memory cuts the examples into other micro-batches.
-  private final IdentityHashMap<TrainingExample.Response, float[]> old = new IdentityHashMap<>();
-  private final IdentityHashMap<TrainingExample.Response, float[]> reference =
-      new IdentityHashMap<>();
+  private final IdentityHashMap<Response, float[]> old = new IdentityHashMap<>();
+  private final IdentityHashMap<Response, float[]> reference = new IdentityHashMap<>();
 
   /**
    * Sums over response tokens, of the policy as it was at the time.
    *
    * @param likelihood Σ weight · log p
    * @param kl 0 unless the loss has that term
-   * @param clipped how many tokens the clip left with no gradient from their weight
+   * @param clipped how many tokens had their ratio clipped
    * @param compared how many tokens have a rollout log-probability
    * @param gap Σ |log p_old − log p_rollout| over those
    * @param capped how many of those have their importance weight cut to the cap
@@ -57,11 +57,11 @@ public final class MiniBatch {
   }
 
   /**
-   * What a pass found for one response. Each token has {@code columns} numbers: its log-probability
+   * A pass's results for one response. Each token has {@code columns} numbers: its log-probability
    * and entropy, and after a backward pass its loss and whether it was clipped.
    */
   @SuppressWarnings("ArrayRecordComponent") // Never compared or changed.
-  record Scores(TrainingExample.Response response, float[] numbers, int columns) {
+  record Scores(Response response, float[] numbers, int columns) {
     float at(int token, int column) {
       return column < columns ? numbers[token * columns + column] : 0;
     }
@@ -100,7 +100,7 @@ public final class MiniBatch {
   HostTensor terms(MicroBatch micro) {
     float[] terms = new float[TERMS * micro.scoredTokens()];
     int at = 0;
-    for (TrainingExample.Response response : micro.responses) {
+    for (Response response : micro.responses) {
       List<float[]> logProbs =
           List.of(
               old.getOrDefault(response, UNKNOWN),
@@ -118,14 +118,15 @@ public final class MiniBatch {
   }
 
   private Sums sum(Scores scores) {
-    TrainingExample.Response response = scores.response;
+    Response response = scores.response;
     float[] before = old.computeIfAbsent(response, first -> scores.logProbs());
-    float[] anchor = reference.getOrDefault(response, UNKNOWN);
+    float[] referenceLogProbs = reference.getOrDefault(response, UNKNOWN);
     float[] sampled = response.rolloutLogProbs();
     int copies = response.copies();
     Sums sums = Sums.NONE;
     for (int token = 0; token < before.length; token++) {
-      double fromReference = anchor.length == 0 ? 0 : anchor[token] - scores.at(token, 0);
+      double fromReference =
+          referenceLogProbs.length == 0 ? 0 : referenceLogProbs[token] - scores.at(token, 0);
       double fromRollout = sampled.length == 0 ? 0 : before[token] - sampled[token];
       sums =
           sums.plus(

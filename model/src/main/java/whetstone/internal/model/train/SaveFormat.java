@@ -1,6 +1,6 @@
 package whetstone.internal.model.train;
 
-/** What a trained model is written as. */
+/** The format that a trained model is saved in. */
 public enum SaveFormat {
   /** The whole model, with nothing of the training rounded away. */
   FLOAT32,

@@ -1,9 +1,11 @@
 package whetstone.internal.model.train;
 
-import whetstone.internal.model.Policy;
+import static com.google.common.base.Preconditions.checkArgument;
 import static com.google.common.base.Preconditions.checkState;
 import static java.util.Objects.requireNonNull;
+import static whetstone.internal.model.torch.NativeResources.closingOnFailure;
 
+import com.google.common.collect.Maps;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -13,6 +15,7 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import whetstone.internal.model.GenerationRequest;
 import whetstone.internal.model.Hardware;
+import whetstone.internal.model.Policy;
 import whetstone.internal.model.Rollout;
 import whetstone.internal.model.SamplingParams;
 import whetstone.internal.model.files.AdapterFiles;
@@ -27,14 +30,14 @@ import whetstone.internal.model.natives.Malloc;
 import whetstone.internal.model.torch.DecoderScript;
 import whetstone.internal.model.torch.Placement;
 import whetstone.internal.model.torch.Script;
-import whetstone.internal.model.torch.Value;
+import whetstone.internal.model.torch.ScriptValue;
 import whetstone.internal.model.torch.Weights;
 
 /**
- * A model in memory that generates, is trained by a {@link TrainingEngine}, and is saved. For one
- * thread at a time.
+ * A model in memory that generates, is trained by a {@link TrainingEngine}, and is saved. It is not
+ * thread-safe.
  *
- * <p>Products use one set of weights, which generation shares. Where those are in bfloat16, full
+ * <p>Training and generation compute with the same weights. Where those are in bfloat16, full
  * training updates a float32 master copy and rounds it into them. With LoRA (arXiv 2106.09685) they
  * never change, and a projection is W + (alpha / rank) · B · A.
  */
@@ -42,18 +45,18 @@ public final class TrainableModel implements Policy.WeightSource, AutoCloseable 
   final DecoderScript decoder;
   final Script script;
 
-  /** What products use. */
+  /** The weights that forward passes compute with. */
   final Weights weights;
 
   /** The adapter that the model came with, or an empty one. It is never trained. */
-  Value inherited;
+  ScriptValue loadedAdapter;
 
   private final Tokenizer tokenizer;
 
   /** What a {@link TrainingEngine} updates: float32 weights, or a new adapter. */
   private @Nullable Weights trained;
 
-  /** Of the new adapter; 0 if there is none. */
+  /** The new adapter's rank, or 0 if there is none. */
   private int rank;
 
   private double alpha;
@@ -74,18 +77,9 @@ public final class TrainableModel implements Policy.WeightSource, AutoCloseable 
     // An estimate in this process may have left its model and cache there.
     Engine.vacate(placement.hardware());
     tokenizer = new Tokenizer(files);
-    Value adapter = null;
-    try {
-      adapter = decoder.loadAdapter();
-      weights = decoder.loadWeights(decoder.placement().type());
-      inherited = adapter;
-    } catch (RuntimeException | Error e) {
-      tokenizer.close();
-      if (adapter != null) {
-        adapter.close();
-      }
-      throw e;
-    }
+    loadedAdapter = closingOnFailure(decoder::loadAdapter, tokenizer);
+    weights =
+        closingOnFailure(() -> decoder.loadWeights(placement.type()), tokenizer, loadedAdapter);
   }
 
   public Tokenizer tokenizer() {
@@ -101,48 +95,53 @@ public final class TrainableModel implements Policy.WeightSource, AutoCloseable 
     return architecture().context();
   }
 
-/** Generates each request's rollouts from the current weights. */
-public List<List<Rollout>> generate(List<GenerationRequest> requests, SamplingParams sampling) {
-  return policy().generateAndWait(requests, sampling);
-}
+  /** Generates each request's rollouts from the current weights. */
+  public List<List<Rollout>> generate(List<GenerationRequest> requests, SamplingParams sampling) {
+    return policy().generateAndWait(requests, sampling);
+  }
 
-/** This model as a policy. It generates on the caller's thread, from the weights being trained. */
-public Policy policy() {
-  return new Policy() {
-    @Override
-    public List<CompletableFuture<List<Rollout>>> generate(List<GenerationRequest> requests, SamplingParams sampling) {
-      try (InferenceModel model = freeze();
-          BatchScheduler scheduler = new BatchScheduler(model)) {
-        var results = requests.stream().map(request -> scheduler.submit(request, sampling)).toList();
-        scheduler.finish();
-        return results;
+  /**
+   * This model as a policy. It generates on the caller's thread, from the weights being trained.
+   */
+  public Policy policy() {
+    return new Policy() {
+      @Override
+      public List<CompletableFuture<List<Rollout>>> generate(
+          List<GenerationRequest> requests, SamplingParams sampling) {
+        try (InferenceModel model = forInference();
+            BatchScheduler scheduler = new BatchScheduler(model)) {
+          var results =
+              requests.stream().map(request -> scheduler.submit(request, sampling)).toList();
+          scheduler.finish();
+          return results;
+        }
       }
-    }
 
-    @Override
-    public void updateWeights(WeightSource source) {
-      checkArgument(source == TrainableModel.this, "This policy has only its own model's weights.");
-    }
-  };
-}
+      @Override
+      public void updateWeights(WeightSource source) {
+        checkArgument(
+            source == TrainableModel.this, "This policy has only its own model's weights.");
+      }
+    };
+  }
 
-  /** Good until the next update. */
-  public InferenceModel freeze() {
+  /** A view for generation, which is valid until the next update. */
+  public InferenceModel forInference() {
     return new InferenceModel(decoder, tokenizer, forwardWeights(), heldBytes);
   }
 
   /** A dictionary for a forward pass with the model as it is now. */
-  Value forwardWeights() {
-    try (Value adapter = wholeAdapter()) {
+  ScriptValue forwardWeights() {
+    try (ScriptValue adapter = wholeAdapter()) {
       return script.call("adapt", weights, adapter);
     }
   }
 
-  /** The inherited adapter and the new one as one, with their scales multiplied in. */
-  private Value wholeAdapter() {
+  /** The loaded adapter and the new one combined, with their scales multiplied in. */
+  private ScriptValue wholeAdapter() {
     return rank == 0
-        ? script.call("same_tensors", inherited)
-        : script.call("combine", inherited, requireNonNull(trained), adapterScale());
+        ? script.call("same_tensors", loadedAdapter)
+        : script.call("combine", loadedAdapter, requireNonNull(trained), adapterScale());
   }
 
   double adapterScale() {
@@ -168,9 +167,9 @@ public Policy policy() {
         decoder.placement().type() == DType.FLOAT32 ? weights : decoder.loadWeights(DType.FLOAT32);
     return master.orClose(
         () -> {
-          script.run("merge", master, inherited);
-          inherited.close();
-          inherited = script.call("new_weights");
+          script.run("merge", master, loadedAdapter);
+          loadedAdapter.close();
+          loadedAdapter = script.call("new_weights");
           if (master != weights) {
             weights.copyFrom(master);
           }
@@ -184,23 +183,20 @@ public Policy policy() {
     Random random = new Random(options.seed());
     return adapter.orClose(
         () ->
-            adapter
-                .shapes()
-                .forEach(
-                    (name, shape) -> {
-                      if (name.endsWith(".lora_a")) {
-                        float[] values = new float[Math.toIntExact(shape[0] * shape[1])];
-                        for (int index = 0; index < values.length; index++) {
-                          values[index] =
-                              (float) ((2 * random.nextFloat() - 1) / Math.sqrt((double) shape[1]));
-                        }
-                        adapter.set(name, values);
-                      }
-                    }));
+            Maps.filterKeys(adapter.shapes(), name -> name.endsWith(".lora_a"))
+                .forEach((name, shape) -> adapter.set(name, uniform(shape, random))));
   }
 
-  /** Brings what products use up to date with what was trained. */
-  void refresh() {
+  private static float[] uniform(long[] shape, Random random) {
+    float[] values = new float[Math.toIntExact(shape[0] * shape[1])];
+    for (int index = 0; index < values.length; index++) {
+      values[index] = (float) ((2 * random.nextFloat() - 1) / Math.sqrt((double) shape[1]));
+    }
+    return values;
+  }
+
+  /** Copies the float32 master weights, if there are any, into the compute weights. */
+  void syncComputeWeights() {
     if (rank == 0 && trained != null && trained != weights) {
       weights.copyFrom(trained);
     }
@@ -208,7 +204,7 @@ public Policy policy() {
 
   /** Writes the whole model in float32. The folder must be new or empty. */
   @Override
-public void save(Path folder) throws IOException {
+  public void save(Path folder) throws IOException {
     save(folder, SaveFormat.FLOAT32, "");
   }
 
@@ -226,7 +222,7 @@ public void save(Path folder) throws IOException {
     DType type =
         format == SaveFormat.AUTO ? decoder.files().storedType() : DType.valueOf(format.name());
     Weights exact = rank == 0 && trained != null ? trained : weights;
-    try (Value adapter = wholeAdapter();
+    try (ScriptValue adapter = wholeAdapter();
         Weights merged =
             new Weights(script, script.call("adapt", exact, adapter), exact.shapes())) {
       decoder.files().writeWith(folder, type, merged.source(type));
@@ -250,7 +246,7 @@ public void save(Path folder) throws IOException {
   @Override
   public void close() {
     weights.close();
-    inherited.close();
+    loadedAdapter.close();
     if (trained != null) {
       trained.close();
     }

@@ -2,7 +2,9 @@ package whetstone.internal.model.train;
 
 import static com.google.common.base.Preconditions.checkArgument;
 import static java.util.Objects.requireNonNull;
+import static whetstone.internal.model.torch.NativeResources.closingOnFailure;
 
+import com.google.common.collect.Lists;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -11,36 +13,38 @@ import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import whetstone.internal.model.ModelException;
 import whetstone.internal.model.files.DType;
 import whetstone.internal.model.natives.Malloc;
 import whetstone.internal.model.torch.Placement;
 import whetstone.internal.model.torch.Script;
-import whetstone.internal.model.torch.Value;
+import whetstone.internal.model.torch.ScriptValue;
 import whetstone.internal.model.torch.Weights;
+import whetstone.internal.model.train.MiniBatch.Scores;
 
 /**
  * Trains a model in place on a {@link Loss}. It cuts each mini-batch into micro-batches that fit
  * the device, and into smaller ones if memory runs out all the same.
  */
 public final class TrainingEngine implements AutoCloseable {
-  private static final int MOST_HALVINGS = 6;
+  private static final int MAX_HALVINGS = 6;
 
   private final TrainableModel model;
   private final Script script;
   private final Options options;
   private final Consumer<String> notes;
   private final MemoryPlan plan;
-  private final AdamW optimiser;
+  private final AdamW optimizer;
 
   /** A dictionary for a forward pass with the model as it came, if that was to be kept. */
-  private final @Nullable Value reference;
+  private final @Nullable ScriptValue reference;
 
   /** The mini-batches whose gradients the next update will apply. */
   private final List<MiniBatch> accumulated = new ArrayList<>();
 
-  /** What activations may take. */
+  /** The memory that is left for activations. */
   private final long spareBytes;
 
   /** How many times memory has run out. */
@@ -51,7 +55,7 @@ public final class TrainingEngine implements AutoCloseable {
    *
    * @param microBatchTokens 0 to choose by the device
    * @param weightDecay of matrices; norms and biases have none
-   * @param largestNorm what a longer gradient is scaled down to
+   * @param maxGradientNorm the norm that gradients are clipped to
    * @param loraRank 0 to train every weight
    * @param keepsReference whether a loss may have a KL term, to the weights as they came
    * @param seed of the adapters' first values
@@ -59,7 +63,7 @@ public final class TrainingEngine implements AutoCloseable {
   public record Options(
       int microBatchTokens,
       double weightDecay,
-      double largestNorm,
+      double maxGradientNorm,
       int loraRank,
       double loraAlpha,
       boolean keepsReference,
@@ -69,37 +73,26 @@ public final class TrainingEngine implements AutoCloseable {
     this(model, new Options(microBatchTokens, 0, 1, 0, 0, false, 0), note -> {});
   }
 
-  /** {@code notes} hears when memory runs out. */
+  /** {@code notes} is told when memory runs out. */
   public TrainingEngine(TrainableModel model, Options options, Consumer<String> notes) {
     this.model = model;
     this.options = options;
     this.notes = notes;
     script = model.script;
     plan = new MemoryPlan(model.architecture(), model.decoder.placement(), options);
-    optimiser =
+    optimizer =
         model.decoder.allocating(
             "the optimiser's state", () -> new AdamW(script, model.startTraining(options, plan)));
-    Value kept = null;
-    try {
-      kept =
-          options.keepsReference
-              ? model.decoder.allocating("the reference model", this::incoming)
-              : null;
-      spareBytes = plan.placement().spareBytes(plan.stateBytes());
-    } catch (RuntimeException | Error e) {
-      optimiser.close();
-      if (kept != null) {
-        kept.close();
-      }
-      throw e;
-    }
-    reference = kept;
+    Supplier<ScriptValue> copy =
+        () -> model.decoder.allocating("the reference model", this::referenceWeights);
+    reference = options.keepsReference ? closingOnFailure(copy, optimizer) : null;
+    spareBytes = closingOnFailure(() -> plan.placement().spareBytes(plan.stateBytes()), this);
   }
 
   /** With LoRA, the weights never change, so they need no copy. */
-  private Value incoming() {
+  private ScriptValue referenceWeights() {
     return options.loraRank > 0
-        ? script.call("adapt", model.weights, model.inherited)
+        ? script.call("adapt", model.weights, model.loadedAdapter)
         : script.call("duplicate", model.weights);
   }
 
@@ -119,37 +112,31 @@ public final class TrainingEngine implements AutoCloseable {
     return -batch(examples, Loss.likelihood(temperature)).accumulate().likelihood();
   }
 
-  List<MiniBatch.Scores> measure(MiniBatch batch, boolean withReference) {
-    return retrying(
-        () -> {
-          try (Value weights =
-              withReference
-                  ? script.call("same_tensors", requireNonNull(reference))
-                  : model.forwardWeights()) {
-            return pass(
-                batch,
-                2,
-                micro ->
-                    script.infer(
-                        "measure",
-                        weights,
-                        micro.tensors(),
-                        micro.queries(),
-                        micro.keys(),
-                        sizes(micro),
-                        batch.loss.temperature()));
-          }
-        });
+  List<Scores> measure(MiniBatch batch, boolean withReference) {
+    return retrying(() -> forward(batch, withReference));
   }
 
-  List<MiniBatch.Scores> accumulate(MiniBatch batch) {
+  private List<Scores> forward(MiniBatch batch, boolean withReference) {
+    double temperature = batch.loss.temperature();
+    try (ScriptValue weights =
+        withReference
+            ? script.call("same_tensors", requireNonNull(reference))
+            : model.forwardWeights()) {
+      return pass(
+          batch,
+          2,
+          micro -> script.infer("measure", arguments(List.of(weights), micro, temperature)));
+    }
+  }
+
+  List<Scores> accumulate(MiniBatch batch) {
     int before = halvings;
-    List<MiniBatch.Scores> scores =
+    List<Scores> scores =
         retrying(
             () -> {
               if (halvings > before) {
                 // The pass that failed has added a part of its gradient.
-                optimiser.gradients.clear();
+                optimizer.gradients.clear();
                 accumulated.forEach(this::backward);
               }
               return backward(batch);
@@ -158,66 +145,58 @@ public final class TrainingEngine implements AutoCloseable {
     return scores;
   }
 
-  private List<MiniBatch.Scores> backward(MiniBatch batch) {
-    List<Object> leading =
-        options.loraRank > 0
-            ? List.of(model.weights, model.inherited, optimiser.trained, model.adapterScale())
-            : List.of(model.weights);
+  private List<Scores> backward(MiniBatch batch) {
+    String method = options.loraRank > 0 ? "accumulate_adapter" : "accumulate";
+    List<Object> weights = Lists.newArrayList(model.weights, gradients());
+    if (options.loraRank > 0) {
+      weights.addAll(1, List.of(model.loadedAdapter, optimizer.trained, model.adapterScale()));
+    }
+    double[] settings = batch.loss.settings();
     return pass(
         batch,
         4,
-        micro -> {
-          List<Object> arguments = new ArrayList<>(leading);
-          arguments.addAll(
-              List.of(
-                  optimiser.gradients,
-                  micro.tensors(),
-                  micro.queries(),
-                  micro.keys(),
-                  sizes(micro),
-                  batch.terms(micro),
-                  batch.loss.settings()));
-          return script.call(
-              options.loraRank > 0 ? "accumulate_adapter" : "accumulate", arguments.toArray());
-        });
+        micro -> script.call(method, arguments(weights, micro, batch.terms(micro), settings)));
   }
 
-  private long[] sizes(MicroBatch micro) {
-    return plan.sizes(micro.tokens(), spareBytes, halvings).toArray();
+  /** The arguments of a pass: the weights, then the micro-batch, then the loss's own. */
+  private Object[] arguments(List<Object> weights, MicroBatch micro, Object... loss) {
+    long[] sizes = plan.sizes(micro.tokens(), spareBytes, halvings).toArray();
+    List<Object> batch = List.of(micro.tensors(), micro.queries(), micro.keys(), sizes);
+    return Stream.of(weights, batch, List.of(loss)).flatMap(List::stream).toArray();
   }
 
   /** Runs {@code method} on each micro-batch, and copies all their results to the host at once. */
-  private List<MiniBatch.Scores> pass(
-      MiniBatch batch, int columns, Function<MicroBatch, Value> method) {
+  private List<Scores> pass(
+      MiniBatch batch, int columns, Function<MicroBatch, ScriptValue> method) {
     List<MicroBatch> micros =
         MicroBatch.of(
             batch.examples,
             plan.microBatchTokens(spareBytes, halvings),
             plan.placement().type() == DType.FLOAT32);
-    List<MiniBatch.Scores> scores = new ArrayList<>();
+    List<Scores> scores = new ArrayList<>();
     if (micros.isEmpty()) {
       return scores;
     }
-    List<Value> results = new ArrayList<>();
+    List<ScriptValue> results = new ArrayList<>();
     float[] numbers;
     try {
       for (MicroBatch micro : micros) {
         results.add(
             plan.isLargeForCpu(micro.tokens())
-                ? Malloc.frugally(() -> method.apply(micro))
+                ? Malloc.withEagerRelease(() -> method.apply(micro))
                 : method.apply(micro));
       }
-      try (Value all = script.infer("concatenate", results)) {
+      try (ScriptValue all = script.infer("concatenate", results)) {
         numbers = all.floats();
       }
     } finally {
-      results.forEach(Value::close);
+      results.forEach(ScriptValue::close);
     }
     int at = 0;
     for (MicroBatch micro : micros) {
       for (TrainingExample.Response response : micro.responses) {
         int end = at + columns * response.tokens().length;
-        scores.add(new MiniBatch.Scores(response, Arrays.copyOfRange(numbers, at, end), columns));
+        scores.add(new Scores(response, Arrays.copyOfRange(numbers, at, end), columns));
         at = end;
       }
     }
@@ -232,7 +211,7 @@ public final class TrainingEngine implements AutoCloseable {
         if (!Placement.isOutOfMemory(e)) {
           throw e;
         }
-        if (halvings == MOST_HALVINGS) {
+        if (halvings == MAX_HALVINGS) {
           throw new ModelException(
               "The device has no memory to train on even one sequence. Lower max-tokens, or run the recipe with --dry-run for other ways.",
               e);
@@ -248,29 +227,29 @@ public final class TrainingEngine implements AutoCloseable {
   /** Applies the accumulated gradient, and returns its norm before clipping. */
   public double update(double learningRate) {
     accumulated.clear();
-    double norm = optimiser.step(learningRate, options.largestNorm, options.weightDecay);
-    model.refresh();
+    double norm = optimizer.step(learningRate, options.maxGradientNorm, options.weightDecay);
+    model.syncComputeWeights();
     return norm;
   }
 
   /** Writes all that the next update depends on into {@code folder}, beside any other files. */
   public void save(Path folder) throws IOException {
-    optimiser.save(folder);
+    optimizer.save(folder);
   }
 
   /** Takes up where {@link #save} left off. The weights that it began with stay the reference. */
   public void restore(Path folder) throws IOException {
-    optimiser.restore(folder);
-    model.refresh();
+    optimizer.restore(folder);
+    model.syncComputeWeights();
   }
 
   Weights gradients() {
-    return optimiser.gradients;
+    return optimizer.gradients;
   }
 
   @Override
   public void close() {
-    optimiser.close();
+    optimizer.close();
     if (reference != null) {
       reference.close();
     }

@@ -33,16 +33,16 @@ public record TrainingExample(int[] prompt, List<Response> responses) {
   }
 
   /** Clipping bounds a ratio on the side that the weight's sign picks, so signs stay apart. */
-  private record Alike(List<Integer> tokens, List<Float> rolloutLogProbs, boolean rewarded) {}
+  private record MergeKey(List<Integer> tokens, List<Float> rolloutLogProbs, boolean rewarded) {}
 
   /** The same loss in new, fewer responses: equal ones become one, and empty ones are left out. */
   TrainingExample merged(boolean keepsLogProbs) {
-    Map<Alike, Response> merged = new LinkedHashMap<>();
+    Map<MergeKey, Response> merged = new LinkedHashMap<>();
     for (Response one : responses) {
       if (one.tokens.length > 0) {
         float[] logProbs = keepsLogProbs ? one.rolloutLogProbs : new float[0];
         merged.merge(
-            new Alike(Ints.asList(one.tokens), Floats.asList(logProbs), one.weight > 0),
+            new MergeKey(Ints.asList(one.tokens), Floats.asList(logProbs), one.weight > 0),
             new Response(one.tokens, one.weight, one.share, one.copies, logProbs),
             Response::plus);
       }

@@ -22,7 +22,7 @@ import whetstone.internal.model.ModelException;
 import whetstone.internal.model.Rollout;
 import whetstone.internal.model.SamplingParams;
 import whetstone.internal.model.files.ModelFiles;
-import whetstone.internal.model.torch.Value;
+import whetstone.internal.model.torch.ScriptValue;
 import whetstone.internal.model.train.TrainableModel;
 
 /**
@@ -50,7 +50,7 @@ class BatchingTest {
     }
 
     @Override
-    Value advance(ForwardBatch batch, KvBlockAllocator handedOut) {
+    ScriptValue advance(ForwardBatch batch, KvBlockAllocator handedOut) {
       batches.add(batch.size());
       pages = Math.max(pages, handedOut.used());
       return super.advance(batch, handedOut);
@@ -84,10 +84,8 @@ class BatchingTest {
         FILES, decoder.tokenizer(), new Hardware(-1, Hardware.Precision.FLOAT32, bytes));
   }
 
-
-
   private static List<List<Rollout>> all(BatchScheduler generation) {
-    var results = REQUESTS.stream().map(request -> generation.submit( request, SAMPLING)).toList();
+    var results = REQUESTS.stream().map(request -> generation.submit(request, SAMPLING)).toList();
     generation.finish();
     return results.stream().map(CompletableFuture::join).toList();
   }
@@ -114,12 +112,11 @@ class BatchingTest {
   void aRequestJoinsARunningBatchAndLeavesBeforeItEnds() {
     try (InferenceModel model = withCache(0);
         BatchScheduler generation = new BatchScheduler(model)) {
-      var running =
-          REQUESTS.stream().map(request -> generation.submit( request, SAMPLING)).toList();
+      var running = REQUESTS.stream().map(request -> generation.submit(request, SAMPLING)).toList();
       generation.step();
       generation.step();
       SamplingParams other = new SamplingParams(3, 0, 1);
-      var late = generation.submit( REQUESTS.get(2), other);
+      var late = generation.submit(REQUESTS.get(2), other);
       IntStream.range(0, 3).forEach(step -> generation.step());
       assertThat(tokens(List.of(late.getNow(null))))
           .isEqualTo(tokens(decoder.generate(List.of(REQUESTS.get(2)), other)));
@@ -172,7 +169,7 @@ class BatchingTest {
   void aBudgetTooSmallForOneResponseIsRefused() {
     try (InferenceModel model = withCache(1000);
         BatchScheduler generation = new BatchScheduler(model)) {
-      assertThatThrownBy(generation.submit( REQUESTS.get(0), SAMPLING)::join)
+      assertThatThrownBy(generation.submit(REQUESTS.get(0), SAMPLING)::join)
           .hasMessageContaining("Raise cache-mb");
     }
   }
@@ -183,7 +180,7 @@ class BatchingTest {
       private int calls;
 
       @Override
-      Value advance(ForwardBatch batch, KvBlockAllocator pages) {
+      ScriptValue advance(ForwardBatch batch, KvBlockAllocator pages) {
         if (++calls > 5 && batch.size() > most) {
           Fixtures.exhaustMemory(model.script);
         }
@@ -210,7 +207,7 @@ class BatchingTest {
     try (InferenceModel model = withCache(0)) {
       Watched watched = new Watched(model);
       try (BatchScheduler generation = new BatchScheduler(model, watched)) {
-        var result = generation.submit( REQUESTS.get(0), SAMPLING);
+        var result = generation.submit(REQUESTS.get(0), SAMPLING);
         generation.step();
         result.cancel(false);
         generation.finish();

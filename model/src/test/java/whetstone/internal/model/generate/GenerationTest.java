@@ -1,6 +1,5 @@
 package whetstone.internal.model.generate;
 
-import whetstone.internal.model.GenerationRequest;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
@@ -23,6 +22,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import whetstone.internal.model.Fixtures;
+import whetstone.internal.model.GenerationRequest;
 import whetstone.internal.model.Hardware;
 import whetstone.internal.model.Rollout;
 import whetstone.internal.model.SamplingParams;
@@ -91,7 +91,7 @@ class GenerationTest {
             "hi",
             new Random(1).longs(draws).toArray());
     double[] weights;
-    try (Logits logits = new Logits(decoder.freeze())) {
+    try (Logits logits = new Logits(decoder.forInference())) {
       weights =
           Floats.asList(logits.afterPrompts(List.of(drawn.get(0).prompt()))).stream()
               .mapToDouble(logit -> Math.exp(logit / temperature))
@@ -148,8 +148,8 @@ class GenerationTest {
             new TrainableModel(
                 ModelFiles.open(Fixtures.folder("qwen3").toString()),
                 new Hardware(-1, Hardware.Precision.BFLOAT16, 0));
-        Logits rounded = new Logits(narrow.freeze());
-        Logits exact = new Logits(decoder.freeze())) {
+        Logits rounded = new Logits(narrow.forInference());
+        Logits exact = new Logits(decoder.forInference())) {
       rounded.afterPrompts(prompts);
       exact.afterPrompts(prompts);
       float[] expected = exact.after(7);
@@ -160,21 +160,28 @@ class GenerationTest {
   }
 
   @Test
-void aResponsePrefixIsContinuedAndItsStopStringsAreIgnored() {
-  GenerationRequest plain = Fixtures.request("hi", 1);
-  Rollout hinted = decoder.generate(List.of(new GenerationRequest(plain.messages(), plain.seeds(), "So, STOP ")), new SamplingParams(5, 0, 1, 0, List.of("STOP"))).get(0).get(0);
-  int[] prompt = rollouts(SAMPLING, "hi", 1).get(0).prompt();
-  assertThat(hinted.prompt()).startsWith(prompt);
-  assertThat(decoder.tokenizer().decode(hinted.prompt())).endsWith("assistant: So, STOP ");
-  assertThat(hinted.text()).isEqualTo("So, STOP " + decoder.tokenizer().decode(hinted.tokens()));
-  assertThat(hinted.logProbs()).hasSize(5);
-  try (Logits logits = new Logits(decoder.freeze())) {
-    float[] next = logits.afterPrompts(List.of(hinted.prompt()));
-    assertThat(next[hinted.tokens()[0]]).isEqualTo(Floats.max(next));
+  void aResponsePrefixIsContinuedAndItsStopStringsAreIgnored() {
+    GenerationRequest plain = Fixtures.request("hi", 1);
+    Rollout hinted =
+        decoder
+            .generate(
+                List.of(new GenerationRequest(plain.messages(), plain.seeds(), "So, STOP ")),
+                new SamplingParams(5, 0, 1, 0, List.of("STOP")))
+            .get(0)
+            .get(0);
+    int[] prompt = rollouts(SAMPLING, "hi", 1).get(0).prompt();
+    assertThat(hinted.prompt()).startsWith(prompt);
+    assertThat(decoder.tokenizer().decode(hinted.prompt())).endsWith("assistant: So, STOP ");
+    assertThat(hinted.text()).isEqualTo("So, STOP " + decoder.tokenizer().decode(hinted.tokens()));
+    assertThat(hinted.logProbs()).hasSize(5);
+    try (Logits logits = new Logits(decoder.forInference())) {
+      float[] next = logits.afterPrompts(List.of(hinted.prompt()));
+      assertThat(next[hinted.tokens()[0]]).isEqualTo(Floats.max(next));
+    }
   }
-}
 
-@Test void aTinyTopPIsGreedy() {
+  @Test
+  void aTinyTopPIsGreedy() {
     assertThat(rollouts(new SamplingParams(20, 1, 1e-6), "hi", 1).get(0).tokens())
         .isEqualTo(rollouts(new SamplingParams(20, 0, 1), "hi", 2).get(0).tokens());
   }

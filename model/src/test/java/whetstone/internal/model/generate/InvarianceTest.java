@@ -29,7 +29,7 @@ class InvarianceTest {
     Random random = new Random(hidden);
     try (TrainableModel decoder = new TrainableModel(ModelFiles.open(folder.toString()))) {
       int[] prompt = random.ints(37, 0, 90).toArray();
-      float[] alone = lastRow(decoder, List.of(prompt));
+      float[] decodes = lastRow(decoder, List.of(prompt));
       for (int others : new int[] {1, 6, 300}) {
         List<int[]> prompts = new ArrayList<>();
         IntStream.range(0, others)
@@ -40,13 +40,13 @@ class InvarianceTest {
         prompts.add(prompt);
         assertThat(lastRow(decoder, prompts))
             .as("beside %d others", others)
-            .containsExactly(alone, within(1e-4f));
+            .containsExactly(decodes, within(1e-4f));
       }
     }
   }
 
   private static float[] lastRow(TrainableModel decoder, List<int[]> prompts) {
-    try (Logits logits = new Logits(decoder.freeze())) {
+    try (Logits logits = new Logits(decoder.forInference())) {
       logits.afterPrompts(prompts);
       float[] all = logits.after(5);
       return Arrays.copyOfRange(all, all.length - decoder.architecture().vocabulary(), all.length);

@@ -9,12 +9,12 @@ import java.util.function.Predicate;
 import whetstone.internal.model.Fixtures;
 import whetstone.internal.model.torch.CallObserver;
 import whetstone.internal.model.torch.Script;
-import whetstone.internal.model.torch.Value;
+import whetstone.internal.model.torch.ScriptValue;
 
 /** Counts what is asked of libtorch, and makes it run out of memory after chosen calls. */
 final class Calls extends CallObserver {
   final List<String> methods = new ArrayList<>();
-  final Set<Value> open = new HashSet<>();
+  final Set<ScriptValue> open = new HashSet<>();
   int copiesToHost;
   Predicate<String> exhausts = method -> false;
   private boolean exhausting;
@@ -24,7 +24,7 @@ final class Calls extends CallObserver {
   }
 
   @Override
-  protected void called(Script script, String method, List<Object> arguments, Value result) {
+  protected void called(Script script, String method, List<Object> arguments, ScriptValue result) {
     open.add(result);
     if (!exhausting) {
       methods.add(method);
@@ -40,12 +40,12 @@ final class Calls extends CallObserver {
   }
 
   @Override
-  protected void read(Value tensor, Object numbers) {
+  protected void read(ScriptValue tensor, Object numbers) {
     copiesToHost++;
   }
 
   @Override
-  protected void closed(Value value) {
+  protected void closed(ScriptValue value) {
     open.remove(value);
   }
 }

@@ -108,7 +108,7 @@ class MemoryTest {
 
     try (TrainableModel model = new TrainableModel(files);
         TrainingEngine engine = new TrainingEngine(model, 400);
-        Logits generation = new Logits(model.freeze())) {
+        Logits generation = new Logits(model.forInference())) {
       float[] logits = generation.afterPrompts(List.of(longest.prompt()));
       double total =
           IntStream.range(0, logits.length).mapToDouble(token -> Math.exp(logits[token])).sum();
@@ -171,7 +171,7 @@ class MemoryTest {
             TrainingEngine engine =
                 new TrainingEngine(
                     model, new TrainingEngine.Options(0, 0, 1, rank, rank, true, 0), note -> {})) {
-          model.freeze().close();
+          model.forInference().close();
           loaded = true;
         } catch (RuntimeException e) {
           assertThat(e).hasStackTraceContaining("can't allocate memory");

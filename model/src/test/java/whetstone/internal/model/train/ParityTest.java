@@ -47,7 +47,7 @@ class ParityTest {
   void lossGradientsAndUpdatesMatchAtAnyMicroBatchSize(String family, int microBatchTokens) {
     JsonNode expected = expected(family);
     try (TrainableModel decoder = Fixtures.decoder(family);
-        TrainingEngine learner = new TrainingEngine(decoder, microBatchTokens)) {
+        TrainingEngine engine = new TrainingEngine(decoder, microBatchTokens)) {
       List<TrainingExample.Response> responses =
           expected
               .get("responses")
@@ -63,19 +63,19 @@ class ParityTest {
               .map(prompt -> new TrainingExample(prompt, responses))
               .toList();
       for (JsonNode step : expected.get("steps")) {
-        assertThat(learner.accumulate(examples, expected.get("temperature").asDouble()))
+        assertThat(engine.accumulate(examples, expected.get("temperature").asDouble()))
             .isCloseTo(step.get("loss").asDouble(), within(1e-3));
-        for (String name : learner.gradients().shapes().keySet()) {
+        for (String name : engine.gradients().shapes().keySet()) {
           double norm =
               Math.sqrt(
-                  Floats.asList(learner.gradients().get(name)).stream()
+                  Floats.asList(engine.gradients().get(name)).stream()
                       .mapToDouble(value -> value * value)
                       .sum());
           assertThat(norm)
               .as(name)
               .isCloseTo(step.get("gradient_norms").get(name).asDouble(), within(1e-3));
         }
-        learner.update(1e-3);
+        engine.update(1e-3);
       }
     }
   }
@@ -101,13 +101,13 @@ class ParityTest {
     for (Path model : List.of(scratch.resolve("new"), Fixtures.folder("qwen3"))) {
       Path checkpoint = scratch.resolve("trained-" + model.getFileName());
       try (TrainableModel decoder = new TrainableModel(ModelFiles.open(model.toString()));
-          TrainingEngine learner = new TrainingEngine(decoder, 64)) {
-        learner.accumulate(
+          TrainingEngine engine = new TrainingEngine(decoder, 64)) {
+        engine.accumulate(
             List.of(
                 new TrainingExample(
                     new int[] {5, 6}, List.of(new TrainingExample.Response(new int[] {7, 8}, 1)))),
             1);
-        learner.update(0.01);
+        engine.update(0.01);
         decoder.save(checkpoint);
       }
       assertLogits(checkpoint.toString(), Fixtures.python(scratch, "model", checkpoint.toString()));
@@ -170,7 +170,7 @@ class ParityTest {
   /** transformers saw each prompt alone and whole; here they share a batch and a cache. */
   private static void assertLogits(String model, JsonNode expected) {
     try (TrainableModel decoder = new TrainableModel(ModelFiles.open(model));
-        Logits logits = new Logits(decoder.freeze())) {
+        Logits logits = new Logits(decoder.forInference())) {
       double worst =
           largestDifference(
               logits.afterPrompts(prompts(decoder, expected)), expected.get("logits"));

@@ -53,7 +53,7 @@ class PrecisionTest {
   }
 
   private static float[] logits(TrainableModel model) {
-    try (Logits logits = new Logits(model.freeze())) {
+    try (Logits logits = new Logits(model.forInference())) {
       logits.afterPrompts(List.of(PROMPT));
       return logits.after(8);
     }

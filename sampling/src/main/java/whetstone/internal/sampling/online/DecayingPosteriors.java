@@ -21,7 +21,7 @@ import whetstone.internal.sampling.stats.Posterior;
 final class DecayingPosteriors {
   private final List<String> domains;
   private final double halfLife;
-  private final @Nullable Evidence[] evidence;
+  private final @Nullable DecayedCounts[] counts;
   private final Map<String, Prior> priors = new TreeMap<>();
   private int step;
 
@@ -38,19 +38,19 @@ final class DecayingPosteriors {
     }
   }
 
-  /** A problem's counts as of {@code step}, when it showed the group {@code latest}. */
-  private record Evidence(float passes, float failures, int step, Posterior latest) {}
+  /** A problem's counts as of {@code step}, which was when it had its {@code latest} group. */
+  private record DecayedCounts(float passes, float failures, int step, Posterior latest) {}
 
   /**
    * Fits a Beta to a domain by moments. Only each problem's latest group counts, or else the
    * problems that the sampler favours would stand for all.
    */
   private static final class Prior {
-    /** So many imagined problems from Beta(½, ½), which is all that is left when the rest fades. */
-    private static final double IMAGINED = 8;
+    /** How many problems from Beta(½, ½) are mixed in. Only they remain once the rest decay. */
+    private static final double PSEUDO_PROBLEMS = 8;
 
-    /** However alike a domain's problems seem, one group of a problem's own should move it. */
-    private static final double STRONGEST = 8;
+    /** The cap on a + b, so that one group of a problem's own always moves its posterior. */
+    private static final double MAX_STRENGTH = 8;
 
     /** Faded sums over problems: of 1, of p, and of p(1 − p), each estimated without bias. */
     private final double[] sums = new double[3];
@@ -65,10 +65,10 @@ final class DecayingPosteriors {
     }
 
     Beta fit() {
-      double mean = (sums[1] + IMAGINED / 2) / (sums[0] + IMAGINED);
-      double spread = (sums[2] + IMAGINED / 8) / (sums[0] + IMAGINED);
+      double mean = (sums[1] + PSEUDO_PROBLEMS / 2) / (sums[0] + PSEUDO_PROBLEMS);
+      double spread = (sums[2] + PSEUDO_PROBLEMS / 8) / (sums[0] + PSEUDO_PROBLEMS);
       // Under Beta(a, b), E[p(1 − p)] = mean (1 − mean) (a + b) / (a + b + 1).
-      double strength = spread / Math.max(spread / STRONGEST, mean * (1 - mean) - spread);
+      double strength = spread / Math.max(spread / MAX_STRENGTH, mean * (1 - mean) - spread);
       return new Beta(mean * strength, (1 - mean) * strength);
     }
   }
@@ -76,33 +76,33 @@ final class DecayingPosteriors {
   DecayingPosteriors(List<String> domains, List<Posterior> known, double halfLife) {
     this.domains = domains;
     this.halfLife = halfLife;
-    this.evidence = new Evidence[domains.size()];
-    for (int problem = 0; problem < evidence.length; problem++) {
+    this.counts = new DecayedCounts[domains.size()];
+    for (int problem = 0; problem < counts.length; problem++) {
       add(problem, known.get(problem), rollouts -> 0);
     }
   }
 
   Beta of(int problem) {
     Beta prior = prior(domains.get(problem)).fit();
-    Evidence own = evidence[problem];
+    DecayedCounts own = counts[problem];
     if (own == null) {
       return prior;
     }
-    double left = fading(step - own.step());
+    double left = decay(step - own.step());
     return new Beta(prior.a() + left * own.passes(), prior.b() + left * own.failures());
   }
 
-  /** Adds a group. {@code kept} says, of so many earlier rollouts, how many still count. */
+  /** Adds a group. {@code kept} maps the number of earlier rollouts to how many still count. */
   void add(int problem, Posterior group, DoubleUnaryOperator kept) {
     if (group.rollouts() == 0) {
       return;
     }
     Prior prior = prior(domains.get(problem));
-    Evidence old = evidence[problem];
+    DecayedCounts old = counts[problem];
     double passes = group.passes();
     double failures = group.rollouts() - group.passes();
     if (old != null) {
-      double left = fading(step - old.step());
+      double left = decay(step - old.step());
       double rollouts = old.passes() + old.failures();
       double share = kept.applyAsDouble(left * rollouts) / rollouts;
       passes += share * old.passes();
@@ -110,13 +110,13 @@ final class DecayingPosteriors {
       prior.add(old.latest(), -left);
     }
     prior.add(group, 1);
-    evidence[problem] = new Evidence((float) passes, (float) failures, step, group);
+    counts[problem] = new DecayedCounts((float) passes, (float) failures, step, group);
   }
 
   void nextStep() {
     step++;
     for (Prior prior : priors.values()) {
-      Arrays.setAll(prior.sums, index -> prior.sums[index] * fading(1));
+      Arrays.setAll(prior.sums, index -> prior.sums[index] * decay(1));
     }
   }
 
@@ -132,10 +132,10 @@ final class DecayingPosteriors {
           bytes.asDoubleBuffer().put(prior.sums);
           sums.put(domain, encode(bytes));
         });
-    int measured = (int) Arrays.stream(evidence).filter(Objects::nonNull).count();
+    int measured = (int) Arrays.stream(counts).filter(Objects::nonNull).count();
     ByteBuffer bytes = ByteBuffer.allocate(measured * 6 * Integer.BYTES);
-    for (int problem = 0; problem < evidence.length; problem++) {
-      Evidence own = evidence[problem];
+    for (int problem = 0; problem < counts.length; problem++) {
+      DecayedCounts own = counts[problem];
       if (own != null) {
         bytes.putInt(problem).putFloat(own.passes()).putFloat(own.failures()).putInt(own.step());
         bytes.putInt(own.latest().passes()).putInt(own.latest().rollouts());
@@ -150,8 +150,8 @@ final class DecayingPosteriors {
       decode(domain.getValue()).asDoubleBuffer().get(prior(domain.getKey()).sums);
     }
     for (ByteBuffer bytes = decode(state.required("problems")); bytes.hasRemaining(); ) {
-      evidence[bytes.getInt()] =
-          new Evidence(
+      counts[bytes.getInt()] =
+          new DecayedCounts(
               bytes.getFloat(),
               bytes.getFloat(),
               bytes.getInt(),
@@ -163,7 +163,7 @@ final class DecayingPosteriors {
     return priors.computeIfAbsent(domain, first -> new Prior());
   }
 
-  private double fading(int steps) {
+  private double decay(int steps) {
     return StrictMath.pow(0.5, steps / halfLife);
   }
 

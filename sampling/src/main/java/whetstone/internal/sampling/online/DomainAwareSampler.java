@@ -18,7 +18,6 @@ import whetstone.internal.core.Given;
 import whetstone.internal.core.Hashes;
 import whetstone.internal.core.Json;
 import whetstone.internal.core.Key;
-import whetstone.internal.sampling.stats.Posterior;
 
 /**
  * Draws more from the domains with lower rewards (RuleReasoner's domain-aware dynamic sampling). At
@@ -32,7 +31,7 @@ public final class DomainAwareSampler implements Sampler {
 
   private final DomainAwareOptions options;
   private final List<String> domainOf;
-  private final Map<String, Sampler> within = new TreeMap<>();
+  private final Map<String, Sampler> domainSamplers = new TreeMap<>();
   private final Map<String, Double> smoothed = new TreeMap<>();
   private final Random random;
   private long draws;
@@ -93,7 +92,8 @@ public final class DomainAwareSampler implements Sampler {
         .collect(Collectors.groupingBy(domains::get))
         .forEach(
             (domain, problems) ->
-                within.put(domain, new UniformSampler(problems, Hashes.seed(seed, domain))));
+                domainSamplers.put(
+                    domain, new UniformSampler(problems, Hashes.seed(seed, domain))));
   }
 
   /** Systematic sampling: each domain's count is within one of its exact share, and unbiased. */
@@ -103,7 +103,7 @@ public final class DomainAwareSampler implements Sampler {
     int[] drawn = new int[0];
     double edge = offset();
     int index = 0;
-    for (Sampler domain : within.values()) {
+    for (Sampler domain : domainSamplers.values()) {
       edge += weights.get(index++) * count;
       int reached = index == weights.size() ? count : Math.min(count, (int) edge);
       drawn = Ints.concat(drawn, domain.draw(reached - drawn.length));
@@ -116,33 +116,37 @@ public final class DomainAwareSampler implements Sampler {
     return random.nextDouble();
   }
 
-@Override
-public void observe(List<GroupOutcome> groups) {
-  if (++batches % options.every() == 0) {
-    passRates(groups).forEach((domain, rate) -> smoothed.merge(domain, rate, this::smooth));
+  @Override
+  public void observe(List<GroupOutcome> groups) {
+    if (++batches % options.every() == 0) {
+      passRates(groups).forEach((domain, rate) -> smoothed.merge(domain, rate, this::smooth));
+    }
   }
-}
 
-private double smooth(double earlier, double latest) {
-  return options.smoothing() * earlier + (1 - options.smoothing()) * latest;
-}
+  private double smooth(double earlier, double latest) {
+    return options.smoothing() * earlier + (1 - options.smoothing()) * latest;
+  }
 
-  /** Sets the weights at once, where training would wait {@code every} steps for its first. */
+  /** Sets the weights at once, without waiting {@code every} steps. */
   @Override
   public void calibrate(List<GroupOutcome> groups) {
     smoothed.putAll(passRates(groups));
   }
 
-private Map<String, Double> passRates(List<GroupOutcome> groups) {
-  return groups.stream().filter(group -> group.unhintedCounts().rollouts() > 0)
-    .collect(Collectors.groupingBy(group -> domainOf.get(group.problem()), Collectors.averagingDouble(group -> group.counts().passRate())));
-}
+  private Map<String, Double> passRates(List<GroupOutcome> groups) {
+    return groups.stream()
+        .filter(group -> group.unhintedCounts().rollouts() > 0)
+        .collect(
+            Collectors.groupingBy(
+                group -> domainOf.get(group.problem()),
+                Collectors.averagingDouble(group -> group.counts().passRate())));
+  }
 
   @Override
   public ObjectNode state() {
     ObjectNode state = Sampler.newState(FORMAT_VERSION).put("draws", draws).put("batches", batches);
     state.set("smoothed", Json.tree(smoothed));
-    return state.set("domains", Json.tree(Maps.transformValues(within, Sampler::state)));
+    return state.set("domains", Json.tree(Maps.transformValues(domainSamplers, Sampler::state)));
   }
 
   @Override
@@ -153,7 +157,8 @@ private Map<String, Double> passRates(List<GroupOutcome> groups) {
     }
     batches = state.required("batches").asInt();
     state.required("smoothed").forEachEntry((name, rate) -> smoothed.put(name, rate.asDouble()));
-    within.forEach((name, domain) -> domain.restore(state.required("domains").required(name)));
+    domainSamplers.forEach(
+        (name, domain) -> domain.restore(state.required("domains").required(name)));
   }
 
   @Override
@@ -161,11 +166,11 @@ private Map<String, Double> passRates(List<GroupOutcome> groups) {
     // A domain not yet seen counts as unsolved, so that it is soon drawn.
     Map<String, Double> gaps =
         Maps.toMap(
-            within.keySet(),
+            domainSamplers.keySet(),
             domain -> Math.max(0, options.target() - smoothed.getOrDefault(domain, 0.0)));
-    double widest = Collections.max(gaps.values());
+    double maxGap = Collections.max(gaps.values());
     Map<String, Double> raw =
-        Maps.transformValues(gaps, gap -> Math.exp((gap - widest) / options.temperature()));
+        Maps.transformValues(gaps, gap -> Math.exp((gap - maxGap) / options.temperature()));
     double total = raw.values().stream().mapToDouble(Double::doubleValue).sum();
     return new TreeMap<>(
         Maps.transformValues(

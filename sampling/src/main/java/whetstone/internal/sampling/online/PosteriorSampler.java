@@ -29,11 +29,12 @@ public final class PosteriorSampler implements Sampler {
 
   /**
    * Only this many random candidates are weighed for each place in a batch. A draw then costs the
-   * same in any pool, and no problem comes over this many times as often as under uniform sampling.
+   * same in any pool, and no problem is drawn more than this many times as often as by uniform
+   * sampling.
    */
   private static final int CANDIDATES = 16;
 
-  private final DecayingPosteriors beliefs;
+  private final DecayingPosteriors posteriors;
   private final double sharpness;
   private final int problems;
   private final int groupSize;
@@ -64,8 +65,10 @@ public final class PosteriorSampler implements Sampler {
     }
   }
 
-  private PosteriorSampler(
-      PosteriorOptions options, Pool pool, int groupSize, long seed) { this.beliefs = new DecayingPosteriors(pool.domains(), pool.known(), options.halfLife()); this.sharpness = options.sharpness(); this.problems = pool.domains().size();
+  private PosteriorSampler(PosteriorOptions options, Pool pool, int groupSize, long seed) {
+    this.posteriors = new DecayingPosteriors(pool.domains(), pool.known(), options.halfLife());
+    this.sharpness = options.sharpness();
+    this.problems = pool.domains().size();
     this.groupSize = groupSize;
     this.seed = seed;
   }
@@ -95,7 +98,7 @@ public final class PosteriorSampler implements Sampler {
             problem ->
                 new Ranked(
                     problem,
-                    sharpness * StrictMath.log(beliefs.of(problem).mixed(groupSize))
+                    sharpness * StrictMath.log(posteriors.of(problem).mixed(groupSize))
                         - StrictMath.log(-StrictMath.log(random.nextDouble()))))
         .sorted(Comparator.comparingDouble(Ranked::key).reversed())
         .limit(count)
@@ -106,25 +109,28 @@ public final class PosteriorSampler implements Sampler {
   /** Training on a problem changes it most of all, so each group halves its earlier counts. */
   @Override
   public void observe(List<GroupOutcome> groups) {
-    groups.forEach(group -> beliefs.add(group.problem(), group.unhintedCounts(), old -> old / 2));
-    beliefs.nextStep();
+    groups.forEach(
+        group -> posteriors.add(group.problem(), group.unhintedCounts(), old -> old / 2));
+    posteriors.nextStep();
   }
 
   @Override
   public void calibrate(List<GroupOutcome> groups) {
-    for (GroupOutcome group : groups) { Posterior counts = group.unhintedCounts(); beliefs.add(group.problem(), counts, old -> Math.min(old, counts.rollouts() / 2.0));
+    for (GroupOutcome group : groups) {
+      Posterior counts = group.unhintedCounts();
+      posteriors.add(group.problem(), counts, old -> Math.min(old, counts.rollouts() / 2.0));
     }
   }
 
   @Override
   public ObjectNode state() {
-    return beliefs.write(Sampler.newState(FORMAT_VERSION).put("draws", draws));
+    return posteriors.write(Sampler.newState(FORMAT_VERSION).put("draws", draws));
   }
 
   @Override
   public void restore(JsonNode state) {
     Sampler.requireVersion(state, FORMAT_VERSION);
     draws = state.required("draws").asLong();
-    beliefs.read(state);
+    posteriors.read(state);
   }
 }

@@ -1,15 +1,15 @@
 package whetstone.internal.sampling.online;
 
-import java.util.function.IntFunction;
-import whetstone.internal.core.Problem;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.List;
 import java.util.Map;
+import java.util.function.IntFunction;
 import whetstone.internal.core.InputException;
 import whetstone.internal.core.Json;
 import whetstone.internal.core.KeySpec;
 import whetstone.internal.core.Methods;
+import whetstone.internal.core.Problem;
 import whetstone.internal.core.Settings;
 import whetstone.internal.sampling.stats.Posterior;
 
@@ -17,35 +17,35 @@ import whetstone.internal.sampling.stats.Posterior;
  * Draws the problems of each training batch, and sees their rewards. Problems are numbered from 0.
  */
 public interface Sampler {
-  /** A step may draw several times, to refill its batch, before it reports what it saw. */
+  /** Returns the next problems. A step that refills its batch draws several times. */
   int[] draw(int count);
 
-/**
- * The text that the responses to a problem just drawn are to start with: a hint. The verifier sees
- * it as part of each response, and the loss leaves it out. Empty for no hint.
- */
-default String responsePrefix(int problem) {
-  return "";
-}
+  /**
+   * The text that the responses to a problem just drawn are to start with: a hint. The verifier
+   * sees it as part of each response, and the loss leaves it out. Empty for no hint.
+   */
+  default String responsePrefix(int problem) {
+    return "";
+  }
 
-/**
- * Receives each step's groups, once. A problem may appear twice, or without having been drawn by
- * this sampler.
- */
-default void observe(List<GroupOutcome> groups) {}
+  /**
+   * Receives each step's groups, once. A problem may appear twice, or without having been drawn by
+   * this sampler.
+   */
+  default void observe(List<GroupOutcome> groups) {}
 
-/**
- * Receives the warm-up's groups, once, before the first step. They come from the policy that is
- * about to be trained, so they count for more than earlier estimates.
- */
-default void calibrate(List<GroupOutcome> groups) {
-  observe(groups);
-}
+  /**
+   * Receives the warm-up's groups, once, before the first step. They come from the policy that is
+   * about to be trained, so they count for more than earlier estimates.
+   */
+  default void calibrate(List<GroupOutcome> groups) {
+    observe(groups);
+  }
 
   /** All that has changed since the start, added to {@link #newState}. Checkpoints store it. */
   ObjectNode state();
 
-  /** Makes a sampler that was just started, with the same arguments, go on from {@code state}. */
+  /** Resumes from {@code state}. Call it on a new sampler with the same arguments. */
   void restore(JsonNode state);
 
   static ObjectNode newState(int version) {
@@ -67,39 +67,38 @@ default void calibrate(List<GroupOutcome> groups) {
   }
 
   /**
- * The problems that a sampler draws from, by their numbers.
- *
- * @param known each problem's counts from {@code estimate}, or from the phase before if that drew it; 0 of 0 if it is unmeasured
- * @param problems reads a whole problem, with its prompt. Each call decodes a row, so call it for candidates and not for the whole pool
- */
-record Pool(List<String> domains, List<Posterior> known, IntFunction<Problem> problems) {}
+   * The problems that a sampler draws from, by their numbers.
+   *
+   * @param known each problem's counts from {@code estimate}, or from the phase before if that drew
+   *     it; 0 of 0 if it is unmeasured
+   * @param problems reads a whole problem, with its prompt. Each call decodes a row, so call it for
+   *     candidates and not for the whole pool
+   */
+  record Pool(List<String> domains, List<Posterior> known, IntFunction<Problem> problems) {}
 
-/**
- * The result of one drawn problem's group of rollouts.
- *
- * @param counts its passes and rollouts; 0 of 0 if no rollout had a verdict
- * @param tokens how many tokens were generated for it
- * @param hinted whether its responses started from a prefix
- */
-record GroupOutcome(int problem, Posterior counts, long tokens, boolean hinted) {
-  /** What the group shows of the problem's own pass rate: nothing, if it had a hint. */
-  public Posterior unhintedCounts() {
-    return hinted ? Posterior.NONE : counts;
+  /**
+   * The result of one drawn problem's group of rollouts.
+   *
+   * @param counts its passes and rollouts; 0 of 0 if no rollout had a verdict
+   * @param tokens how many tokens were generated for it
+   * @param hinted whether its responses started from a prefix
+   */
+  record GroupOutcome(int problem, Posterior counts, long tokens, boolean hinted) {
+    /** What the group shows of the problem's own pass rate: nothing, if it had a hint. */
+    public Posterior unhintedCounts() {
+      return hinted ? Posterior.NONE : counts;
+    }
   }
-}
 
-/** A method of sampling: a record of its keys, listed in {@link #METHODS}. */
+  /** A method of sampling: a record of its keys, listed in {@link #METHODS}. */
   interface Options {
     Methods<Options> METHODS =
         new Methods<>(
             "domain-aware",
-            Map.of(
-                "domain-aware",
-                DomainAwareSampler.DomainAwareOptions.class,
-                "posterior",
-                PosteriorSampler.PosteriorOptions.class,
-                "uniform",
-                UniformSampler.UniformOptions.class));
+            Map.ofEntries(
+                Map.entry("domain-aware", DomainAwareSampler.DomainAwareOptions.class),
+                Map.entry("posterior", PosteriorSampler.PosteriorOptions.class),
+                Map.entry("uniform", UniformSampler.UniformOptions.class)));
 
     static Options of(Settings settings, String key) {
       Settings block = settings.block(key);
@@ -107,7 +106,9 @@ record GroupOutcome(int problem, Posterior counts, long tokens, boolean hinted) 
       return block.allow(KeySpec.of(method), Methods.KEY).bind(method, METHODS.name(block));
     }
 
-/** Makes the sampler for one phase, in which each drawn problem gets {@code groupSize} rollouts. */
-Sampler start(Pool pool, int groupSize, long seed);
+    /**
+     * Makes the sampler for one phase, in which each drawn problem gets {@code groupSize} rollouts.
+     */
+    Sampler start(Pool pool, int groupSize, long seed);
   }
 }

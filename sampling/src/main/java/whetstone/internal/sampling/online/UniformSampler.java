@@ -9,9 +9,8 @@ import java.util.Random;
 import java.util.stream.IntStream;
 import org.apache.hadoop.fs.Options;
 import whetstone.internal.core.Given;
-import whetstone.internal.sampling.stats.Posterior;
 
-/** Goes through the problems in a new random order each time round. */
+/** Draws every problem once in each epoch, in a new random order each time. */
 public final class UniformSampler implements Sampler {
   private static final int FORMAT_VERSION = 1;
 
@@ -20,11 +19,12 @@ public final class UniformSampler implements Sampler {
   private long drawn;
 
   /** Draws from the problems numbered 0 to {@code size - 1}. */
-public UniformSampler(int size, long seed) {
-this(Ints.asList(IntStream.range(0, size).toArray()), seed);
-}
+  public UniformSampler(int size, long seed) {
+    this(Ints.asList(IntStream.range(0, size).toArray()), seed);
+  }
 
-public UniformSampler(List<Integer> problems, long seed) { order = Ints.toArray(problems);
+  public UniformSampler(List<Integer> problems, long seed) {
+    order = Ints.toArray(problems);
     random = new Random(seed);
   }
 
@@ -46,7 +46,7 @@ public UniformSampler(List<Integer> problems, long seed) { order = Ints.toArray(
     return Sampler.newState(FORMAT_VERSION).put("drawn", drawn);
   }
 
-  /** Drawing again takes nanoseconds a problem, and spares the checkpoint the whole order. */
+  /** Replays the draws, which is fast and keeps the shuffled order out of the checkpoint. */
   @Override
   public void restore(JsonNode state) {
     Sampler.requireVersion(state, FORMAT_VERSION);

@@ -5,6 +5,7 @@ import static whetstone.internal.core.Key.Stored.ALWAYS;
 import org.jspecify.annotations.Nullable;
 import whetstone.internal.core.Key;
 import whetstone.internal.sampling.stats.Band;
+import whetstone.internal.sampling.stats.Posterior;
 
 /**
  * Keeps a problem if its pass rate is more likely inside a band than not; that chance is its score.
@@ -17,26 +18,18 @@ public record BandSelector(
             label = "LOW..HIGH",
             stored = ALWAYS)
         Band band,
-    @Key(
-            name = "keep-truncated",
-            help = "Allow problems whose rollouts were mostly truncated.",
-            stored = ALWAYS)
+    @Key(name = "keep-truncated", help = Selector.ByPassRate.KEEP_TRUNCATED, stored = ALWAYS)
         boolean keepTruncated)
     implements Selector.ByPassRate {
 
   @Override
-  public Score score(Candidate candidate, double[] statistics) {
-    return Score.ofMeasured(
-        candidate,
-        keepTruncated,
-        posterior -> {
-          double mass = posterior.mass(band);
-          if (mass > 0.5) {
-            return new Score(mass, null);
-          }
-          return new Score(
-              mass, posterior.mean() < (band.low() + band.high()) / 2 ? "too_hard" : "too_easy");
-        });
+  public Score score(Posterior posterior) {
+    double mass = posterior.mass(band);
+    if (mass > 0.5) {
+      return new Score(mass, null);
+    }
+    boolean hard = posterior.mean() < (band.low() + band.high()) / 2;
+    return new Score(mass, hard ? "too_hard" : "too_easy");
   }
 
   @Override

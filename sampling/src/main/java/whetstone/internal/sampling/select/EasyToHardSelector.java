@@ -5,6 +5,7 @@ import static whetstone.internal.core.Key.Stored.ALWAYS;
 import whetstone.internal.core.Checked;
 import whetstone.internal.core.Key;
 import whetstone.internal.core.Settings;
+import whetstone.internal.sampling.stats.Posterior;
 
 /**
  * Orders problems from the easiest to the hardest, {@code score = posterior mean}, and keeps one of
@@ -15,10 +16,7 @@ public record EasyToHardSelector(
         int part,
     @Key(name = "parts", help = "How many equal parts to make.", min = 2, stored = ALWAYS)
         int parts,
-    @Key(
-            name = "keep-truncated",
-            help = "Allow problems whose rollouts were mostly truncated.",
-            stored = ALWAYS)
+    @Key(name = "keep-truncated", help = Selector.ByPassRate.KEEP_TRUNCATED, stored = ALWAYS)
         boolean keepTruncated)
     implements Selector.ByPassRate, Checked {
   @Override
@@ -29,9 +27,8 @@ public record EasyToHardSelector(
   }
 
   @Override
-  public Score score(Candidate candidate, double[] statistics) {
-    return Score.ofMeasured(
-        candidate, keepTruncated, posterior -> new Score(posterior.mean(), null));
+  public Score score(Posterior posterior) {
+    return new Score(posterior.mean(), null);
   }
 
   @Override

@@ -3,6 +3,7 @@ package whetstone.internal.sampling.select;
 import static whetstone.internal.core.Key.Stored.ALWAYS;
 
 import whetstone.internal.core.Key;
+import whetstone.internal.sampling.stats.Posterior;
 
 /**
  * Keeps the hardest problems (DRIVE, arXiv 2511.06307): {@code score = 1 − posterior mean}. Those
@@ -18,22 +19,14 @@ public record HardFocusSelector(
         int count,
     @Key(name = "keep-unsolved", help = "Allow problems that no rollout solved.", stored = ALWAYS)
         boolean keepUnsolved,
-    @Key(
-            name = "keep-truncated",
-            help = "Allow problems whose rollouts were mostly truncated.",
-            stored = ALWAYS)
+    @Key(name = "keep-truncated", help = Selector.ByPassRate.KEEP_TRUNCATED, stored = ALWAYS)
         boolean keepTruncated)
     implements Selector.ByPassRate {
 
   @Override
-  public Score score(Candidate candidate, double[] statistics) {
-    return Score.ofMeasured(
-        candidate,
-        keepTruncated,
-        posterior ->
-            new Score(
-                1 - posterior.mean(),
-                posterior.passes() == 0 && !keepUnsolved ? "never_solved" : null));
+  public Score score(Posterior posterior) {
+    boolean rejected = posterior.passes() == 0 && !keepUnsolved;
+    return new Score(1 - posterior.mean(), rejected ? "never_solved" : null);
   }
 
   @Override

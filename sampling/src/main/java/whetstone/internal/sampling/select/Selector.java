@@ -4,7 +4,6 @@ import java.io.Serializable;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import whetstone.internal.core.Estimate;
 import whetstone.internal.core.Methods;
@@ -20,24 +19,36 @@ public interface Selector extends Serializable {
   Methods<Selector> METHODS =
       new Methods<>(
           null,
-          Map.of(
-              "band",
-              BandSelector.class,
-              "easy-to-hard",
-              EasyToHardSelector.class,
-              "hard-focus",
-              HardFocusSelector.class,
-              "lim",
-              LimSelector.class,
-              "quota",
-              QuotaSelector.class,
-              "random",
-              RandomSelector.class,
-              "variance",
-              VarianceSelector.class));
+          Map.ofEntries(
+              Map.entry("band", BandSelector.class),
+              Map.entry("easy-to-hard", EasyToHardSelector.class),
+              Map.entry("hard-focus", HardFocusSelector.class),
+              Map.entry("lim", LimSelector.class),
+              Map.entry("quota", QuotaSelector.class),
+              Map.entry("random", RandomSelector.class),
+              Map.entry("variance", VarianceSelector.class)));
 
   /** A selector that needs each problem's estimated pass rate. */
-  interface ByPassRate extends Selector {}
+  interface ByPassRate extends Selector {
+    String KEEP_TRUNCATED = "Allow problems whose rollouts were mostly truncated.";
+
+    boolean keepTruncated();
+
+    Score score(Posterior posterior);
+
+    /** Rejects a problem whose pass rate is unknown or misleading, and scores any other. */
+    @Override
+    default Score score(Candidate candidate, double[] statistics) {
+      Estimate estimate = candidate.problem().estimate();
+      if (estimate == null || estimate.rollouts() == 0) {
+        return Score.rejected("unmeasured");
+      }
+      boolean mostlyTruncated = estimate.truncated() * 2 > estimate.rollouts();
+      return mostlyTruncated && !keepTruncated()
+          ? Score.rejected("mostly_truncated")
+          : score(Posterior.of(estimate));
+    }
+  }
 
   /** A selector that needs each problem's rewards over the epochs of a training run. */
   interface ByHistory extends Selector {}
@@ -76,7 +87,7 @@ public interface Selector extends Serializable {
     return new Cut(0, eligible);
   }
 
-  /** The places {@code from} up to but not including {@code to}, where 0 has the highest score. */
+  /** The ranks {@code from} up to but not including {@code to}, where 0 has the highest score. */
   record Cut(long from, long to) {}
 
   /**
@@ -100,19 +111,6 @@ public interface Selector extends Serializable {
     /** Rounded, so that the order of a sum cannot move a row over the cut. */
     static double rounded(double score) {
       return Math.round(score * 1e9) / 1e9;
-    }
-
-    /** The score of a measured problem; rejects one whose pass rate is unknown or misleading. */
-    static Score ofMeasured(
-        Candidate candidate, boolean keepTruncated, Function<Posterior, Score> score) {
-      Estimate estimate = candidate.problem().estimate();
-      if (estimate == null || estimate.rollouts() == 0) {
-        return rejected("unmeasured");
-      }
-      boolean mostlyTruncated = estimate.truncated() * 2 > estimate.rollouts();
-      return mostlyTruncated && !keepTruncated
-          ? rejected("mostly_truncated")
-          : score.apply(Posterior.of(estimate));
     }
   }
 }

@@ -1,8 +1,6 @@
 /**
- * Decides which problems to train on. A {@link Selector} cuts a dataset before a stage, and a
- * {@link Sampler} draws each batch within it. Both are plain functions and small state; {@code
- * jobs} spreads a selector over Spark.
+ * Chooses a stage's problems before it trains. A {@link Selector} scores each row, from its pass
+ * rate or reward history, and says where to cut the ranking. It is a plain function, which {@code
+ * jobs} runs on Spark.
  */
 package whetstone.internal.sampling.select;
-
-import whetstone.internal.sampling.online.Sampler;

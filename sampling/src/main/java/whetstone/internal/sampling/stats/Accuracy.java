@@ -38,8 +38,8 @@ public record Accuracy(long problems, long rollouts, double sum, double squares)
   }
 
   /**
-   * Wilson's 95% interval, for as many coin flips as would have this standard error. Unlike the
-   * mean ± 2 errors, it keeps a width when nothing is solved.
+   * Wilson's 95% interval, with the effective sample size that gives this standard error. Unlike
+   * the mean ± 2 errors, it keeps a width when nothing is solved.
    */
   private double bound(double z) {
     double mean = mean();

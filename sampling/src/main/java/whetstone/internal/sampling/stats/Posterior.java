@@ -4,25 +4,27 @@ import java.io.Serializable;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.commons.math3.distribution.BetaDistribution;
+import org.jspecify.annotations.Nullable;
 import whetstone.internal.core.Estimate;
 
-/** What {@code passes} in {@code rollouts} say of a pass rate: Beta(k + ½, n − k + ½). */
+/** The posterior of a pass rate after k passes in n rollouts: Beta(k + ½, n − k + ½). */
 public record Posterior(int passes, int rollouts) implements Serializable {
   public static final Posterior NONE = new Posterior(0, 0);
 
-/** Quantiles are slow to find, and a corpus has few different counts. */
+  /** Quantiles are slow to find, and a corpus has few different counts. */
   private static final Map<Posterior, double[]> INTERVALS = new ConcurrentHashMap<>();
 
-  public static Posterior of(Estimate estimate) {
-    return new Posterior(estimate.passes(), estimate.rollouts());
+  /** An estimate's counts, or {@link #NONE} for a problem that has no estimate. */
+  public static Posterior of(@Nullable Estimate estimate) {
+    return estimate == null ? NONE : new Posterior(estimate.passes(), estimate.rollouts());
   }
 
   /** The share of the rollouts that passed; NaN if there were none. */
-public double passRate() {
-return (double) passes / rollouts;
-}
+  public double passRate() {
+    return (double) passes / rollouts;
+  }
 
-public double mean() {
+  public double mean() {
     return (passes + 0.5) / (rollouts + 1);
   }
 
@@ -58,13 +60,7 @@ public double mean() {
                   beta().inverseCumulativeProbability(0.975)
                 });
     return new Estimate(
-        policy,
-        rollouts,
-        passes,
-        truncated,
-        undecided, passRate(),
-        interval[0],
-        interval[1]);
+        policy, rollouts, passes, truncated, undecided, passRate(), interval[0], interval[1]);
   }
 
   private BetaDistribution beta() {

@@ -42,9 +42,12 @@ class PosteriorSamplerTest {
     IntStream.Builder all = IntStream.builder();
     for (int step = 0; step < steps; step++) {
       int[] drawn = sampler.draw(16);
-      sampler.observe(Samplers.groups(
-          drawn,
-          Arrays.stream(drawn).mapToObj(each -> group(rates.applyAsDouble(each), random)).toList()));
+      sampler.observe(
+          Samplers.groups(
+              drawn,
+              Arrays.stream(drawn)
+                  .mapToObj(each -> group(rates.applyAsDouble(each), random))
+                  .toList()));
       Arrays.stream(drawn).forEach(all);
     }
     return all.build().toArray();
@@ -63,9 +66,11 @@ class PosteriorSamplerTest {
   @Test
   void drawsInProportionToTheChanceToThePowerOfSharpness() {
     List<Posterior> known = List.of(new Posterior(4, 8), new Posterior(1, 8), new Posterior(0, 2));
-    DecayingPosteriors beliefs = new DecayingPosteriors(nCopies(3, "a"), known, 200);
+    DecayingPosteriors posteriors = new DecayingPosteriors(nCopies(3, "a"), known, 200);
     double[] weights =
-        IntStream.range(0, 3).mapToDouble(each -> Math.pow(beliefs.of(each).mixed(8), 4)).toArray();
+        IntStream.range(0, 3)
+            .mapToDouble(each -> Math.pow(posteriors.of(each).mixed(8), 4))
+            .toArray();
     Sampler sampler = sampler(nCopies(3, "a"), known);
     double[] drawn = new double[3];
     for (int draw = 0; draw < 10_000; draw++) {
@@ -122,18 +127,19 @@ class PosteriorSamplerTest {
 
   @Test
   void countsHalveEveryHalfLifeUntilOnlyThePriorIsLeft() {
-    DecayingPosteriors beliefs =
+    DecayingPosteriors posteriors =
         new DecayingPosteriors(nCopies(2, "a"), List.of(new Posterior(0, 16), UNMEASURED), 10);
-    IntStream.range(0, 10).forEach(step -> beliefs.nextStep());
-    assertThat(beliefs.of(0).b() - beliefs.of(1).b()).isCloseTo(8, within(1e-9));
-    IntStream.range(0, 20_000).forEach(step -> beliefs.nextStep());
-    assertThat(beliefs.of(0)).isEqualTo(new DecayingPosteriors.Beta(0.5, 0.5));
+    IntStream.range(0, 10).forEach(step -> posteriors.nextStep());
+    assertThat(posteriors.of(0).b() - posteriors.of(1).b()).isCloseTo(8, within(1e-9));
+    IntStream.range(0, 20_000).forEach(step -> posteriors.nextStep());
+    assertThat(posteriors.of(0)).isEqualTo(new DecayingPosteriors.Beta(0.5, 0.5));
   }
 
   @Test
   void warmUpRolloutsOutweighALargeStaleEstimate() {
     Sampler sampler = sampler(nCopies(100, "a"), nCopies(100, new Posterior(0, 1024)));
-    sampler.calibrate(Samplers.groups(IntStream.range(0, 10).toArray(), nCopies(10, new Posterior(4, 8))));
+    sampler.calibrate(
+        Samplers.groups(IntStream.range(0, 10).toArray(), nCopies(10, new Posterior(4, 8))));
     assertThat(sampler.draw(10)).containsExactlyInAnyOrder(IntStream.range(0, 10).toArray());
   }
 

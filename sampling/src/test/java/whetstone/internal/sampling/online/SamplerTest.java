@@ -1,7 +1,5 @@
 package whetstone.internal.sampling.online;
 
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
@@ -11,6 +9,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import whetstone.internal.core.Settings;
 import whetstone.internal.sampling.stats.Posterior;
 
@@ -47,24 +47,26 @@ class SamplerTest {
     Sampler sampler = sampler(0.6);
     sampler.observe(Samplers.groups(ONE_OF_EACH, tenths(10, 0, 0)));
     Map<String, Double> before = sampler.weights();
-    sampler.observe(Samplers.groups(new int[] {1, 2}, List.of(new Posterior(0, 8), new Posterior(0, 0))));
+    sampler.observe(
+        Samplers.groups(new int[] {1, 2}, List.of(new Posterior(0, 8), new Posterior(0, 0))));
     assertThat(sampler.weights()).isEqualTo(before);
     assertThat(before.get("a")).isBetween(0.2, 0.21);
   }
 
   @ParameterizedTest
-@ValueSource(strings = {"method = posterior", "every = 1"})
-void aHintedGroupTeachesNoMoreThanOneWithNoVerdict(String keys) {
-  Sampler.Options options = Sampler.Options.of(Settings.parse("sampler." + keys), "sampler");
-  Sampler.Pool pool = Samplers.pool(List.of("a", "b", "c"), tenths(1, 2, 3));
-  Sampler hinted = options.start(pool, 8, 1);
-  Sampler unjudged = options.start(pool, 8, 1);
-  hinted.observe(List.of(new Sampler.GroupOutcome(0, new Posterior(8, 8), 16, true)));
-  unjudged.observe(List.of(new Sampler.GroupOutcome(0, Posterior.NONE, 16, false)));
-  assertThat(hinted.state()).isEqualTo(unjudged.state());
-}
+  @ValueSource(strings = {"method = posterior", "every = 1"})
+  void aHintedGroupTeachesNoMoreThanOneWithNoVerdict(String keys) {
+    Sampler.Options options = Sampler.Options.of(Settings.parse("sampler." + keys), "sampler");
+    Sampler.Pool pool = Samplers.pool(List.of("a", "b", "c"), tenths(1, 2, 3));
+    Sampler hinted = options.start(pool, 8, 1);
+    Sampler unjudged = options.start(pool, 8, 1);
+    hinted.observe(List.of(new Sampler.GroupOutcome(0, new Posterior(8, 8), 16, true)));
+    unjudged.observe(List.of(new Sampler.GroupOutcome(0, Posterior.NONE, 16, false)));
+    assertThat(hinted.state()).isEqualTo(unjudged.state());
+  }
 
-@Test void uniformVisitsEachProblemOnceARound() {
+  @Test
+  void uniformVisitsEachProblemOnceARound() {
     Sampler sampler = new UniformSampler(IntStream.range(0, 20).boxed().toList(), 1);
     int[] first = sampler.draw(20);
     assertThat(first).doesNotHaveDuplicates();

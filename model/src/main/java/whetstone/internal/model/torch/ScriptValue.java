@@ -4,13 +4,13 @@ import ai.djl.pytorch.engine.PtNDManager;
 import ai.djl.pytorch.jni.IValue;
 
 /**
- * What a {@link Script}'s method returned: a tensor, or a list or dictionary of them. It stays on
+ * The result of a {@link Script}'s method: a tensor, or a list or dictionary of them. It stays on
  * its device until it is read, and holds its memory until it is closed.
  */
-public final class Value implements AutoCloseable {
+public final class ScriptValue implements AutoCloseable {
   private final IValue handle;
 
-  Value(IValue handle) {
+  ScriptValue(IValue handle) {
     this.handle = handle;
   }
 
