@@ -139,10 +139,10 @@ class CustomSamplerTest {
         .doesNotContainAnyElementsOf(Lists.transform(batches.get(0).all(), DrawnProblem::index));
   }
 
-  /** The model always answers 1, so it is right only after the hint. */
-  private Dataset sevens() throws IOException {
+  /** The model always says 1, so it is right only when that continues the hint. */
+  private Dataset needingTheHint(int size) throws IOException {
     return TinyStage.dataset(
-        folder, 6, at -> TinyStage.problem("p" + at, "d", TinyStage.ALWAYS_1, "7"));
+        folder, size, at -> TinyStage.problem("p" + at, "d", TinyStage.ALWAYS_1, "71"));
   }
 
   @Test
@@ -155,7 +155,7 @@ class CustomSamplerTest {
               samplers.add(new Hinting(pool, seed));
               return samplers.get(0);
             });
-    ExperienceBatch batch = collect(sevens(), settings).get(0);
+    ExperienceBatch batch = collect(needingTheHint(6), settings).get(0);
 
     assertThat(samplers.get(0).groups)
         .hasSize(6)
@@ -173,26 +173,23 @@ class CustomSamplerTest {
     try (Tokenizer tokenizer = new Tokenizer(ModelFiles.open(TinyStage.guesser().toString()))) {
       DrawnProblem hinted =
           batch.all().stream().filter(DrawnProblem::hinted).findFirst().orElseThrow();
-      int[] sevenAndEos = tokenizer.response("7");
+      int seven = tokenizer.response("7")[0];
       TrainingExample example =
           settings.objective().splitIntoMiniBatches(List.of(hinted.group()), 3).get(0).get(0);
       assertThat(example.prompt())
           .isEqualTo(
               Ints.concat(
-                  tokenizer.prompt(Scoring.DEFAULT.pose(hinted.problem())),
-                  new int[] {sevenAndEos[0]}));
+                  tokenizer.prompt(Scoring.DEFAULT.pose(hinted.problem())), new int[] {seven}));
       assertThat(example.responses())
           .hasSize(8)
-          .allSatisfy(response -> assertThat(response.tokens()).containsExactly(sevenAndEos[1]));
+          .allSatisfy(response -> assertThat(response.tokens()).isEqualTo(tokenizer.response("1")));
     }
   }
 
   /** Had the hinted passes counted, those problems would rank above the never solved ones. */
   @Test
   void hintedGroupsDoNotRankTheNextPhase() throws IOException {
-    Dataset problems =
-        TinyStage.dataset(
-            folder, 4, at -> TinyStage.problem("p" + at, "d", TinyStage.ALWAYS_1, "7"));
+    Dataset problems = needingTheHint(4);
     TinyStage stage =
         new TinyStage(
                 folder.resolve("stage"),
