@@ -7,10 +7,13 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
+import whetstone.internal.jobs.spark.runtime.SharedSpark;
 import whetstone.internal.model.files.DType;
 import whetstone.internal.model.files.ModelFiles;
 
+@ExtendWith(SharedSpark.class)
 class AdapterStagesTest {
   private static final String RECIPE =
       """

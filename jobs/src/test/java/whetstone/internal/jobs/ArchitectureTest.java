@@ -1,6 +1,7 @@
 package whetstone.internal.jobs;
 
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPackage;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideOutsideOfPackages;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -21,29 +22,7 @@ class ArchitectureTest {
           .importPackages("whetstone");
 
   @ParameterizedTest
-  @CsvSource({
-    "curation, decontam verify sampling model training jobs",
-    "decontam, verify sampling model training jobs",
-    "verify, decontam sampling model training jobs",
-    "sampling, decontam verify model training jobs",
-    "model, curation decontam verify sampling training jobs",
-    "training, decontam jobs"
-  })
-  void modulesUseOnlyThoseBelowThem(String module, String forbidden) {
-    noClasses()
-        .that()
-        .resideInAnyPackage("whetstone.internal." + module + "..", "whetstone." + module + "..")
-        .should()
-        .dependOnClassesThat()
-        .resideInAnyPackage(
-            Stream.of(forbidden.split(" "))
-                .map(other -> "whetstone.." + other + "..")
-                .toArray(String[]::new))
-        .check(CLASSES);
-  }
-
-  @ParameterizedTest
-  @CsvSource({"jobs, org.apache.spark", "model, ai.djl", "decontam, org.apache.lucene"})
+  @CsvSource({"jobs.spark, org.apache.spark", "model, ai.djl", "decontam, org.apache.lucene"})
   void oneModuleSeesEachEngine(String module, String library) {
     noClasses()
         .that()
@@ -55,12 +34,62 @@ class ArchitectureTest {
   }
 
   @Test
-  void thePackagesOfModelHaveNoCycle() {
-    slices()
-        .matching("whetstone.internal.(**)")
+  void noPackagesFormACycle() {
+    slices().matching("whetstone.internal.(**)").should().beFreeOfCycles().check(CLASSES);
+  }
+
+  /** Each row has a module, and all those that it may use. */
+  @ParameterizedTest
+  @CsvSource({
+    "core, ''",
+    "storage, core",
+    "curation, core storage verify",
+    "decontam, core storage curation",
+    "verify, core",
+    "sampling, core",
+    "model, core storage",
+    "training, core storage verify sampling model",
+    "report, core storage curation verify sampling"
+  })
+  void modulesUseOnlyThoseBelowThem(String module, String allowed) {
+    useOnly("", module, allowed);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "spark, ''",
+    "export, spark",
+    "recipe, spark export",
+    "compare, spark recipe",
+    "init, spark recipe",
+    "doctor, spark"
+  })
+  void thePackagesOfJobsUseOnlyThoseBelowThem(String name, String allowed) {
+    useOnly("jobs.", name, allowed);
+  }
+
+  private static void useOnly(String parent, String name, String allowed) {
+    String prefix = "whetstone.internal." + parent;
+    String[] packages =
+        Stream.of((name + " " + allowed).strip().split(" "))
+            .map(each -> prefix + each + "..")
+            .toArray(String[]::new);
+    noClasses()
+        .that()
+        .resideInAPackage(packages[0])
         .should()
-        .beFreeOfCycles()
-        .check(CLASSES.that(resideInAPackage("whetstone.internal.model..")));
+        .dependOnClassesThat(resideInAPackage(prefix + ".").and(resideOutsideOfPackages(packages)))
+        .check(CLASSES);
+  }
+
+  @Test
+  void noTwoClassesShareAName() {
+    assertThat(
+            CLASSES.stream()
+                .filter(JavaClass::isTopLevelClass)
+                .map(JavaClass::getSimpleName)
+                .filter(name -> !name.equals("package-info")))
+        .doesNotHaveDuplicates();
   }
 
   /** Whatever is added here must keep working in every later release. */

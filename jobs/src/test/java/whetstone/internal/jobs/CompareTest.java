@@ -10,14 +10,17 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import whetstone.internal.core.Console;
 import whetstone.internal.jobs.compare.Comparison;
 import whetstone.internal.jobs.spark.runtime.Cluster;
+import whetstone.internal.jobs.spark.runtime.SharedSpark;
 import whetstone.internal.storage.fs.Location;
 
+@ExtendWith(SharedSpark.class)
 class CompareTest {
   private static final String BASE =
       """

@@ -14,9 +14,11 @@ import java.util.Map;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
 import whetstone.internal.core.Hashes;
 import whetstone.internal.core.Json;
 import whetstone.internal.jobs.spark.estimate.EvalJob;
+import whetstone.internal.jobs.spark.runtime.SharedSpark;
 import whetstone.internal.report.rollouts.EstimateWarnings;
 import whetstone.internal.sampling.stats.Band;
 import whetstone.internal.storage.dataset.ArrowTable;
@@ -26,6 +28,7 @@ import whetstone.internal.storage.dataset.RolloutStore;
 import whetstone.internal.storage.dataset.StoredRollout;
 import whetstone.internal.storage.fs.Location;
 
+@ExtendWith(SharedSpark.class)
 class EstimateTest extends Estimating {
   @Test
   void whatSettledProblemsLeaveOfABudgetGoesToTheUndecided() throws IOException {

@@ -12,12 +12,15 @@ import java.util.Locale;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import whetstone.internal.core.Json;
+import whetstone.internal.jobs.spark.runtime.SharedSpark;
 
+@ExtendWith(SharedSpark.class)
 class ExplainTest {
   private static final String LEAK =
       "A baker sells 17 loaves each morning and 26 each evening for nine days. How many loaves is that?";

@@ -17,6 +17,7 @@ import java.util.Random;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
 import whetstone.internal.core.ChatMessage;
 import whetstone.internal.core.Estimate;
@@ -24,6 +25,7 @@ import whetstone.internal.core.Json;
 import whetstone.internal.core.Origin;
 import whetstone.internal.core.Problem;
 import whetstone.internal.core.Row;
+import whetstone.internal.jobs.spark.runtime.SharedSpark;
 import whetstone.internal.storage.dataset.Dataset;
 import whetstone.internal.storage.dataset.ParquetRows;
 import whetstone.internal.storage.dataset.ShardWriter;
@@ -32,6 +34,7 @@ import whetstone.internal.storage.dataset.WriteTaskResult;
 import whetstone.internal.storage.fs.Location;
 
 /** The export command without Spark. {@code .ci/exports} has the trainers' own clients. */
+@ExtendWith(SharedSpark.class)
 class ExportTest {
   private static final String BOXED =
       "Reason step by step, and put your final answer in \\boxed{}.";

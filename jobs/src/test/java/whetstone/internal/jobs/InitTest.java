@@ -17,6 +17,7 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -25,9 +26,11 @@ import whetstone.internal.core.Row;
 import whetstone.internal.core.Settings;
 import whetstone.internal.curation.source.Source;
 import whetstone.internal.curation.source.SourceFile;
+import whetstone.internal.jobs.spark.runtime.SharedSpark;
 import whetstone.internal.storage.fs.Location;
 import whetstone.internal.verify.Verifiers;
 
+@ExtendWith(SharedSpark.class)
 class InitTest {
   @TempDir Path folder;
 

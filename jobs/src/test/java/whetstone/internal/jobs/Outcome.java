@@ -14,8 +14,8 @@ import whetstone.internal.core.Json;
 import whetstone.internal.jobs.cli.Cli;
 
 /** One command, run in this process on real embedded Spark. */
-record Outcome(int status, String out, String err) {
-  static Outcome of(Object... arguments) {
+public record Outcome(int status, String out, String err) {
+  public static Outcome of(Object... arguments) {
     ByteArrayOutputStream out = new ByteArrayOutputStream();
     ByteArrayOutputStream err = new ByteArrayOutputStream();
     int status =
@@ -26,21 +26,21 @@ record Outcome(int status, String out, String err) {
     return new Outcome(status, out.toString(UTF_8), err.toString(UTF_8));
   }
 
-  static Outcome succeed(Object... arguments) {
+  public static Outcome succeed(Object... arguments) {
     Outcome outcome = of(arguments);
     assertThat(outcome.status).as(outcome.err).isZero();
     return outcome;
   }
 
-  static List<JsonNode> kept(Path dataset) {
+  public static List<JsonNode> kept(Path dataset) {
     return succeed("show", dataset).lines();
   }
 
-  static List<JsonNode> dropped(Path dataset) {
+  public static List<JsonNode> dropped(Path dataset) {
     return succeed("show", dataset, "--dropped").lines();
   }
 
-  static JsonNode parse(String json) {
+  public static JsonNode parse(String json) {
     try {
       return Json.parse(json);
     } catch (JsonProcessingException e) {
@@ -48,16 +48,16 @@ record Outcome(int status, String out, String err) {
     }
   }
 
-  List<JsonNode> lines() {
+  public List<JsonNode> lines() {
     return out.lines().map(Outcome::parse).toList();
   }
 
-  JsonNode json() {
+  public JsonNode json() {
     return parse(out);
   }
 
   /** Status 2, and one line that says these things. */
-  void assertRefused(String... phrases) {
+  public void assertRefused(String... phrases) {
     assertThat(status).as(err).isEqualTo(2);
     assertThat(err).hasLineCount(1).contains(phrases);
     assertThat(out).isEmpty();

@@ -14,13 +14,16 @@ import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
 import whetstone.internal.core.Json;
 import whetstone.internal.curation.source.RecordReader;
+import whetstone.internal.jobs.spark.runtime.SharedSpark;
 import whetstone.internal.model.files.ScratchModel;
 import whetstone.internal.storage.dataset.Dataset;
 import whetstone.internal.storage.fs.Location;
 
+@ExtendWith(SharedSpark.class)
 class PlanTest {
   /** Nothing here depends on the rows or the model, so a run does exactly what the plan allows. */
   private static final String FIXED =

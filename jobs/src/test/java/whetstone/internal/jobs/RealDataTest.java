@@ -14,15 +14,18 @@ import java.util.Set;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfEnvironmentVariable;
+import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
 import whetstone.internal.core.Json;
 import whetstone.internal.curation.source.RecordReader;
+import whetstone.internal.jobs.spark.runtime.SharedSpark;
 import whetstone.internal.storage.fs.Location;
 
 @EnabledIfEnvironmentVariable(
     named = "WHETSTONE_DATA",
     matches = ".+",
     disabledReason = "needs the public data")
+@ExtendWith(SharedSpark.class)
 class RealDataTest {
   @TempDir Path folder;
 

@@ -19,15 +19,18 @@ import java.util.Map;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfEnvironmentVariable;
+import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
 import whetstone.internal.core.Console;
 import whetstone.internal.core.Json;
 import whetstone.internal.jobs.recipe.Pipeline;
+import whetstone.internal.jobs.spark.runtime.SharedSpark;
 import whetstone.internal.report.html.Report;
 import whetstone.internal.storage.dataset.Dataset;
 import whetstone.internal.storage.fs.Location;
 
 /** The report of one real run, all of whose texts and names are hostile to a web page. */
+@ExtendWith(SharedSpark.class)
 class ReportTest {
   private static final String SCRIPT = "</script><script>ran=1</script>";
   private static final String IMAGE = "<img src=x onerror=ran=1>";

@@ -13,12 +13,15 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
 import whetstone.internal.core.Json;
+import whetstone.internal.jobs.spark.runtime.SharedSpark;
 import whetstone.internal.sampling.stats.RewardHistory;
 import whetstone.internal.storage.fs.Location;
 
 /** The trainer from the command line, in a run folder, and in a process that is killed. */
+@ExtendWith(SharedSpark.class)
 class ResumeTest {
   private static final String RECIPE =
       """

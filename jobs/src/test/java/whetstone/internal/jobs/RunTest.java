@@ -13,12 +13,15 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import whetstone.internal.core.Json;
+import whetstone.internal.jobs.spark.runtime.SharedSpark;
 import whetstone.internal.model.files.ModelFiles;
 
+@ExtendWith(SharedSpark.class)
 class RunTest {
   private static final String RECIPE =
       """

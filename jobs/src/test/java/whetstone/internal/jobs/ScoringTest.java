@@ -19,14 +19,17 @@ import org.apache.commons.lang3.SerializationUtils;
 import org.apache.commons.lang3.StringUtils;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import whetstone.internal.core.Json;
 import whetstone.internal.core.Settings;
+import whetstone.internal.jobs.spark.runtime.SharedSpark;
 import whetstone.internal.verify.Scoring;
 
 /** Verifiers' options, and verifiers of a user's own, as a user meets them. */
+@ExtendWith(SharedSpark.class)
 class ScoringTest {
   private static final String CLASS_PATH = System.getProperty("java.class.path");
   private static final String TWO_RULES =

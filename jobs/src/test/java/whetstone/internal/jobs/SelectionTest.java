@@ -11,13 +11,16 @@ import java.util.Map;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import whetstone.internal.core.Hashes;
+import whetstone.internal.jobs.spark.runtime.SharedSpark;
 import whetstone.internal.storage.dataset.Dataset;
 import whetstone.internal.storage.fs.Location;
 
+@ExtendWith(SharedSpark.class)
 class SelectionTest {
   /** Raise it, with a small heap, to see that no selector gathers the corpus. */
   private static final int ROWS = Integer.getInteger("whetstone.rows", 180);

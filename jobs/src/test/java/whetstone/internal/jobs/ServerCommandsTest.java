@@ -16,12 +16,15 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfEnvironmentVariable;
+import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
 import whetstone.internal.core.Json;
 import whetstone.internal.jobs.spark.runtime.EngineSettings;
 import whetstone.internal.jobs.spark.runtime.ModelHandle;
+import whetstone.internal.jobs.spark.runtime.SharedSpark;
 
 /** Commands on a model that a server runs. */
+@ExtendWith(SharedSpark.class)
 class ServerCommandsTest {
   @TempDir Path folder;
   private final AtomicInteger completions = new AtomicInteger();

@@ -13,14 +13,17 @@ import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import whetstone.internal.jobs.spark.runtime.SharedSpark;
 import whetstone.internal.model.files.ModelFiles;
 import whetstone.internal.model.files.ScratchModel;
 import whetstone.internal.storage.dataset.ParquetRows;
 import whetstone.internal.storage.fs.Location;
 
+@ExtendWith(SharedSpark.class)
 class StagesTest {
   private static final String COMMON =
       """

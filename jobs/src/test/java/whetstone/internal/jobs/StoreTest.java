@@ -16,6 +16,8 @@ import java.util.stream.Stream;
 import org.apache.commons.io.FileUtils;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.extension.ExtendWith;
+import whetstone.internal.jobs.spark.runtime.SharedSpark;
 import whetstone.internal.model.files.ScratchModel;
 import whetstone.internal.model.generate.Engine;
 import whetstone.internal.report.rollouts.EstimateWarnings;
@@ -25,6 +27,7 @@ import whetstone.internal.storage.dataset.RolloutPartition;
 import whetstone.internal.storage.dataset.StoredVerdict;
 import whetstone.internal.storage.fs.Location;
 
+@ExtendWith(SharedSpark.class)
 class StoreTest extends Estimating {
   private List<Location> published() {
     return Location.of(folder + "/a/rollouts/*/rollouts/*/*.parquet").files(any -> false);

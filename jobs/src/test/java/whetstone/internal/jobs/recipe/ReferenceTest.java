@@ -10,7 +10,9 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -19,20 +21,23 @@ import java.util.TreeSet;
 import java.util.function.UnaryOperator;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.apache.commons.lang3.StringUtils;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import whetstone.internal.core.InputException;
+import whetstone.internal.core.KeySpec;
 import whetstone.internal.storage.fs.Location;
 
 /**
- * Holds docs/reference/recipes.md to the parser. The parser's keys are learnt as a user would learn
- * them: it lists those of a block when it refuses an unknown one.
+ * Holds the manual to the parser. The parser's keys are learnt as a user would learn them: it lists
+ * those of a block when it refuses an unknown one.
  */
 class ReferenceTest {
   private static final Path DOCS = Path.of("../docs");
+  private static final Path INDEX = DOCS.resolve("reference/keys.md");
   private static final Pattern CODE = Pattern.compile("`([^`\n]+)`");
-  private static final Pattern LINK = Pattern.compile("]\\(([\\w.-]*)#?[^)]*\\)");
+
   private static final Pattern KEY_TABLE =
       Pattern.compile("(?m)^\\| (?:Key|Option|Flag)\\b.*\n.*\n((?:\\|.*\n)+)");
 
@@ -47,9 +52,6 @@ class ReferenceTest {
           "stages.probe", "epochs = 1");
 
   private static final Map<String, Set<String>> ACCEPTED = new TreeMap<>();
-
-  /** A row of the page's last table. */
-  private record Entry(List<String> blocks, List<String> keys, List<String> pages) {}
 
   @BeforeAll
   static void askTheParser() {
@@ -92,25 +94,6 @@ class ReferenceTest {
     return pattern.matcher(text).results().map(found -> found.group(1)).toList();
   }
 
-  private static String page(String name) throws IOException {
-    return Files.readString(DOCS.resolve(name.isEmpty() ? "recipes.md" : name));
-  }
-
-  private static List<Entry> index() throws IOException {
-    return StringUtils.substringAfter(page(""), "\n## Every key\n")
-        .lines()
-        .filter(line -> line.startsWith("| "))
-        .skip(2)
-        .map(line -> Splitter.on('|').trimResults().splitToList(line))
-        .map(
-            cells ->
-                new Entry(
-                    Splitter.on(", ").splitToList(cells.get(1).replace("`", "")),
-                    all(CODE, cells.get(2)),
-                    all(LINK, cells.get(3))))
-        .toList();
-  }
-
   /** A block's keys, and those of the blocks within it, such as {@code sampler.method}. */
   private static List<String> within(String block) {
     List<String> paths = new ArrayList<>();
@@ -125,51 +108,97 @@ class ReferenceTest {
     return block.equals("top level") ? key : block + "." + key;
   }
 
-  @Test
-  void theIndexHasExactlyTheKeysOfEachBlock() throws IOException {
-    Map<String, Set<String>> listed = new TreeMap<>();
-    for (Entry entry : index()) {
-      entry.blocks.forEach(
-          block -> listed.computeIfAbsent(block, first -> new TreeSet<>()).addAll(entry.keys));
+  /** The keys of each block, by its path. */
+  private static Map<String, List<KeySpec>> declared(String block, List<KeySpec> keys) {
+    Map<String, List<KeySpec>> blocks =
+        new LinkedHashMap<>(keys.isEmpty() ? Map.of() : Map.of(block, keys));
+    keys.forEach(key -> blocks.putAll(declared(inner(block, key.name()), key.within())));
+    return blocks;
+  }
+
+  private static List<String> pages() throws IOException {
+    List<String> pages = new ArrayList<>();
+    try (Stream<Path> files = Files.walk(DOCS)) {
+      for (Path file :
+          files.filter(each -> each.toString().endsWith(".md") && !each.equals(INDEX)).toList()) {
+        pages.add(Files.readString(file));
+      }
     }
+    return pages;
+  }
+
+  @Test
+  void theParserTakesExactlyTheDeclaredKeys() {
+    Map<String, Set<String>> listed =
+        Maps.transformValues(
+            declared("top level", Pipeline.keys()), keys -> new TreeSet<>(KeySpec.names(keys)));
     assertThat(Maps.difference(listed, ACCEPTED))
-        .as("the index, then the parser")
+        .as("the annotations, then the parser")
         .hasToString("equal");
   }
 
+  /** With -Dwhetstone.write=true it writes the page. */
   @Test
-  void eachKeyIsExplainedWhereTheIndexSays() throws IOException {
-    List<String> unexplained = new ArrayList<>();
-    for (Entry entry : index()) {
-      Set<String> named = new HashSet<>();
-      for (String name : entry.pages) {
-        all(CODE, StringUtils.substringBefore(page(name), "\n## Every key\n"))
-            .forEach(code -> named.addAll(Splitter.onPattern("^--|[ .]").splitToList(code)));
-      }
-      entry.keys.stream()
-          .filter(key -> !named.contains(key))
-          .forEach(key -> unexplained.add(key + " in " + entry.pages));
+  void theIndexIsWhatTheAnnotationsSay() throws IOException {
+    Map<List<KeySpec>, List<String>> alike = new LinkedHashMap<>();
+    declared("top level", Pipeline.keys())
+        .forEach(
+            (block, keys) -> alike.computeIfAbsent(keys, first -> new ArrayList<>()).add(block));
+    StringBuilder page =
+        new StringBuilder(StringUtils.substringBefore(Files.readString(INDEX), "\n## "));
+    Map<KeySpec, String> firstSeen = new HashMap<>();
+    alike.forEach(
+        (keys, blocks) -> {
+          page.append("\n## %s\n\n".formatted(String.join(", ", blocks)));
+          Map<String, List<String>> shared = new LinkedHashMap<>();
+          StringBuilder table = new StringBuilder();
+          for (KeySpec key : keys) {
+            String first = firstSeen.putIfAbsent(key, blocks.get(0));
+            if (first == null) {
+              table.append("| `%s` | %s |\n".formatted(key.name(), key.help().replace("|", "\\|")));
+            } else {
+              shared.computeIfAbsent(first, block -> new ArrayList<>()).add("`" + key.name() + "`");
+            }
+          }
+          List<String> parts =
+              new ArrayList<>(
+                  table.isEmpty()
+                      ? List.of()
+                      : List.of("| Key | Meaning |\n| --- | --- |\n" + table));
+          shared.forEach(
+              (block, names) ->
+                  parts.add("As in %s: %s.\n".formatted(block, String.join(", ", names))));
+          page.append(String.join("\n", parts));
+        });
+    if (Boolean.getBoolean("whetstone.write")) {
+      Files.writeString(INDEX, page);
     }
-    assertThat(unexplained).isEmpty();
+    assertThat(INDEX).as("Run this test with -Dwhetstone.write=true").hasContent(page.toString());
   }
 
   @Test
-  void eachKeyInTheTablesOfThosePagesIsAccepted() throws IOException {
-    Map<String, Set<String>> byPage = new TreeMap<>();
-    for (Entry entry : index()) {
-      for (String name : entry.pages) {
-        entry.blocks.forEach(
-            block -> byPage.computeIfAbsent(name, first -> new HashSet<>()).addAll(within(block)));
-      }
-    }
-    for (Map.Entry<String, Set<String>> accepted : byPage.entrySet()) {
-      List<String> keys =
-          all(KEY_TABLE, page(accepted.getKey())).stream()
-              .flatMap(String::lines)
-              .flatMap(row -> all(CODE, StringUtils.substringBetween(row, "|")).stream())
-              .map(code -> code.replaceFirst("^--", ""))
-              .toList();
-      assertThat(keys).as(accepted.getKey()).isSubsetOf(accepted.getValue());
-    }
+  void eachKeyIsAlsoExplainedInAPageOfTheManual() throws IOException {
+    Set<String> named = new HashSet<>();
+    pages()
+        .forEach(
+            page ->
+                all(CODE, page)
+                    .forEach(
+                        code -> named.addAll(Splitter.onPattern("^--|[ .]").splitToList(code))));
+    assertThat(ACCEPTED.values().stream().flatMap(Set::stream).distinct()).isSubsetOf(named);
+  }
+
+  @Test
+  void eachKeyInTheManualsTablesIsAccepted() throws IOException {
+    List<String> paths =
+        ACCEPTED.keySet().stream().flatMap(block -> within(block).stream()).toList();
+    assertThat(
+            pages().stream()
+                .flatMap(page -> all(KEY_TABLE, page).stream())
+                .flatMap(String::lines)
+                .flatMap(row -> all(CODE, StringUtils.substringBetween(row, "|")).stream())
+                .filter(key -> !key.startsWith("--"))
+                .filter(key -> !paths.contains(key)))
+        .isEmpty();
   }
 }

@@ -8,6 +8,7 @@ import java.util.Optional;
 import java.util.UUID;
 import java.util.function.Function;
 import org.apache.spark.SparkConf;
+import org.apache.spark.SparkContext;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.api.java.JavaSparkContext;
 import org.jspecify.annotations.Nullable;
@@ -26,6 +27,8 @@ import whetstone.internal.storage.fs.OwnedFolder;
 
 /** Runs jobs on Spark, which starts only when one has work to do. */
 public final class Cluster implements AutoCloseable {
+  private static final String OWNER = "spark.whetstone.owner";
+
   private final Console console;
   private final @Nullable Location logFolder;
   private final List<FolderLock> locks = new ArrayList<>();
@@ -46,6 +49,10 @@ public final class Cluster implements AutoCloseable {
         }
       };
   private volatile @Nullable JavaSparkContext spark;
+
+  /** False if Spark was running already, in a program that calls Whetstone. */
+  private boolean startedSpark;
+
   private volatile boolean lost;
   private @Nullable Path log;
 
@@ -173,8 +180,12 @@ public final class Cluster implements AutoCloseable {
       Logging.appendTo(log);
       SparkConf settings = SparkSettings.load();
       HadoopSettings.forExecutors().forEach(settings::setIfMissing);
-      spark = new JavaSparkContext(settings);
-      ExecutorWarnings.listen(spark.env());
+      String id = UUID.randomUUID().toString();
+      spark = JavaSparkContext.fromSparkContext(SparkContext.getOrCreate(settings.set(OWNER, id)));
+      startedSpark = id.equals(spark.getConf().get(OWNER, ""));
+      if (startedSpark) {
+        ExecutorWarnings.listen(spark.env());
+      }
     }
     return spark;
   }
@@ -182,10 +193,10 @@ public final class Cluster implements AutoCloseable {
   @Override
   public void close() {
     try {
-      if (spark != null) {
+      if (spark != null && startedSpark) {
         spark.close();
-        Logging.silence();
       }
+      Logging.silence();
     } finally {
       locks.forEach(FolderLock::close);
       locks.clear();
