@@ -1,6 +1,5 @@
 package whetstone.internal.core;
 
-import com.google.common.collect.Iterables;
 import com.google.common.collect.Maps;
 import com.google.common.primitives.Primitives;
 import com.google.common.reflect.TypeToken;
@@ -94,7 +93,8 @@ final class Binder {
   private static Object value(Settings settings, String name, Type generic, @Nullable Key range) {
     Class<?> type = Primitives.wrap(TypeToken.of(generic).getRawType());
     if (generic instanceof ParameterizedType container) {
-      Type element = Iterables.getLast(List.of(container.getActualTypeArguments()));
+      Type[] arguments = container.getActualTypeArguments();
+      Type element = arguments[arguments.length - 1];
       if (type == List.class) {
         return list(settings, name, (Class<?>) element);
       }

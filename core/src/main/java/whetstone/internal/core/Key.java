@@ -14,9 +14,6 @@ import java.lang.annotation.Target;
 public @interface Key {
   String name();
 
-  /** One or two sentences for {@code --help} and the index. The default is added to them. */
-  String help();
-
   /**
    * The default, as a recipe would spell it. One outside the range stands for "not set". With none,
    * the key is required, unless its component is nullable, a boolean, a list or a map.

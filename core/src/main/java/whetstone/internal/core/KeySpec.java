@@ -85,7 +85,7 @@ public record KeySpec(String name, String help, String label, Shape shape, List<
         fallback.isEmpty()
             || (number != null && (number < key.min() || (number == 0 && key.positive())));
     String help =
-        key.help()
+        component.getAnnotation(Help.class).value()
             + (element.isEnum()
                 ? " One of: %s.".formatted(String.join(", ", Binder.constants(element)))
                 : "")

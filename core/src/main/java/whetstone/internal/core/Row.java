@@ -42,19 +42,6 @@ public record Row(Problem problem, @Nullable Drop drop) implements Serializable 
         : columns.put("reason", drop.reason()).put("evidence", drop.evidence());
   }
 
-  /** The reverse of {@link #columns}. Columns that it does not know are passed over. */
-  public static Row of(ObjectNode columns) {
-    ObjectNode fields = Json.object().setAll(columns);
-    if (columns.hasNonNull("policy")) {
-      fields.set("estimate", columns);
-    }
-    return new Row(
-        Json.MAPPER.convertValue(fields, Problem.class),
-        columns.hasNonNull("reason")
-            ? new Drop(columns.path("reason").asText(), columns.path("evidence").asText())
-            : null);
-  }
-
   /** The evidence for its drop; empty for a kept row. */
   public JsonNode evidence() {
     try {

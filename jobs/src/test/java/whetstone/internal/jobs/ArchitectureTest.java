@@ -44,7 +44,7 @@ class ArchitectureTest {
     "core, ''",
     "storage, core",
     "curation, core storage verify",
-    "decontam, core storage curation",
+    "decontam, core storage verify curation",
     "verify, core",
     "sampling, core",
     "model, core storage",

@@ -258,7 +258,7 @@ class ExportTest {
         work.resolve("run/resolved.conf"),
         """
         model = "%s", held-out.path = test.jsonl, verifiers.math.format = hashes, train.format-reward = 0.1
-        stages = [{name = all}, {name = few, select.method = band, train.format-reward = 0.3}, {name = none, select.method = band}]
+        stages = [{name = all}, {name = few, select.method = random, train.format-reward = 0.3}, {name = none, select.method = random}]
         """
             .formatted(work));
     return work.resolve("run");

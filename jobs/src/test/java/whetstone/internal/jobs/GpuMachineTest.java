@@ -142,7 +142,7 @@ class GpuMachineTest {
                 4,
                 "tasks",
                 job ->
-                    job.spread(List.of(1, 2, 3, 4))
+                    job.parallelize(List.of(1, 2, 3, 4))
                         .map(
                             task ->
                                 EngineSettings.DEFAULT.hardware().gpu() + " of " + Libtorch.gpus())

@@ -42,7 +42,7 @@ public interface Policy {
   /** A way to reach models that run elsewhere. To add one, register it as a service. */
   interface Kind {
     /** Whether a user who typed {@code model} means one of this kind. */
-    boolean claims(String model);
+    boolean accepts(String model);
 
     /** Refuses a model that cannot be used, and otherwise returns its fingerprint. */
     String check(String model, ServerLimits limits, Consumer<String> warnings);
@@ -53,7 +53,7 @@ public interface Policy {
     static Optional<Kind> of(String model) {
       return ServiceLoader.load(Kind.class, Kind.class.getClassLoader()).stream()
           .map(ServiceLoader.Provider::get)
-          .filter(kind -> kind.claims(model))
+          .filter(kind -> kind.accepts(model))
           .findFirst();
     }
   }

@@ -5,39 +5,24 @@ import static whetstone.internal.core.Key.Stored.ALWAYS;
 import java.io.Serializable;
 import java.util.List;
 import java.util.OptionalInt;
+import whetstone.internal.core.Help;
 import whetstone.internal.core.Key;
 
 /** The settings by which a response's tokens are sampled, named as in vLLM. */
 public record SamplingParams(
-    @Key(
-            name = "max-tokens",
-            help = "The longest response.",
-            fallback = "1024",
-            min = 1,
-            stored = ALWAYS)
+    @Help("The longest response.")
+        @Key(name = "max-tokens", fallback = "1024", min = 1, stored = ALWAYS)
         int maxTokens,
-    @Key(
-            name = "temperature",
-            help = "Divides the logits. 0 is greedy.",
-            fallback = "1",
-            max = 10,
-            stored = ALWAYS)
+    @Help("Divides the logits. 0 is greedy.")
+        @Key(name = "temperature", fallback = "1", max = 10, stored = ALWAYS)
         double temperature,
-    @Key(
-            name = "top-p",
-            help = "Draw from the likeliest tokens that have this much probability.",
-            fallback = "1",
-            max = 1,
-            positive = true,
-            stored = ALWAYS)
+    @Help("Draw from the likeliest tokens that have this much probability.")
+        @Key(name = "top-p", fallback = "1", max = 1, positive = true, stored = ALWAYS)
         double topP,
-    @Key(
-            name = "top-k",
-            help = "Draw from this many of the likeliest tokens, or with 0 from all.",
-            fallback = "0")
+    @Help("Draw from this many of the likeliest tokens, or with 0 from all.")
+        @Key(name = "top-k", fallback = "0")
         int topK,
-    @Key(name = "stop", help = "Texts that end a response, which keeps the text.")
-        List<String> stop)
+    @Help("Texts that end a response, which keeps the text.") @Key(name = "stop") List<String> stop)
     implements Serializable {
   public SamplingParams {
     stop = List.copyOf(stop);

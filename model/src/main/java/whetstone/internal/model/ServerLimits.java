@@ -2,6 +2,7 @@ package whetstone.internal.model;
 
 import java.io.Serializable;
 import java.time.Duration;
+import whetstone.internal.core.Help;
 import whetstone.internal.core.Key;
 import whetstone.internal.core.Settings;
 
@@ -11,21 +12,13 @@ import whetstone.internal.core.Settings;
  * @param backoff the pause before the first retry, which doubles for each later one
  */
 public record ServerLimits(
-    @Key(
-            name = "server-concurrency",
-            help = "Requests in flight from each process.",
-            fallback = "64",
-            min = 1,
-            max = 4096)
+    @Help("Requests in flight from each process.")
+        @Key(name = "server-concurrency", fallback = "64", min = 1, max = 4096)
         int concurrency,
-    @Key(
-            name = "server-timeout",
-            help = "The longest wait for one reply.",
-            fallback = "1800",
-            min = 1,
-            label = "SECONDS")
+    @Help("The longest wait for one reply.")
+        @Key(name = "server-timeout", fallback = "1800", min = 1, label = "SECONDS")
         Duration timeout,
-    @Key(name = "server-retries", help = "How often a failed request is repeated.", fallback = "10")
+    @Help("How often a failed request is repeated.") @Key(name = "server-retries", fallback = "10")
         int retries,
     Duration backoff)
     implements Serializable {

@@ -7,6 +7,7 @@ import java.util.IntSummaryStatistics;
 import java.util.List;
 import java.util.stream.IntStream;
 import whetstone.internal.core.Checked;
+import whetstone.internal.core.Help;
 import whetstone.internal.core.Key;
 import whetstone.internal.core.Settings;
 import whetstone.internal.model.Rollout;
@@ -21,61 +22,35 @@ import whetstone.internal.model.train.TrainingExample.Response;
  * <pre>advantage = (reward − group mean) / (sample standard deviation + 1e-6)</pre>
  */
 public record GrpoObjective(
-    @Key(
-            name = "clip-low",
-            help = "The probability ratio is clipped at 1 minus this.",
-            fallback = "0.2",
-            max = 1,
-            positive = true)
+    @Help("The probability ratio is clipped at 1 minus this.")
+        @Key(name = "clip-low", fallback = "0.2", max = 1, positive = true)
         double clipLow,
-    @Key(
-            name = "clip-high",
-            help = "The probability ratio is clipped at 1 plus this.",
-            fallback = "0.2",
-            max = 100,
-            positive = true)
+    @Help("The probability ratio is clipped at 1 plus this.")
+        @Key(name = "clip-high", fallback = "0.2", max = 100, positive = true)
         double clipHigh,
-    @Key(name = "averaging", help = "How the tokens' losses are averaged.", fallback = "token")
+    @Help("How the tokens' losses are averaged.") @Key(name = "averaging", fallback = "token")
         Averaging averaging,
-    @Key(
-            name = "deviation",
-            help = "Whose standard deviation divides the advantages.",
-            fallback = "group")
+    @Help("Whose standard deviation divides the advantages.")
+        @Key(name = "deviation", fallback = "group")
         Deviation deviation,
-    @Key(
-            name = "kl",
-            help = "The weight of the KL penalty against the stage's incoming model.",
-            fallback = "0",
-            max = 100)
+    @Help("The weight of the KL penalty against the stage's incoming model.")
+        @Key(name = "kl", fallback = "0", max = 100)
         double kl,
-    @Key(
-            name = "entropy-bonus",
-            help = "The weight of the entropy bonus.",
-            fallback = "0",
-            max = 100)
+    @Help("The weight of the entropy bonus.")
+        @Key(name = "entropy-bonus", fallback = "0", max = 100)
         double entropyBonus,
-    @Key(
-            name = "mask-truncated",
-            help =
-                "Leave truncated rollouts' tokens out of the loss. Their rewards still count in the advantages.")
+    @Help(
+            "Leave truncated rollouts' tokens out of the loss. Their rewards still count in the advantages.")
+        @Key(name = "mask-truncated")
         boolean maskTruncated,
-    @Key(
-            name = "mini-batches",
-            help = "How many parts a batch's groups are dealt into, with an update for each.",
-            fallback = "1",
-            min = 1)
+    @Help("How many parts a batch's groups are dealt into, with an update for each.")
+        @Key(name = "mini-batches", fallback = "1", min = 1)
         int miniBatches,
-    @Key(
-            name = "passes",
-            help = "How often those updates are made for each batch.",
-            fallback = "1",
-            min = 1)
+    @Help("How often those updates are made for each batch.")
+        @Key(name = "passes", fallback = "1", min = 1)
         int passes,
-    @Key(
-            name = "importance-cap",
-            help = "The most that a token's importance weight may be, or 0 for no such weights.",
-            fallback = "2",
-            max = 1e6)
+    @Help("The most that a token's importance weight may be, or 0 for no such weights.")
+        @Key(name = "importance-cap", fallback = "2", max = 1e6)
         double importanceCap)
     implements Checked {
 

@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.stream.Stream;
 import whetstone.internal.core.Checked;
 import whetstone.internal.core.Given;
+import whetstone.internal.core.Help;
 import whetstone.internal.core.Include;
 import whetstone.internal.core.Key;
 import whetstone.internal.core.Settings;
@@ -20,81 +21,54 @@ import whetstone.internal.verify.Scoring;
 /** The settings of one stage's training: a recipe's {@code train} block. */
 public record GrpoSettings(
     @Include("phases") PhaseSchedule schedule,
-    @Key(
-            name = "problems-per-step",
-            help = "Problems in each batch.",
-            fallback = "32",
-            min = 1,
-            stored = ALWAYS)
+    @Help("Problems in each batch.")
+        @Key(name = "problems-per-step", fallback = "32", min = 1, stored = ALWAYS)
         int problemsPerStep,
-    @Key(
-            name = "rollouts",
-            help = "Rollouts for each problem: the size of a group.",
-            fallback = "8",
-            min = 2,
-            stored = ALWAYS)
+    @Help("Rollouts for each problem: the size of a group.")
+        @Key(name = "rollouts", fallback = "8", min = 2, stored = ALWAYS)
         int rollouts,
     @Include(
             value = "sampling",
             without = {"top-p", "top-k", "stop"})
         SamplingParams sampling,
-    @Key(name = "sampler", help = "How each batch is drawn.", stored = ALWAYS)
+    @Help("How each batch is drawn.") @Key(name = "sampler", stored = ALWAYS)
         Sampler.Options sampler,
-    @Include("optimiser") OptimizerSettings optimiser,
+    @Include("optimiser") OptimizerSettings optimizer,
     @Include("objective") GrpoObjective objective,
     @Given("scoring") Scoring scoring,
     @Include(value = "format_reward", stored = ALWAYS) FormatReward formatReward,
-    @Key(
-            name = "shuffle-rewards",
-            help = "A control: shuffle each group's rewards, so that they teach nothing.",
-            stored = ALWAYS)
+    @Help("A control: shuffle each group's rewards, so that they teach nothing.")
+        @Key(name = "shuffle-rewards", stored = ALWAYS)
         boolean shuffleRewards,
-    @Key(
-            name = "refill",
-            help = "The most times that a step draws again, to replace groups with equal rewards.",
-            fallback = "0")
+    @Help("The most times that a step draws again, to replace groups with equal rewards.")
+        @Key(name = "refill", fallback = "0")
         int refill,
-    @Key(
-            name = "replay",
-            help = "The share of each batch that goes to hard problems of earlier stages.",
-            fallback = "0",
-            max = 0.9)
+    @Help("The share of each batch that goes to hard problems of earlier stages.")
+        @Key(name = "replay", fallback = "0", max = 0.9)
         double replay,
-    @Key(
-            name = "warm-up-groups",
-            help =
-                "How many problems the incoming model is measured on, for the sampler, before the first step.",
-            fallback = "0")
+    @Help(
+            "How many problems the incoming model is measured on, for the sampler, before the first step.")
+        @Key(name = "warm-up-groups", fallback = "0")
         int warmUpGroups,
-    @Key(
-            name = "eval-every",
-            help = "Steps between evaluations on the held-out problems, or 0 for none.",
-            fallback = "0")
+    @Help("Steps between evaluations on the held-out problems, or 0 for none.")
+        @Key(name = "eval-every", fallback = "0")
         int evalEvery,
-    @Key(
-            name = "checkpoint-every",
-            help = "Steps between checkpoints. Default: by the clock.",
-            fallback = "0",
-            min = 1,
-            stored = NEVER)
+    @Help("Steps between checkpoints. Default: by the clock.")
+        @Key(name = "checkpoint-every", fallback = "0", min = 1, stored = NEVER)
         int checkpointEvery)
     implements Checked {
 
   /** A run of steps on at most {@code hardest} of the problems of the phase before. */
   public record Phase(
-      @Key(
-              name = "hardest",
-              help = "How many of the hardest problems to go on with.",
-              min = 1,
-              stored = ALWAYS)
+      @Help("How many of the hardest problems to go on with.")
+          @Key(name = "hardest", min = 1, stored = ALWAYS)
           int hardest,
-      @Key(name = "steps", help = "Steps on those problems.", min = 1, stored = ALWAYS)
-          int steps) {}
+      @Help("Steps on those problems.") @Key(name = "steps", min = 1, stored = ALWAYS) int steps) {}
 
   /** The steps on all problems, and the phases after them. */
   record PhaseSchedule(
-      @Key(name = "steps", help = "Steps on all of the problems.", min = 1) int steps,
-      @Key(name = "then", help = "Later phases, each on the hardest problems of the one before.")
+      @Help("Steps on all of the problems.") @Key(name = "steps", min = 1) int steps,
+      @Help("Later phases, each on the hardest problems of the one before.") @Key(name = "then")
           List<Phase> later) {
     @JsonValue
     List<Phase> phases() {
@@ -121,7 +95,7 @@ public record GrpoSettings(
   }
 
   public TrainingEngine.Options engineOptions(long seed) {
-    return optimiser.options(objective.kl() > 0, seed);
+    return optimizer.options(objective.kl() > 0, seed);
   }
 
   public int steps() {

@@ -61,7 +61,7 @@ public record HeldOutEvaluator(
 
   private GenerationRequest request(Problem problem, Scoring scoring) {
     return new GenerationRequest(
-        scoring.pose(problem),
+        scoring.messages(problem),
         IntStream.range(0, rollouts).mapToObj(number -> seed(seed, problem.id(), number)).toList());
   }
 

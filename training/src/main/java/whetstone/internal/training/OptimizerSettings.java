@@ -7,6 +7,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import whetstone.internal.core.Checked;
 import whetstone.internal.core.Hashes;
+import whetstone.internal.core.Help;
 import whetstone.internal.core.Key;
 import whetstone.internal.core.Settings;
 import whetstone.internal.core.StoredSettings;
@@ -15,54 +16,30 @@ import whetstone.internal.model.train.TrainingEngine;
 
 /** The settings of AdamW, of its learning-rate schedule, and of LoRA. */
 public record OptimizerSettings(
-    @Key(
-            name = "learning-rate",
-            help = "The peak learning rate.",
-            fallback = "1e-6",
-            max = 1,
-            positive = true,
-            stored = ALWAYS)
+    @Help("The peak learning rate.")
+        @Key(name = "learning-rate", fallback = "1e-6", max = 1, positive = true, stored = ALWAYS)
         double learningRate,
-    @Key(
-            name = "micro-batch-tokens",
-            help =
-                "Tokens in one forward and backward pass. It bounds memory, and does not change the gradient. Default: by device.",
-            fallback = "0",
-            min = 1,
-            stored = ALWAYS)
+    @Help(
+            "Tokens in one forward and backward pass. It bounds memory, and does not change the gradient. Default: by device.")
+        @Key(name = "micro-batch-tokens", fallback = "0", min = 1, stored = ALWAYS)
         int microBatchTokens,
-    @Key(name = "schedule", help = "What the rate does after it has risen.", fallback = "trapezoid")
+    @Help("What the rate does after it has risen.") @Key(name = "schedule", fallback = "trapezoid")
         LrSchedule schedule,
-    @Key(
-            name = "ramp",
-            help = "The share of the steps over which the rate rises.",
-            fallback = "0.05",
-            max = 1)
+    @Help("The share of the steps over which the rate rises.")
+        @Key(name = "ramp", fallback = "0.05", max = 1)
         double ramp,
-    @Key(name = "weight-decay", help = "AdamW's weight decay.", fallback = "0", max = 1)
+    @Help("AdamW's weight decay.") @Key(name = "weight-decay", fallback = "0", max = 1)
         double weightDecay,
-    @Key(
-            name = "max-gradient-norm",
-            help = "The norm that gradients are clipped to.",
-            fallback = "1",
-            max = 1e6,
-            positive = true)
+    @Help("The norm that gradients are clipped to.")
+        @Key(name = "max-gradient-norm", fallback = "1", max = 1e6, positive = true)
         double maxGradientNorm,
-    @Key(
-            name = "lora-rank",
-            help = "The rank of LoRA adapters, or 0 to train every weight.",
-            fallback = "0",
-            max = 1024)
+    @Help("The rank of LoRA adapters, or 0 to train every weight.")
+        @Key(name = "lora-rank", fallback = "0", max = 1024)
         int loraRank,
-    @Key(
-            name = "lora-alpha",
-            help = "LoRA's alpha. Default: the rank.",
-            fallback = "0",
-            max = 1e6,
-            positive = true,
-            needs = "lora-rank")
+    @Help("LoRA's alpha. Default: the rank.")
+        @Key(name = "lora-alpha", fallback = "0", max = 1e6, positive = true, needs = "lora-rank")
         double loraAlpha,
-    @Key(name = "save", help = "What the checkpoint holds.", fallback = "float32") SaveFormat save)
+    @Help("What the checkpoint holds.") @Key(name = "save", fallback = "float32") SaveFormat save)
     implements Checked {
 
   /** The value in a step's key when the device decides the micro-batch size. */

@@ -55,7 +55,7 @@ final class PolicyUpdater implements AutoCloseable {
     // Fixes the old log-probabilities. The first mini-batch gets its own from the first update.
     Sums sampled = batches.stream().skip(1).map(MiniBatch::measure).reduce(Sums.NONE, Sums::plus);
 
-    double rate = settings.optimiser().rate(step, settings.steps());
+    double rate = settings.optimizer().rate(step, settings.steps());
     Sums trained = Sums.NONE;
     double norms = 0;
     long updates = 0;

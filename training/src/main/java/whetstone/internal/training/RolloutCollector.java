@@ -180,7 +180,8 @@ final class RolloutCollector {
         IntStream.range(0, settings.rollouts())
             .mapToObj(number -> Hashes.seed(seed, "train", step, draw, pick.problem.id(), number))
             .toList();
-    return new GenerationRequest(settings.scoring().pose(pick.problem), seeds, pick.responsePrefix);
+    return new GenerationRequest(
+        settings.scoring().messages(pick.problem), seeds, pick.responsePrefix);
   }
 
   private Sampler start() {

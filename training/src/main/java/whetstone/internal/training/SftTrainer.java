@@ -14,6 +14,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import whetstone.internal.core.Checked;
 import whetstone.internal.core.Hashes;
+import whetstone.internal.core.Help;
 import whetstone.internal.core.Include;
 import whetstone.internal.core.InputException;
 import whetstone.internal.core.Json;
@@ -31,21 +32,13 @@ import whetstone.internal.verify.Scoring;
 
 /** Fine-tunes a model on reference solutions, by the mean loss of their tokens and the EOS. */
 public record SftTrainer(
-    @Key(name = "steps", help = "How many updates to make.", min = 1, stored = ALWAYS) int steps,
-    @Key(
-            name = "problems-per-step",
-            help = "Solutions in each batch.",
-            fallback = "32",
-            min = 1,
-            stored = ALWAYS)
+    @Help("How many updates to make.") @Key(name = "steps", min = 1, stored = ALWAYS) int steps,
+    @Help("Solutions in each batch.")
+        @Key(name = "problems-per-step", fallback = "32", min = 1, stored = ALWAYS)
         int problemsPerStep,
-    @Include(value = "optimiser", defaults = "learning-rate = 1e-5") OptimizerSettings optimiser,
-    @Key(
-            name = "twice-below",
-            help =
-                "A problem whose pass rate is below this comes twice in each epoch, as in DRIVE.",
-            fallback = "0",
-            max = 1)
+    @Include(value = "optimiser", defaults = "learning-rate = 1e-5") OptimizerSettings optimizer,
+    @Help("A problem whose pass rate is below this comes twice in each epoch, as in DRIVE.")
+        @Key(name = "twice-below", fallback = "0", max = 1)
         double twiceBelow)
     implements Checked {
 
@@ -94,14 +87,14 @@ public record SftTrainer(
     }
     Sampler sampler = new UniformSampler(epoch(usable, problems), Hashes.seed(seed, "warm-up"));
     try (TrainingEngine engine =
-        new TrainingEngine(model, optimiser.options(false, seed), logger::note)) {
+        new TrainingEngine(model, optimizer.options(false, seed), logger::note)) {
       for (int step = 1; step <= steps; step++) {
         List<TokenizedSolution> batch =
             Arrays.stream(sampler.draw(problemsPerStep)).mapToObj(cache::getUnchecked).toList();
         double weight = 1.0 / batch.stream().mapToInt(tokens -> tokens.solution.length).sum();
         double loss =
             engine.accumulate(batch.stream().map(tokens -> tokens.example(weight)).toList(), 1);
-        double rate = optimiser.rate(step, steps);
+        double rate = optimizer.rate(step, steps);
         ObjectNode metrics =
             Json.object()
                 .put("loss", loss)
@@ -133,7 +126,7 @@ public record SftTrainer(
   private static TokenizedSolution tokenize(
       TrainableModel model, Scoring scoring, Problem problem) {
     return new TokenizedSolution(
-        model.tokenizer().prompt(scoring.pose(problem)),
+        model.tokenizer().prompt(scoring.messages(problem)),
         model.tokenizer().response(requireNonNull(problem.solution())));
   }
 }

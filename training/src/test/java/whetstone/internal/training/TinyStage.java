@@ -82,7 +82,7 @@ final class TinyStage {
         rest.rollouts(),
         rest.sampling(),
         sampler,
-        rest.optimiser(),
+        rest.optimizer(),
         rest.objective(),
         rest.scoring(),
         rest.formatReward(),

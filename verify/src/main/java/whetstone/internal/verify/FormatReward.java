@@ -1,6 +1,7 @@
 package whetstone.internal.verify;
 
 import com.fasterxml.jackson.annotation.JsonValue;
+import whetstone.internal.core.Help;
 import whetstone.internal.core.Key;
 import whetstone.internal.core.Settings;
 import whetstone.verify.Verdict;
@@ -13,11 +14,8 @@ import whetstone.verify.Verdict;
  */
 public record FormatReward(
     @JsonValue
-        @Key(
-            name = "format-reward",
-            help = "The share of the reward that any readable answer earns.",
-            fallback = "0",
-            max = 0.5)
+        @Help("The share of the reward that any readable answer earns.")
+        @Key(name = "format-reward", fallback = "0", max = 0.5)
         double weight) {
   public static final String KEY = "format-reward";
 

@@ -126,7 +126,7 @@ public final class Scoring implements Serializable {
   /**
    * The problem's messages as maps of role and content, with its instruction after the question.
    */
-  public List<Map<String, String>> pose(Problem problem) {
+  public List<Map<String, String>> messages(Problem problem) {
     String instruction =
         requireNonNullElse(problem.instruction(), verifier(problem.verifier()).instruction());
     List<Map<String, String>> chat = new ArrayList<>();

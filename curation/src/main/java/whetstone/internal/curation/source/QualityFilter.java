@@ -25,6 +25,7 @@ import whetstone.internal.core.ChatMessage;
 import whetstone.internal.core.Checked;
 import whetstone.internal.core.Choices;
 import whetstone.internal.core.Fields;
+import whetstone.internal.core.Help;
 import whetstone.internal.core.Key;
 import whetstone.internal.core.Settings;
 import whetstone.internal.verify.BuiltInVerifier.Trait;
@@ -35,21 +36,14 @@ import whetstone.internal.verify.Verifiers;
  * applied later, by the ingest job.
  */
 public record QualityFilter(
-    @Key(
-            name = "keep",
-            help = "Rules to switch off, so that the rows that break them stay.",
-            label = "RULE")
+    @Help("Rules to switch off, so that the rows that break them stay.")
+        @Key(name = "keep", label = "RULE")
         List<QualityRule> keep,
-    @Key(
-            name = "drop",
-            help = "Rules to switch on. Only guessable and failed_audit are off by default.",
-            label = "RULE")
+    @Help("Rules to switch on. Only guessable and failed_audit are off by default.")
+        @Key(name = "drop", label = "RULE")
         List<QualityRule> drop,
-    @Key(
-            name = "max-prompt-chars",
-            help = "A longer prompt is dropped as too_long.",
-            fallback = "32000",
-            min = 1)
+    @Help("A longer prompt is dropped as too_long.")
+        @Key(name = "max-prompt-chars", fallback = "32000", min = 1)
         int maxPromptChars)
     implements Checked, Serializable {
 

@@ -15,6 +15,7 @@ import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import whetstone.internal.core.Help;
 import whetstone.internal.core.Include;
 import whetstone.internal.core.InputException;
 import whetstone.internal.core.Json;
@@ -30,77 +31,41 @@ import whetstone.internal.storage.hub.HubAddress;
  */
 public record Source(
     Location file,
-    @Key(
-            name = "name",
-            help = "What the source is called, and its domain unless that is given.",
-            stored = ALWAYS)
+    @Help("What the source is called, and its domain unless that is given.")
+        @Key(name = "name", stored = ALWAYS)
         @Nullable String name,
-    @Key(
-            name = "domain",
-            help = "What samplers balance over. Default: each file's stem.",
-            label = "NAME",
-            stored = ALWAYS)
+    @Help("What samplers balance over. Default: each file's stem.")
+        @Key(name = "domain", label = "NAME", stored = ALWAYS)
         @Nullable String domain,
-    @Key(
-            name = "verifier",
-            help = "math, label, code, constraints or a plug-in. Default: what suits the answer.",
-            label = "NAME",
-            stored = ALWAYS)
+    @Help("math, label, code, constraints or a plug-in. Default: what suits the answer.")
+        @Key(name = "verifier", label = "NAME", stored = ALWAYS)
         @Nullable String verifier,
-    @Key(
-            name = "instruction",
-            help = "How to answer. Default: the verifier's own.",
-            stored = ALWAYS)
+    @Help("How to answer. Default: the verifier's own.") @Key(name = "instruction", stored = ALWAYS)
         @Nullable String instruction,
-    @Key(
-            name = "prompt-field",
-            help = "The prompt's field. Several are joined.",
-            label = "FIELD",
-            storedAs = "prompt_fields",
-            stored = ALWAYS)
+    @Help("The prompt's field. Several are joined.")
+        @Key(name = "prompt-field", label = "FIELD", storedAs = "prompt_fields", stored = ALWAYS)
         List<String> promptFields,
-    @Key(
-            name = "answer-field",
-            help = "The answer's field; a.b is b within a.",
-            label = "FIELD",
-            stored = ALWAYS)
+    @Help("The answer's field; a.b is b within a.")
+        @Key(name = "answer-field", label = "FIELD", stored = ALWAYS)
         @Nullable String answerField,
-    @Key(
-            name = "solution-field",
-            help = "The reference solution's field.",
-            label = "FIELD",
-            stored = ALWAYS)
+    @Help("The reference solution's field.")
+        @Key(name = "solution-field", label = "FIELD", stored = ALWAYS)
         @Nullable String solutionField,
-    @Key(
-            name = "options-field",
-            help = "The field of a multiple-choice problem's options.",
-            label = "FIELD",
-            stored = ALWAYS)
+    @Help("The field of a multiple-choice problem's options.")
+        @Key(name = "options-field", label = "FIELD", stored = ALWAYS)
         @Nullable String optionsField,
-    @Key(
-            name = "domain-field",
-            help = "A field that holds each row's domain.",
-            label = "FIELD",
-            stored = ALWAYS)
+    @Help("A field that holds each row's domain.")
+        @Key(name = "domain-field", label = "FIELD", stored = ALWAYS)
         @Nullable String domainField,
-    @Key(
-            name = "first-option",
-            help = "The first option's number, 0 or 1, where answers number the options.",
-            max = 1,
-            stored = ALWAYS)
+    @Help("The first option's number, 0 or 1, where answers number the options.")
+        @Key(name = "first-option", max = 1, stored = ALWAYS)
         @Nullable Integer firstOption,
     @Include(value = "quality", stored = ALWAYS) QualityFilter quality,
-    @Key(
-            name = "where",
-            help = "Keeps a record only if each of these fields has one of its listed values.",
-            stored = ALWAYS)
+    @Help("Keeps a record only if each of these fields has one of its listed values.")
+        @Key(name = "where", stored = ALWAYS)
         SortedMap<String, List<String>> where,
-    @Key(
-            name = "sample",
-            help = "The size of a seeded sample to keep. Default: every row.",
-            fallback = "0",
-            min = 1,
-            stored = ALWAYS)
+    @Help("The size of a seeded sample to keep. Default: every row.")
+        @Key(name = "sample", fallback = "0", min = 1, stored = ALWAYS)
         int sample)
     implements Serializable {
 

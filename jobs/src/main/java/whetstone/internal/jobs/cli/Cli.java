@@ -73,7 +73,7 @@ public final class Cli {
   /** Runs one command, and returns its exit status. */
   public static int execute(PrintStream out, PrintStream err, String... arguments) {
     CommandLine line = parser();
-    CommandContext session = new CommandContext(out, new Console(err));
+    CommandContext context = new CommandContext(out, new Console(err));
     try {
       CommandLine.ParseResult parsed = line.parseArgs(arguments);
       if (line.isVersionHelpRequested()) {
@@ -91,10 +91,10 @@ public final class Cli {
         return arguments.length == 0 ? WRONG_INPUT : 0;
       }
       Logging.silence();
-      try (session) {
-        action.run(session);
+      try (context) {
+        action.run(context);
       }
-      return session.failed ? FAILED : 0;
+      return context.failed ? FAILED : 0;
     } catch (CommandLine.ParameterException e) {
       err.printf(
           "whetstone: %s. See %s --help.%n",
@@ -115,7 +115,7 @@ public final class Cli {
         }
       }
       err.print("whetstone failed: " + Throwables.getStackTraceAsString(e));
-      session.log().ifPresent(log -> err.println("Spark's log is " + log));
+      context.log().ifPresent(log -> err.println("Spark's log is " + log));
       return FAILED;
     } finally {
       out.flush();

@@ -42,11 +42,11 @@ final class CompareCommand implements Subcommand {
   boolean json;
 
   @Override
-  public void run(CommandContext session) {
+  public void run(CommandContext context) {
     Location folder = Location.of(out);
     ComparisonResults report =
-        new Comparison(recipes, seeds, overrides, folder, session.cluster(folder)).run();
-    session.out.print(
+        new Comparison(recipes, seeds, overrides, folder, context.cluster(folder)).run();
+    context.out.print(
         json
             ? report.json() + "\n"
             : "\n%s\nOutputs: %s (see compare.svg)\n".formatted(report.table(), folder));

@@ -19,10 +19,10 @@ abstract class DatasetCommand extends SettingsCommand {
   abstract Dataset produce(Cluster cluster, Location folder);
 
   @Override
-  public final void run(CommandContext session) {
+  public final void run(CommandContext context) {
     Location folder = Location.of(out);
-    Dataset dataset = produce(session.cluster(folder), folder);
-    session.out.print(
+    Dataset dataset = produce(context.cluster(folder), folder);
+    context.out.print(
         json
             ? dataset.manifest().summary() + "\n"
             : FunnelTable.table(Map.of(dataset.manifest().step(), dataset)));

@@ -19,13 +19,13 @@ final class DoctorCommand extends SettingsCommand {
   List<String> folders = List.of();
 
   @Override
-  public void run(CommandContext session) {
+  public void run(CommandContext context) {
     ObjectNode report = Json.object();
     ArrayNode checks = report.putArray("checks");
-    Doctor.examine(
+    Doctor.runAll(
         folders.isEmpty() ? List.of(".") : folders,
         (check, finding) -> {
-          session.failed |= finding.status() == Finding.Status.BROKEN;
+          context.failed |= finding.status() == Finding.Status.BROKEN;
           checks
               .addObject()
               .put("check", check)
@@ -33,13 +33,13 @@ final class DoctorCommand extends SettingsCommand {
               .put("detail", finding.detail())
               .setAll(finding.figures());
           if (!json) {
-            session.out.printf("%-8s %-9s %s%n", finding.status().label(), check, finding.detail());
+            context.out.printf("%-8s %-9s %s%n", finding.status().label(), check, finding.detail());
             // A native library may take the process down in the next check.
-            session.out.flush();
+            context.out.flush();
           }
         });
     if (json) {
-      session.out.println(report.put("ok", !session.failed));
+      context.out.println(report.put("ok", !context.failed));
     }
   }
 }

@@ -13,6 +13,7 @@ import whetstone.internal.core.KeySpec;
 import whetstone.internal.jobs.spark.estimate.EvalJob;
 import whetstone.internal.jobs.spark.runtime.EngineSettings;
 import whetstone.internal.jobs.spark.runtime.ModelHandle;
+import whetstone.internal.report.rollouts.EstimateWarnings;
 import whetstone.internal.storage.dataset.Dataset;
 import whetstone.internal.storage.fs.Location;
 
@@ -33,19 +34,20 @@ final class EvalCommand extends SettingsCommand {
   }
 
   @Override
-  public void run(CommandContext session) {
+  public void run(CommandContext context) {
     EvalJob evaluation =
         settings().bind(EvalJob.class, rollouts.verifiers.scoring(), rollouts.seed);
     Dataset problems = Dataset.open(Location.of(rollouts.dataset));
     ObjectNode figures =
         evaluation.run(
-            session.cluster(null),
+            context.cluster(null),
             "eval",
             problems,
-            ModelHandle.open(model, EngineSettings.of(settings()), session.console));
-    EvalJob.warnings(figures).forEach(warning -> session.console.note("Warning: " + warning));
+            ModelHandle.open(model, EngineSettings.of(settings()), context.console));
+    EstimateWarnings.ofEvaluation(figures)
+        .forEach(warning -> context.console.note("Warning: " + warning));
     if (json) {
-      session.out.println(
+      context.out.println(
           Json.object()
               .put("step", "eval")
               .put("read", problems.size())
@@ -60,6 +62,6 @@ final class EvalCommand extends SettingsCommand {
         .path("domains")
         .properties()
         .forEach(domain -> lines.put("  " + domain.getKey(), domain.getValue()));
-    session.out.print(EvalJob.table(lines));
+    context.out.print(EvalJob.table(lines));
   }
 }

@@ -26,9 +26,9 @@ final class ExplainCommand implements Subcommand {
   boolean json;
 
   @Override
-  public void run(CommandContext session) {
+  public void run(CommandContext context) {
     Explanation explanation =
         Explanation.of(Location.of(folder), Pipeline::describe, String.join(" ", words));
-    session.out.print(json ? explanation.json() + "\n" : explanation.text());
+    context.out.print(json ? explanation.json() + "\n" : explanation.text());
   }
 }

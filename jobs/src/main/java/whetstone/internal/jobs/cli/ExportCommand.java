@@ -8,6 +8,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
+import whetstone.internal.core.Help;
 import whetstone.internal.core.Include;
 import whetstone.internal.core.Key;
 import whetstone.internal.core.KeySpec;
@@ -36,19 +37,14 @@ final class ExportCommand extends SettingsCommand {
   String out = "";
 
   record Options(
-      @Key(name = "format", help = "The trainer. Required.") TrainerFormat format,
-      @Key(
-              name = "validation",
-              help =
-                  "The problems to validate on. Default: a run's held-out ones, or else a split.",
-              label = "DATASET")
+      @Help("The trainer. Required.") @Key(name = "format") TrainerFormat format,
+      @Help("The problems to validate on. Default: a run's held-out ones, or else a split.")
+          @Key(name = "validation", label = "DATASET")
           @Nullable Location validation,
-      @Key(
-              name = "validation-size",
-              help =
-                  "The size of the split; 0 for no validation file. Default: a twentieth, up to 500.")
+      @Help("The size of the split; 0 for no validation file. Default: a twentieth, up to 500.")
+          @Key(name = "validation-size")
           @Nullable Integer validationSize,
-      @Key(name = "seed", help = "The split's seed.", fallback = "0") long seed,
+      @Help("The split's seed.") @Key(name = "seed", fallback = "0") long seed,
       @Include("format_reward") @Nullable FormatReward formatReward) {}
 
   @Mixin VerifierFlags verifiers = new VerifierFlags();
@@ -59,7 +55,7 @@ final class ExportCommand extends SettingsCommand {
   }
 
   @Override
-  public void run(CommandContext session) {
+  public void run(CommandContext context) {
     Options options = settings().bind(Options.class);
     if (options.validation != null && options.validationSize != null) {
       throw settings().wrong("validation-size", "cannot stand beside --validation.");
@@ -76,25 +72,25 @@ final class ExportCommand extends SettingsCommand {
                 ? ValidationSet.of(course, options.validationSize, options.seed)
                 : ValidationSet.named(course, Dataset.open(options.validation)),
             options.format,
-            session.console);
-    session.cluster(null).claim(folder, Exporter.KIND);
+            context.console);
+    context.cluster(null).claim(folder, Exporter.KIND);
     export.write(folder);
     JsonNode summary = export.summary();
     summary
         .path("warnings")
-        .forEach(warning -> session.console.note("Warning: " + warning.asText()));
+        .forEach(warning -> context.console.note("Warning: " + warning.asText()));
     if (json) {
-      session.out.println(summary);
+      context.out.println(summary);
       return;
     }
     for (var file : summary.path("files").properties()) {
-      session.out.printf(
+      context.out.printf(
           Locale.ROOT,
           "%,9d problems in %s\n",
           file.getValue().asLong(),
           folder.resolve(file.getKey()));
     }
-    session.out.println(
+    context.out.println(
         "Train with the whetstone_reward.py beside each training file; its first lines say how.");
   }
 }

@@ -23,12 +23,12 @@ final class GenerateCommand implements Subcommand {
   long seed;
 
   @Override
-  public void run(CommandContext session) {
+  public void run(CommandContext context) {
     if (count < 0) {
       throw new InputException("--count cannot be negative.");
     }
     TaskGenerator.named(task)
         .generate(count, seed)
-        .forEach(problem -> session.out.println(Json.tree(problem)));
+        .forEach(problem -> context.out.println(Json.tree(problem)));
   }
 }

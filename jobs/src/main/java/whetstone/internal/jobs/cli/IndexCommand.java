@@ -41,13 +41,13 @@ final class IndexCommand extends SettingsCommand {
   }
 
   @Override
-  public void run(CommandContext session) {
+  public void run(CommandContext context) {
     Location folder = Location.of(out);
     OwnedFolder.check(folder, SavedIndex.KIND);
-    Benchmarks benchmarks = BenchmarkFlags.read(names, settings(), session.console, folder);
+    Benchmarks benchmarks = BenchmarkFlags.read(names, settings(), context.console, folder);
     String name = settings().optionalText("embedding-model");
-    ModelHandle encoder = name == null ? null : ModelHandle.encoder(name, session.console);
-    session.cluster(null).claim(folder, SavedIndex.KIND);
+    ModelHandle encoder = name == null ? null : ModelHandle.encoder(name, context.console);
+    context.cluster(null).claim(folder, SavedIndex.KIND);
     SavedIndex.save(
         benchmarks.index(encoder), encoder == null ? "" : encoder.fingerprint(), folder);
     Map<String, Long> counts =
@@ -56,14 +56,14 @@ final class IndexCommand extends SettingsCommand {
                 Collectors.groupingBy(
                     BenchmarkItem::benchmark, LinkedHashMap::new, Collectors.counting()));
     if (json) {
-      session.out.println(
+      context.out.println(
           Json.object()
               .put("items", benchmarks.items().size())
               .<JsonNode>set("benchmarks", Json.tree(counts)));
     } else {
       counts.forEach(
           (benchmark, count) ->
-              session.out.printf(Locale.ROOT, "%s: %,d items%n", benchmark, count));
+              context.out.printf(Locale.ROOT, "%s: %,d items%n", benchmark, count));
     }
   }
 }

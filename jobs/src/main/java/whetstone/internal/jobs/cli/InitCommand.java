@@ -48,7 +48,7 @@ final class InitCommand implements Subcommand {
   String out = "recipe.conf";
 
   @Override
-  public void run(CommandContext session) {
+  public void run(CommandContext context) {
     Path file = Path.of(out).toAbsolutePath();
     if (out.contains("://")) {
       throw new InputException("A recipe is a local file. Name one with --out.");
@@ -58,7 +58,7 @@ final class InitCommand implements Subcommand {
           out + " exists, and init never overwrites. Name a new file with --out.");
     }
     RecipeTemplate starter =
-        RecipeTemplate.of(sources, benchmarks, heldOut, model, session.console);
+        RecipeTemplate.of(sources, benchmarks, heldOut, model, context.console);
     try {
       MoreFiles.createParentDirectories(file);
       Files.writeString(file, starter.text(), StandardOpenOption.CREATE_NEW);
@@ -66,13 +66,13 @@ final class InitCommand implements Subcommand {
       throw new InputException(
           "%s cannot be written (%s). Name another file with --out.".formatted(out, e), e);
     }
-    session.out.println(
+    context.out.println(
         "Wrote " + out + (model == null ? ". With no --model, it only curates." : "."));
     if (!starter.blanks().isEmpty()) {
-      session.out.println("Replace each \"%s\" in it:".formatted(RecipeInput.BLANK));
-      starter.blanks().forEach(blank -> session.out.println("  " + blank));
+      context.out.println("Replace each \"%s\" in it:".formatted(RecipeInput.BLANK));
+      starter.blanks().forEach(blank -> context.out.println("  " + blank));
     }
     String word = out.matches("[\\w./-]+") ? out : "'" + out.replace("'", "'\\''") + "'";
-    session.out.println("Next: whetstone run " + word + " --dry-run");
+    context.out.println("Next: whetstone run " + word + " --dry-run");
   }
 }

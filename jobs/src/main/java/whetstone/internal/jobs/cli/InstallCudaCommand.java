@@ -25,7 +25,7 @@ final class InstallCudaCommand extends SettingsCommand {
   boolean dryRun;
 
   @Override
-  public void run(CommandContext session) {
+  public void run(CommandContext context) {
     CudaInstall install = new CudaInstall(python);
     if (!dryRun) {
       if (!SystemUtils.IS_OS_LINUX || !"amd64".equals(SystemUtils.OS_ARCH)) {
@@ -33,16 +33,16 @@ final class InstallCudaCommand extends SettingsCommand {
             "The CUDA libtorch is for Linux on x86-64, and this is %s on %s. Use the CPU, or a server's model (docs/guides/servers.md)."
                 .formatted(SystemUtils.OS_NAME, SystemUtils.OS_ARCH));
       }
-      install.run(session.console::note);
+      install.run(context.console::note);
     }
     if (json) {
-      session.out.println(
+      context.out.println(
           Json.object().put("installed", install.isDone()).put("lib", install.lib().toString()));
     } else if (install.isDone()) {
-      session.out.printf(
+      context.out.printf(
           "The CUDA libtorch is in %s. Try it with whetstone doctor.%n", install.lib());
     } else {
-      session.out.printf(
+      context.out.printf(
           Locale.ROOT,
           "The CUDA libtorch would go to %s, and needs %.0f GB of room.%n",
           install.lib(),

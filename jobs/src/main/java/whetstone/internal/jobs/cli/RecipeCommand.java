@@ -46,18 +46,18 @@ abstract class RecipeCommand implements Subcommand {
   abstract boolean curates();
 
   @Override
-  public final void run(CommandContext session) {
+  public final void run(CommandContext context) {
     Path file = Path.of(recipe);
     ConfigObject resolved = RecipeFile.read(file, overrides);
     Location folder =
         Location.of(requireNonNullElse(out, "runs/" + MoreFiles.getNameWithoutExtension(file)));
-    Run run = new Run(resolved, folder, session.cluster(folder));
+    Run run = new Run(resolved, folder, context.cluster(folder));
     if (dryRun) {
       DryRunReport plan = run.plan(curates());
-      session.out.print(json ? plan.json() + "\n" : plan.text());
+      context.out.print(json ? plan.json() + "\n" : plan.text());
     } else {
       RunSummary summary = run.run(curates());
-      session.out.print(json ? summary.json() + "\n" : summary.text());
+      context.out.print(json ? summary.json() + "\n" : summary.text());
     }
   }
 

@@ -17,7 +17,7 @@ final class ReportCommand implements Subcommand {
   String folder = "";
 
   @Override
-  public void run(CommandContext session) {
-    session.out.println(Report.write(Location.of(folder), Pipeline::describe));
+  public void run(CommandContext context) {
+    context.out.println(Report.write(Location.of(folder), Pipeline::describe));
   }
 }

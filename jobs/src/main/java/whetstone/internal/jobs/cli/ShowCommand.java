@@ -29,7 +29,7 @@ final class ShowCommand implements Subcommand {
   int limit = Integer.MAX_VALUE;
 
   @Override
-  public void run(CommandContext session) {
+  public void run(CommandContext context) {
     if (limit < 0) {
       throw new InputException("--limit cannot be negative.");
     }
@@ -40,16 +40,16 @@ final class ShowCommand implements Subcommand {
     Iterable<ObjectNode> lines =
         rollouts
             ? new StoredRolloutReader(
-                    shown, file -> session.console.note("Warning: " + RolloutStore.warning(file)))
+                    shown, file -> context.console.note("Warning: " + RolloutStore.warning(file)))
                 .lines()
             : Iterables.transform(
                 shown.rowsOf(
                     dropped ? shown.manifest().droppedShards() : shown.manifest().shards()),
                 Row::columns);
     for (ObjectNode line : Iterables.limit(lines, limit)) {
-      session.out.println(line);
+      context.out.println(line);
       // The reader has gone, as head does.
-      if (session.out.checkError()) {
+      if (context.out.checkError()) {
         return;
       }
     }

@@ -4,5 +4,5 @@ import java.io.IOException;
 
 /** A command, with its flags already parsed into its fields. */
 interface Subcommand {
-  void run(CommandContext session) throws IOException;
+  void run(CommandContext context) throws IOException;
 }

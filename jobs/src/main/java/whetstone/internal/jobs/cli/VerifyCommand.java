@@ -72,19 +72,19 @@ final class VerifyCommand implements Subcommand {
   private final Set<String> checked = new HashSet<>();
 
   @Override
-  public void run(CommandContext session) {
+  public void run(CommandContext context) {
     Scoring scoring = verifiers.scoring();
     FormatReward format =
         FormatReward.of(Settings.flags(Collections.singletonMap(FormatReward.KEY, formatReward)));
     for (String written : required) {
       VerifierId edition = VerifierId.parse(written);
-      edition.require(warning -> session.console.note("Warning: " + warning));
+      edition.require(warning -> context.console.note("Warning: " + warning));
       scoring.require(Stream.of(edition.name()));
     }
     // What a plug-in prints must not come between the verdicts.
     PrintStream standardOutput = System.out;
     System.setOut(System.err);
-    FutureTask<Boolean> reading = new FutureTask<>(() -> read(scoring, session.console));
+    FutureTask<Boolean> reading = new FutureTask<>(() -> read(scoring, context.console));
     Thread reader = new Thread(reading, "whetstone-read");
     reader.setDaemon(true);
     reader.start();
@@ -98,11 +98,11 @@ final class VerifyCommand implements Subcommand {
                 .put("extracted", verdict.extracted())
                 .put("status", verdict.status());
         JsonNode ticket = next.get().ticket();
-        session.out.println(ticket.isMissingNode() ? line : line.set("ticket", ticket));
+        context.out.println(ticket.isMissingNode() ? line : line.set("ticket", ticket));
         // A program that waits for each verdict before it sends the next line must get it now.
         var following = pending.peek();
         if (following == null || following.filter(ready -> ready.verdict().isDone()).isEmpty()) {
-          session.out.flush();
+          context.out.flush();
         }
       }
       // A wrong line is reported after the verdicts before it.

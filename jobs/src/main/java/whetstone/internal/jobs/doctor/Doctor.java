@@ -29,7 +29,7 @@ public final class Doctor {
   }
 
   /** Hands each check's name and finding to {@code findings} as soon as it is made. */
-  public static void examine(List<String> folders, BiConsumer<String, Finding> findings) {
+  public static void runAll(List<String> folders, BiConsumer<String, Finding> findings) {
     Doctor doctor = new Doctor(findings);
     doctor.check("java", Doctor::java);
     doctor.check("memory", Doctor::memory);

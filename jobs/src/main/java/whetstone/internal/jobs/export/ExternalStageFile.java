@@ -39,7 +39,7 @@ public record ExternalStageFile(Iterable<Problem> problems, Scoring scoring) {
     for (Problem problem : problems) {
       // The id covers the verifier and the answer.
       long hash = Hashes.seed(problem.id());
-      for (Map<String, String> message : scoring.pose(problem)) {
+      for (Map<String, String> message : scoring.messages(problem)) {
         hash = Hashes.seed(hash, message.getOrDefault("content", ""));
       }
       sum += hash;
@@ -63,6 +63,6 @@ public record ExternalStageFile(Iterable<Problem> problems, Scoring scoring) {
         .put("index", index)
         .put("id", problem.id())
         .put("verifier", problem.verifier());
-    return row.set("prompt", Json.tree(scoring.pose(problem)));
+    return row.set("prompt", Json.tree(scoring.messages(problem)));
   }
 }

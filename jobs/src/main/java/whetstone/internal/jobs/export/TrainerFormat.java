@@ -13,7 +13,8 @@ import whetstone.internal.core.Origin;
 import whetstone.internal.core.Problem;
 
 /**
- * Converts a problem to the row that verl or TRL reads. docs/guides/export.md lists the columns.
+ * Converts a problem to the row that verl or TRL reads. docs/reference/exports.md lists the
+ * columns.
  */
 public enum TrainerFormat {
   VERL,
@@ -55,7 +56,7 @@ public enum TrainerFormat {
     JsonNode prompt =
         Json.tree(
             fields.isEmpty() || problem.instruction() != null || source.promptsUsed()
-                ? source.scoring().pose(problem).stream()
+                ? source.scoring().messages(problem).stream()
                     .map(
                         turn ->
                             new ChatMessage(

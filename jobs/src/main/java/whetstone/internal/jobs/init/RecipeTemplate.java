@@ -33,7 +33,7 @@ public record RecipeTemplate(String text, List<String> blanks) {
 
   private static final String HEAD =
       """
-      # A Whetstone recipe. Remove // to switch a setting on. docs/reference/recipes.md has every key.
+      # A Whetstone recipe. Remove // to switch a setting on. docs/reference/keys.md has every key.
       # whetstone run --dry-run checks it, and counts its rollouts.
       seed = 1
       """;

@@ -5,6 +5,7 @@ import java.util.List;
 import whetstone.internal.core.KeySpec;
 import whetstone.internal.core.Settings;
 import whetstone.internal.jobs.spark.estimate.EvalJob;
+import whetstone.internal.report.rollouts.EstimateWarnings;
 import whetstone.internal.report.run.RunFolder;
 import whetstone.internal.report.run.StepInfo;
 import whetstone.internal.report.run.StepMarker;
@@ -59,7 +60,7 @@ record EvalStep(String when, EvalJob job) implements Step {
               List.of(),
               () -> job.run(run.cluster, run.folder().toString(), heldOut, run.model()));
       run.summary.evaluated(when, figures);
-      EvalJob.warnings(figures)
+      EstimateWarnings.ofEvaluation(figures)
           .forEach(warning -> run.summary.warn("Held-out, %s GRPO: %s".formatted(when, warning)));
     }
   }

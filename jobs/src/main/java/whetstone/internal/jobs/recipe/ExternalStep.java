@@ -7,6 +7,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 import whetstone.internal.core.Console;
 import whetstone.internal.core.Hashes;
+import whetstone.internal.core.Help;
 import whetstone.internal.core.InputException;
 import whetstone.internal.core.Json;
 import whetstone.internal.core.Key;
@@ -40,10 +41,8 @@ record ExternalStep(
   private static final String FILE = "train.parquet";
 
   private record Keys(
-      @Key(
-              name = "model",
-              help =
-                  "The model that you trained on the export. Until it is given, the run stops here.")
+      @Help("The model that you trained on the export. Until it is given, the run stops here.")
+          @Key(name = "model")
           @Nullable String model) {}
 
   private static final List<KeySpec> KEYS =

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import whetstone.internal.core.Help;
 import whetstone.internal.core.Key;
 import whetstone.internal.core.KeySpec;
 import whetstone.internal.core.Settings;
@@ -18,10 +19,8 @@ import whetstone.internal.storage.dataset.Dataset;
  */
 record HeldOutStep(Settings block, SplitJob job) implements Step {
   private record Keys(
-      @Key(
-              name = "size",
-              help = "In place of a path: how many of the sources' problems to hold out.",
-              min = 1)
+      @Help("In place of a path: how many of the sources' problems to hold out.")
+          @Key(name = "size", min = 1)
           int size) {}
 
   static final StepType TYPE =

@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 import whetstone.internal.model.Policy;
 import whetstone.internal.model.files.Architecture;
 import whetstone.internal.model.files.EncoderFiles;
-import whetstone.internal.model.files.Hub;
+import whetstone.internal.model.files.ModelDownloader;
 import whetstone.internal.model.files.ModelFiles;
 
 /** Checks a recipe's models as far as that needs no download, no server and no GPU. */
@@ -52,10 +52,12 @@ final class LocalModels {
   static Optional<Architecture> architecture(String model) {
     return isLocal(model)
         ? Optional.of(ModelFiles.open(model).architecture())
-        : Hub.config(model).map(config -> Architecture.of(model, config));
+        : ModelDownloader.config(model).map(config -> Architecture.of(model, config));
   }
 
   private static boolean isLocal(String model) {
-    return Policy.Kind.of(model).isEmpty() && !model.contains("://") && !Hub.isName(model);
+    return Policy.Kind.of(model).isEmpty()
+        && !model.contains("://")
+        && !ModelDownloader.isName(model);
   }
 }

@@ -45,7 +45,7 @@ final class MemoryPlanning {
   void warmUp(SftTrainer warmUp, SamplingParams sampling) {
     add(
         "warm-up",
-        warmUp.optimiser().options(false, 0),
+        warmUp.optimizer().options(false, 0),
         warmUp.problemsPerStep(),
         0,
         sampling.maxTokens());

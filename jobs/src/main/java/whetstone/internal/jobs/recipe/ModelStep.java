@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNullElse;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import whetstone.internal.core.Console;
+import whetstone.internal.core.Help;
 import whetstone.internal.core.Key;
 import whetstone.internal.core.KeySpec;
 import whetstone.internal.core.Settings;
@@ -18,7 +19,7 @@ final class ModelStep implements Step {
   private static final String SCRATCH = "scratch-model";
 
   private record Keys(
-      @Key(name = "model", help = "The model to train: a folder, a hub name or NAME@URL.")
+      @Help("The model to train: a folder, a hub name or NAME@URL.") @Key(name = "model")
           @Nullable String model) {}
 
   static final StepType TYPE =

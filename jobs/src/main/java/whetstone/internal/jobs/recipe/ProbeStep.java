@@ -4,6 +4,7 @@ import com.google.common.math.LongMath;
 import java.math.RoundingMode;
 import java.util.List;
 import whetstone.internal.core.Hashes;
+import whetstone.internal.core.Help;
 import whetstone.internal.core.Key;
 import whetstone.internal.core.KeySpec;
 import whetstone.internal.core.Settings;
@@ -27,7 +28,7 @@ record ProbeStep(Recipe recipe, Settings stage, Settings block, int epochs) impl
   };
 
   private record Keys(
-      @Key(name = "epochs", help = "How many times each problem is drawn.", min = 1) int epochs) {}
+      @Help("How many times each problem is drawn.") @Key(name = "epochs", min = 1) int epochs) {}
 
   static final List<KeySpec> KEYS =
       KeySpec.concat(KeySpec.of(Keys.class), KeySpec.without(GrpoStep.KEYS, FIXED));
@@ -80,6 +81,6 @@ record ProbeStep(Recipe recipe, Settings stage, Settings block, int epochs) impl
             null);
     run.summary.spent("probes", MetricsLogger.tokens(run.folder()));
     // Its last batch may run over into another epoch.
-    run.probed = RewardHistoryFile.ours(probed.history(), epochs);
+    run.probed = RewardHistoryFile.ofRun(probed.history(), epochs);
   }
 }

@@ -12,6 +12,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import whetstone.internal.core.Console;
 import whetstone.internal.core.Hashes;
+import whetstone.internal.core.Help;
 import whetstone.internal.core.InputException;
 import whetstone.internal.core.Key;
 import whetstone.internal.core.KeySpec;
@@ -31,7 +32,7 @@ import whetstone.internal.verify.Scoring;
 /** A recipe with every key checked: its steps, and the settings that several of them share. */
 public final class Recipe {
   private record SharedKeys(
-      @Key(name = "seed", help = "The seed from which every step derives its own.", fallback = "0")
+      @Help("The seed from which every step derives its own.") @Key(name = "seed", fallback = "0")
           long seed) {}
 
   /** A step, with its place in the pipeline. */

@@ -6,6 +6,7 @@ import java.util.Map;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import whetstone.internal.core.Hashes;
+import whetstone.internal.core.Help;
 import whetstone.internal.core.Json;
 import whetstone.internal.core.Key;
 import whetstone.internal.core.KeySpec;
@@ -32,19 +33,17 @@ public record RecipeInput(
       KeySpec.concat(FILE_KEYS, KeySpec.without(KeySpec.of(GeneratorKeys.class), "name"));
 
   private record PathKey(
-      @Key(name = "path", help = "A file, a folder, a glob or an hf:// address.") String path) {}
+      @Help("A file, a folder, a glob or an hf:// address.") @Key(name = "path") String path) {}
 
   private record GeneratorKeys(
-      @Key(name = "generate", help = "In place of a path: a task to generate problems of.")
+      @Help("In place of a path: a task to generate problems of.") @Key(name = "generate")
           String task,
-      @Key(name = "name", help = "A name for the generated file.") @Nullable String name,
-      @Key(name = "count", help = "How many problems to generate.", min = 1) int count,
-      @Key(
-              name = "copies",
-              help = "How many near copies of generated problems to plant.",
-              fallback = "0")
+      @Help("A name for the generated file.") @Key(name = "name") @Nullable String name,
+      @Help("How many problems to generate.") @Key(name = "count", min = 1) int count,
+      @Help("How many near copies of generated problems to plant.")
+          @Key(name = "copies", fallback = "0")
           int copies,
-      @Key(name = "leaks", help = "How many generated benchmark items to plant.", fallback = "0")
+      @Help("How many generated benchmark items to plant.") @Key(name = "leaks", fallback = "0")
           int leaks) {}
 
   /** A user's file. */

@@ -1,5 +1,6 @@
 package whetstone.internal.jobs.recipe;
 
+import whetstone.internal.core.Help;
 import whetstone.internal.core.Key;
 import whetstone.internal.core.KeySpec;
 import whetstone.internal.jobs.spark.select.SampleJob;
@@ -8,10 +9,8 @@ import whetstone.internal.report.run.StepInfo;
 /** Takes a seeded sample of a stage's problems, before they are measured. */
 record SampleStep(SampleJob job) implements Step {
   private record Keys(
-      @Key(
-              name = "limit",
-              help = "The size of a random sample to take first. Default: all problems.",
-              min = 1)
+      @Help("The size of a random sample to take first. Default: all problems.")
+          @Key(name = "limit", min = 1)
           int limit) {}
 
   static final StepType TYPE =

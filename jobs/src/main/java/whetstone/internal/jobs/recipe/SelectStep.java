@@ -9,6 +9,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
+import whetstone.internal.core.Help;
 import whetstone.internal.core.InputException;
 import whetstone.internal.core.Key;
 import whetstone.internal.core.KeySpec;
@@ -33,11 +34,8 @@ record SelectStep(SelectJob job, Settings stage, String start) implements Step {
   private static final String SHORTLIST = "shortlist";
 
   private record Keys(
-      @Key(
-              name = SHORTLIST,
-              help =
-                  "For hard-focus: keep this many first, and measure them again with the keys of train.",
-              min = 1)
+      @Help("For hard-focus: keep this many first, and measure them again with the keys of train.")
+          @Key(name = SHORTLIST, min = 1)
           int shortlist) {}
 
   static final StepType TYPE =
@@ -87,6 +85,8 @@ record SelectStep(SelectJob job, Settings stage, String start) implements Step {
           });
     }
     if (probes) {
+      // A misspelt key is the likelier cause, so it is reported first.
+      blocks.forEach(block -> SelectJob.of(block, 0, Keys.class));
       throw stage.wrong(
           ProbeStep.NAME,
           "would go unused. It needs a lim or variance selector that names no history.");
@@ -101,7 +101,7 @@ record SelectStep(SelectJob job, Settings stage, String start) implements Step {
   /** The band of the stage's first selector that has one. */
   static Optional<Band> band(Recipe recipe, Settings stage) {
     return stage.oneOrMoreBlocks(NAME).stream()
-        .map(block -> job(recipe, stage, block).selector().cutsBy())
+        .map(block -> job(recipe, stage, block).selector().keptBand())
         .filter(Objects::nonNull)
         .findFirst();
   }
@@ -202,12 +202,13 @@ record SelectStep(SelectJob job, Settings stage, String start) implements Step {
     if (stage.has(ProbeStep.NAME)) {
       return requireNonNull(run.probed);
     }
-    Location last = run.trained.isEmpty() ? null : Iterables.getLast(run.trained).history();
+    Location last =
+        run.trained.isEmpty() ? null : run.trained.get(run.trained.size() - 1).history();
     if (last == null || last.size() == 0) {
       throw new InputException(
           "The stage %s selects by reward history, but no stage before it left one."
               .formatted(run.step().stage()));
     }
-    return RewardHistoryFile.ours(last, 0);
+    return RewardHistoryFile.ofRun(last, 0);
   }
 }

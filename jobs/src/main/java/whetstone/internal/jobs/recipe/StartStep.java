@@ -3,6 +3,7 @@ package whetstone.internal.jobs.recipe;
 import static java.util.Objects.requireNonNull;
 
 import org.jspecify.annotations.Nullable;
+import whetstone.internal.core.Help;
 import whetstone.internal.core.Key;
 import whetstone.internal.core.KeySpec;
 import whetstone.internal.core.Settings;
@@ -18,14 +19,13 @@ import whetstone.internal.storage.fs.Location;
  */
 record StartStep(Dataset dataset, DecontamJob decontam) implements Step {
   record DatasetKey(
-      @Key(name = "dataset", help = "An existing dataset to start from, in place of the pool.")
+      @Help("An existing dataset to start from, in place of the pool.") @Key(name = "dataset")
           @Nullable String dataset) {}
 
   private record FromKey(
-      @Key(
-              name = "from",
-              help =
-                  "An earlier stage whose problems to start from, or NAME/estimate for all that it measured.")
+      @Help(
+              "An earlier stage whose problems to start from, or NAME/estimate for all that it measured.")
+          @Key(name = "from")
           @Nullable String from) {}
 
   static final StepType TYPE =

@@ -2,6 +2,7 @@ package whetstone.internal.jobs.recipe;
 
 import java.util.List;
 import java.util.function.BiConsumer;
+import whetstone.internal.core.Help;
 import whetstone.internal.core.Key;
 import whetstone.internal.core.KeySpec;
 import whetstone.internal.core.Settings;
@@ -14,7 +15,7 @@ import whetstone.internal.core.Settings;
  */
 record StepType(List<KeySpec> keys, BiConsumer<PipelineBuilder, Settings> add) {
   private record StageKeys(
-      @Key(name = "name", help = "The stage's name, which is also its folder's.") String name) {}
+      @Help("The stage's name, which is also its folder's.") @Key(name = "name") String name) {}
 
   /** A type whose only key is a block with the keys {@code within}. */
   static StepType ofBlock(

@@ -87,15 +87,22 @@ final class TrainingRunner {
               TrainableModel trained = model.trainable();
               ArrowTable table = new ArrowTable(problems);
               Progress progress = progress(folder, 0, warmUp.steps());
-              MetricsLogger logger = new MetricsLogger(here.path(), folder.name(), progress)) {
+              MetricsLogger logger =
+                  new MetricsLogger(
+                      here.path(),
+                      folder.name(),
+                      progress,
+                      cluster.console()::note,
+                      Json.object())) {
             warmUp.train(trained, table, recipe.scoring, seed, logger);
-            trained.save(checkpoint(here), warmUp.optimiser().save(), model.whole().address());
+            trained.save(
+                checkpoint(here), warmUp.optimizer().save(), model.withoutAdapter().address());
             here.store(OUTPUTS);
             return Json.object().put("updates", warmUp.steps());
           }
         });
     gatherMetrics(folder);
-    return saved(folder, model.whole());
+    return saved(folder, model.withoutAdapter());
   }
 
   /** A checkpoint, with the problems and the reward history that made it. */
@@ -151,7 +158,9 @@ final class TrainingRunner {
                       new GrpoTrainer(settings, trained, trained.policy(), data, seed, logger)
                           .train(checkpoints);
                   trained.save(
-                      checkpoint(here), settings.optimiser().save(), model.whole().address());
+                      checkpoint(here),
+                      settings.optimizer().save(),
+                      model.withoutAdapter().address());
                   here.store(OUTPUTS);
                   return (ObjectNode) Json.tree(result);
                 }
@@ -168,7 +177,7 @@ final class TrainingRunner {
     }
     results.path("warnings").forEach(warning -> summary.warn(warning.asText()));
     return new Trained(
-        saved(folder, model.whole()), problems, folder.resolve(TrainingLogs.REWARDS));
+        saved(folder, model.withoutAdapter()), problems, folder.resolve(TrainingLogs.REWARDS));
   }
 
   /** Removes what an earlier run trained in {@code folder}, so it is not taken for this run's. */

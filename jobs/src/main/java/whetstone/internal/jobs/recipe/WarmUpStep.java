@@ -2,6 +2,7 @@ package whetstone.internal.jobs.recipe;
 
 import java.util.List;
 import whetstone.internal.core.Hashes;
+import whetstone.internal.core.Help;
 import whetstone.internal.core.Key;
 import whetstone.internal.core.KeySpec;
 import whetstone.internal.core.Settings;
@@ -15,11 +16,8 @@ record WarmUpStep(Recipe recipe, SftTrainer trainer) implements Step {
   private static final String NAME = "warm-up";
 
   private record Keys(
-      @Key(
-              name = "limit",
-              help = "The most solutions to train on. Default: all.",
-              fallback = "0",
-              min = 1)
+      @Help("The most solutions to train on. Default: all.")
+          @Key(name = "limit", fallback = "0", min = 1)
           int limit) {}
 
   private static final List<KeySpec> KEYS =

@@ -152,7 +152,7 @@ class CompatibilityTest {
         .allSatisfy(
             line -> {
               String[] words = line.split("[ =]");
-              assertThat(commands.get(words[0]).getCommandSpec().findOption(words[1]).arity().max())
+              assertThat(commands.get(words[0]).getCommandSpec().findOption(words[1]).arity().min())
                   .isEqualTo(line.endsWith("=") ? 1 : 0);
             });
   }
@@ -218,6 +218,6 @@ class CompatibilityTest {
     assertThat(verify.inputReader(UTF_8).lines())
         .map(Outcome::parse)
         .map(verdict -> verdict.get("status").asText() + " " + verdict.get("reward"))
-        .containsExactly("correct 0.5", "wrong 0.5", "no_answer 0.0", "bad_reference null");
+        .containsExactly("correct 0.5", "wrong 0.5", "no_answer 0.0", "bad_reference 0.0");
   }
 }

@@ -13,6 +13,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
 import whetstone.internal.core.Console;
+import whetstone.internal.core.Help;
 import whetstone.internal.core.Key;
 import whetstone.internal.core.KeySpec;
 import whetstone.internal.jobs.spark.runtime.Cluster;
@@ -30,7 +31,7 @@ import whetstone.internal.storage.fs.Location;
 class NewStepTest {
   /** Keeps a random share of a stage's problems. */
   record ThinStep(
-      @Key(name = "one-in", help = "Keep one problem in this many.", fallback = "2", min = 2)
+      @Help("Keep one problem in this many.") @Key(name = "one-in", fallback = "2", min = 2)
           int oneIn)
       implements Step {
     static final StepType TYPE =

@@ -10,6 +10,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -141,9 +142,14 @@ class ReferenceTest {
   @Test
   void theIndexIsWhatTheAnnotationsSay() throws IOException {
     Map<List<KeySpec>, List<String>> alike = new LinkedHashMap<>();
-    declared("top level", Pipeline.keys())
+    // The keys that a probe shares with train are listed under train.
+    declared("top level", Pipeline.keys()).entrySet().stream()
+        .sorted(Comparator.comparing(block -> block.getKey().endsWith("probe")))
         .forEach(
-            (block, keys) -> alike.computeIfAbsent(keys, first -> new ArrayList<>()).add(block));
+            block ->
+                alike
+                    .computeIfAbsent(block.getValue(), first -> new ArrayList<>())
+                    .add(block.getKey()));
     StringBuilder page =
         new StringBuilder(StringUtils.substringBefore(Files.readString(INDEX), "\n## "));
     Map<KeySpec, String> firstSeen = new HashMap<>();
@@ -185,7 +191,8 @@ class ReferenceTest {
                 all(CODE, page)
                     .forEach(
                         code -> named.addAll(Splitter.onPattern("^--|[ .]").splitToList(code))));
-    assertThat(ACCEPTED.values().stream().flatMap(Set::stream).distinct()).isSubsetOf(named);
+    assertThat(ACCEPTED.values().stream().flatMap(Set::stream).filter(key -> !named.contains(key)))
+        .isEmpty();
   }
 
   @Test

@@ -57,7 +57,8 @@ public final class Encoder implements AutoCloseable {
   }
 
   private static Weights load(Script script, EncoderFiles files) {
-    Map<String, long[]> shapes = Maps.transformValues(files.weights, Safetensors.Stored::shape);
+    Map<String, long[]> shapes =
+        Maps.transformValues(files.weights, Safetensors.TensorLocation::shape);
     Weights weights = Weights.zeros(script, shapes, DType.FLOAT32);
     return weights.orClose(() -> weights.load(files.weights));
   }

@@ -107,7 +107,7 @@ public record AdapterFiles(Path folder, String base, int rank, double scale) {
   /**
    * Where its tensors lie, by {@link Architecture#adapter}'s names. It may leave projections out.
    */
-  public Map<String, Safetensors.Stored> locate(Architecture model) {
+  public Map<String, Safetensors.TensorLocation> locate(Architecture model) {
     Path file = folder.resolve(WEIGHTS);
     Map<String, long[]> possible = model.adapter(rank);
     try {
@@ -119,7 +119,7 @@ public record AdapterFiles(Path folder, String base, int rank, double scale) {
                   .formatted(file, name, base));
         }
       }
-      Map<String, Safetensors.Stored> found = new LinkedHashMap<>();
+      Map<String, Safetensors.TensorLocation> found = new LinkedHashMap<>();
       Safetensors.locate(
               List.of(file),
               Maps.asMap(present, name -> requireNonNull(possible.get(ownName(name)))))

@@ -26,7 +26,7 @@ public final class EncoderFiles {
 
   public final Path folder;
   public final ObjectNode config;
-  public final Map<String, Safetensors.Stored> weights;
+  public final Map<String, Safetensors.TensorLocation> weights;
 
   private EncoderFiles(String name, Path folder) throws IOException {
     this.folder = folder;
@@ -38,7 +38,7 @@ public final class EncoderFiles {
 
   /** Opens a folder, or a hub name, which is downloaded once. */
   public static EncoderFiles open(String model) {
-    return open(model, ModelFiles.Downloads.UNSEEN);
+    return open(model, ModelFiles.Downloads.NONE);
   }
 
   /** Like {@link #open(String)}, and tells {@code downloads} how each download is going. */

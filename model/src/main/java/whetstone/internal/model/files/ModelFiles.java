@@ -49,7 +49,7 @@ public final class ModelFiles {
   private final Path folder;
   private final Architecture architecture;
   private final List<Path> shards;
-  private final Map<String, Safetensors.Stored> weights;
+  private final Map<String, Safetensors.TensorLocation> weights;
   private final @Nullable AdapterFiles adapter;
 
   private ModelFiles(ModelFiles base, AdapterFiles adapter) {
@@ -79,7 +79,7 @@ public final class ModelFiles {
    * adapter's folder opens with its base.
    */
   public static ModelFiles open(String model) {
-    return open(model, Downloads.UNSEEN);
+    return open(model, Downloads.NONE);
   }
 
   /** Like {@link #open(String)}, and tells {@code downloads} how each download is going. */
@@ -110,7 +110,8 @@ public final class ModelFiles {
   }
 
   /**
-   * The folder that {@code model} names, or that it was downloaded to; see {@link Hub#snapshot}.
+   * The folder that {@code model} names, or that it was downloaded to; see {@link
+   * ModelDownloader#snapshot}.
    */
   static Path folder(
       String model, Downloads downloads, Consumer<ObjectNode> check, List<String> optional)
@@ -119,12 +120,12 @@ public final class ModelFiles {
     if (Files.isDirectory(folder)) {
       return folder;
     }
-    if (!Hub.isName(model)) {
+    if (!ModelDownloader.isName(model)) {
       throw new ModelException(
           model
               + " is neither a model folder nor a hub name such as owner/model or owner/model@revision.");
     }
-    return new Hub(model, HubSettings.OF_PROCESS).snapshot(check, optional, downloads);
+    return new ModelDownloader(model, HubSettings.OF_PROCESS).snapshot(check, optional, downloads);
   }
 
   /**
@@ -145,7 +146,7 @@ public final class ModelFiles {
 
   /** Is told how far the downloads of a model's files have come. */
   public interface Downloads extends DownloadListener {
-    Downloads UNSEEN = (file, bytes, total) -> {};
+    Downloads NONE = (file, bytes, total) -> {};
   }
 
   /** A hash of the weights, the configuration and the tokenizer. Reads all of them. */
@@ -203,7 +204,7 @@ public final class ModelFiles {
     return architecture;
   }
 
-  public Map<String, Safetensors.Stored> weights() {
+  public Map<String, Safetensors.TensorLocation> weights() {
     return weights;
   }
 

@@ -32,7 +32,7 @@ public final class Safetensors {
 
   /** Where one tensor's bytes lie. */
   @SuppressWarnings("ArrayRecordComponent") // Never compared or changed.
-  public record Stored(Path file, DType type, long[] shape, long offset) {
+  public record TensorLocation(Path file, DType type, long[] shape, long offset) {
     /** Fills {@code bytes} from the tensor's element {@code first} on. {@code open} is its file. */
     public void read(FileChannel open, long first, ByteBuffer bytes) throws IOException {
       long start = offset + first * type.bytes();
@@ -83,9 +83,9 @@ public final class Safetensors {
   }
 
   /** Finds each of {@code expected} in the files, and checks its shape. Reads only headers. */
-  public static Map<String, Stored> locate(List<Path> files, Map<String, long[]> expected)
+  public static Map<String, TensorLocation> locate(List<Path> files, Map<String, long[]> expected)
       throws IOException {
-    Map<String, Stored> found = new LinkedHashMap<>();
+    Map<String, TensorLocation> found = new LinkedHashMap<>();
     for (Path file : files) {
       Header header = Header.of(file);
       expected.forEach(
@@ -103,7 +103,7 @@ public final class Safetensors {
     return found;
   }
 
-  private static Stored stored(Path file, String name, long[] shape, Header header) {
+  private static TensorLocation stored(Path file, String name, long[] shape, Header header) {
     JsonNode entry = header.entries.get(name);
     DType type = DType.ofSafetensors(entry.path("dtype").asText()).orElse(null);
     long[] actual = ModelFiles.JSON.convertValue(entry.path("shape"), long[].class);
@@ -122,7 +122,7 @@ public final class Safetensors {
     if (start < header.data || end - start != elements(shape) * type.bytes() || end > header.size) {
       throw damaged(file);
     }
-    return new Stored(file, type, shape, start);
+    return new TensorLocation(file, type, shape, start);
   }
 
   private static ModelException damaged(Path file) {

@@ -12,28 +12,21 @@ import java.nio.file.Path;
 import java.util.Map;
 import java.util.Random;
 import whetstone.internal.core.Checked;
+import whetstone.internal.core.Help;
 import whetstone.internal.core.Key;
 import whetstone.internal.core.Settings;
 
 /** Writes a randomly initialised Llama with one token for each byte, for training from nothing. */
 public record ScratchModel(
-    @Key(name = "layers", help = "Decoder layers.", min = 1, stored = ALWAYS) int layers,
-    @Key(name = "hidden", help = "The width of the hidden state.", min = 2, stored = ALWAYS)
+    @Help("Decoder layers.") @Key(name = "layers", min = 1, stored = ALWAYS) int layers,
+    @Help("The width of the hidden state.") @Key(name = "hidden", min = 2, stored = ALWAYS)
         int hidden,
-    @Key(
-            name = "intermediate",
-            help = "The width of the MLP. Default: four times hidden.",
-            fallback = "0",
-            min = 1,
-            stored = ALWAYS)
+    @Help("The width of the MLP. Default: four times hidden.")
+        @Key(name = "intermediate", fallback = "0", min = 1, stored = ALWAYS)
         int intermediate,
-    @Key(name = "heads", help = "Attention heads.", min = 1, stored = ALWAYS) int heads,
-    @Key(
-            name = "context",
-            help = "The most tokens in a prompt and its response.",
-            fallback = "256",
-            min = 2,
-            stored = ALWAYS)
+    @Help("Attention heads.") @Key(name = "heads", min = 1, stored = ALWAYS) int heads,
+    @Help("The most tokens in a prompt and its response.")
+        @Key(name = "context", fallback = "256", min = 2, stored = ALWAYS)
         int context)
     implements Checked {
   private static final String END = "<|end|>";

@@ -91,7 +91,12 @@ public final class Tokenizer implements AutoCloseable {
 
   /** The tokens of a whole answer, with the EOS that ends it. */
   public int[] response(String text) {
-    return Ints.concat(encode(text, false), new int[] {eosIds.iterator().next()});
+    return Ints.concat(responsePrefix(text), new int[] {eosIds.iterator().next()});
+  }
+
+  /** The tokens of the start of an answer, with no EOS. */
+  public int[] responsePrefix(String text) {
+    return encode(text, false);
   }
 
   public boolean stopsAt(int token) {

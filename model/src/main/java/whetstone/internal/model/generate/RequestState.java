@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.Strings;
 import com.google.common.primitives.Ints;
-import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -58,9 +57,7 @@ final class RequestState {
     this.result = result;
     tokenizer = model.tokenizer;
     prefix = request.responsePrefix();
-    // The tokenizer ends a response with EOS, which a prefix must not have.
-    int[] ended = prefix.isEmpty() ? new int[1] : tokenizer.response(prefix);
-    prefixTokens = Arrays.copyOf(ended, ended.length - 1);
+    prefixTokens = prefix.isEmpty() ? new int[0] : tokenizer.responsePrefix(prefix);
     promptTokens = Ints.concat(tokenizer.prompt(request.messages()), prefixTokens);
     prompt = new Sequence(priority, promptTokens);
     seeds = request.seeds();

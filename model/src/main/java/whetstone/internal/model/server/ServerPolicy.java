@@ -10,6 +10,7 @@ import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import whetstone.internal.model.GenerationRequest;
+import whetstone.internal.model.ModelException;
 import whetstone.internal.model.Policy;
 import whetstone.internal.model.Rollout;
 import whetstone.internal.model.SamplingParams;
@@ -43,6 +44,10 @@ final class ServerPolicy implements Policy {
   @Override
   public List<CompletableFuture<List<Rollout>>> generate(
       List<GenerationRequest> requests, SamplingParams sampling) {
+    if (requests.stream().anyMatch(request -> !request.responsePrefix().isEmpty())) {
+      throw new ModelException(
+          "A server cannot continue the start of a response. Use a local model.");
+    }
     return requests.stream().map(request -> submit(request, sampling)).toList();
   }
 

@@ -94,7 +94,7 @@ public final class Weights implements AutoCloseable {
   }
 
   /** Fills the tensors that {@code stored} names, converting them from the type in their file. */
-  public void load(Map<String, Safetensors.Stored> stored) {
+  public void load(Map<String, Safetensors.TensorLocation> stored) {
     ByteBuffer buffer = buffer();
     stored.forEach(
         (name, from) -> {

@@ -24,7 +24,7 @@ import whetstone.internal.model.torch.Script;
 import whetstone.internal.model.torch.ScriptValue;
 import whetstone.internal.model.torch.Weights;
 
-/** The AdamW optimiser. It keeps gradients and moments in float32, and saves and restores them. */
+/** The AdamW optimizer. It keeps gradients and moments in float32, and saves and restores them. */
 final class AdamW implements AutoCloseable {
   private static final int FORMAT = 1;
   private static final String TENSORS = "learner.safetensors";
@@ -97,7 +97,7 @@ final class AdamW implements AutoCloseable {
               .formatted(folder.resolve(COUNTS), folder));
     }
     updates = counts.path("updates").asInt();
-    Map<String, Safetensors.Stored> stored =
+    Map<String, Safetensors.TensorLocation> stored =
         Safetensors.locate(List.of(folder.resolve(TENSORS)), shapes());
     Set<String> names = trained.shapes().keySet();
     for (Map.Entry<String, Weights> part : state().entrySet()) {

@@ -125,7 +125,7 @@ class HubTest {
         "http://localhost:8000/v1"
       })
   void neitherAPathNorAServerIsARevision(String revision) {
-    assertThat(Hub.isName(NAME + "@" + revision)).isFalse();
+    assertThat(ModelDownloader.isName(NAME + "@" + revision)).isFalse();
   }
 
   @Test
@@ -164,7 +164,7 @@ class HubTest {
     }
     assertThat(
             hub.client(NAME)
-                .snapshot(config -> {}, List.of("absent.json"), ModelFiles.Downloads.UNSEEN))
+                .snapshot(config -> {}, List.of("absent.json"), ModelFiles.Downloads.NONE))
         .isEqualTo(snapshot);
     assertThat(hub.requests).isEmpty();
   }
@@ -213,6 +213,6 @@ class HubTest {
       assertThat(hub.client(NAME).config()).isEmpty();
       assertThat(hub.requests).hasSize(request);
     }
-    assertThat(Hub.config("./no/such/folder")).isEmpty();
+    assertThat(ModelDownloader.config("./no/such/folder")).isEmpty();
   }
 }

@@ -58,8 +58,8 @@ final class LoopbackHub implements AutoCloseable {
   }
 
   /** A client such as a new process would have, whose waits last a microsecond for each second. */
-  Hub client(String model) {
-    return new Hub(
+  ModelDownloader client(String model) {
+    return new ModelDownloader(
         model,
         new HubSettings(environment, notes::add, Duration.ofNanos(1000), optionalRequestLimit));
   }
@@ -73,7 +73,7 @@ final class LoopbackHub implements AutoCloseable {
   }
 
   Path open(String model) throws IOException {
-    return client(model).snapshot(config -> {}, ModelFiles.OPTIONAL, ModelFiles.Downloads.UNSEEN);
+    return client(model).snapshot(config -> {}, ModelFiles.OPTIONAL, ModelFiles.Downloads.NONE);
   }
 
   /** The next requests of that method for that file get these answers, one each. */

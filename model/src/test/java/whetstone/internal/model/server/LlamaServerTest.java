@@ -98,7 +98,7 @@ class LlamaServerTest {
 
   private static List<CompletableFuture<List<Rollout>>> ask(
       List<GenerationRequest> requests, SamplingParams sampling) {
-    return new Servers(KEY).policy(model(), PATIENT).generate(requests, sampling);
+    return new ServerPolicyProvider(KEY).policy(model(), PATIENT).generate(requests, sampling);
   }
 
   private static List<Rollout> draw(String question, SamplingParams sampling, long... seeds) {
@@ -169,8 +169,9 @@ class LlamaServerTest {
         .extracting(Rollout::text, Rollout::finish)
         .containsExactly("", Rollout.Finish.LENGTH);
 
-    assertThat(new Servers(KEY).check(model(), PATIENT, warning -> {})).hasSize(32);
-    assertThatThrownBy(() -> new Servers("").check("any" + model(), PATIENT, warning -> {}))
+    assertThat(new ServerPolicyProvider(KEY).check(model(), PATIENT, warning -> {})).hasSize(32);
+    assertThatThrownBy(
+            () -> new ServerPolicyProvider("").check("any" + model(), PATIENT, warning -> {}))
         .hasMessageContainingAll("401", "Set OPENAI_API_KEY");
   }
 }

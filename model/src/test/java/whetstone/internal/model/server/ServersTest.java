@@ -62,7 +62,7 @@ class ServersTest {
 
   private static CompletableFuture<List<Rollout>> ask(
       String urls, ServerLimits limits, int rollouts) {
-    return new Servers(KEY + "\n")
+    return new ServerPolicyProvider(KEY + "\n")
         .policy("m@" + urls, limits)
         .generate(
             List.of(Fixtures.request("Q", LongStream.range(0, rollouts).toArray())),
@@ -71,7 +71,7 @@ class ServersTest {
   }
 
   private String check(String model) {
-    return new Servers(KEY).check(model, LIMITS, warnings::add);
+    return new ServerPolicyProvider(KEY).check(model, LIMITS, warnings::add);
   }
 
   @Test
@@ -209,7 +209,9 @@ class ServersTest {
     assertThat(server.authorizations).containsExactly("Bearer " + KEY, "Bearer " + KEY);
     assertThat(elsewhere.requests).isEmpty();
     assertThatThrownBy(
-            () -> new Servers(KEY + "\nmore").check("m@" + server.url(), LIMITS, warnings::add))
+            () ->
+                new ServerPolicyProvider(KEY + "\nmore")
+                    .check("m@" + server.url(), LIMITS, warnings::add))
         .isInstanceOf(ModelException.class)
         .hasMessageNotContaining(KEY);
   }

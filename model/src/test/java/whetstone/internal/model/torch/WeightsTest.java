@@ -35,7 +35,7 @@ class WeightsTest {
     try (Weights weights =
         Weights.zeros(
             new Script(Map.of(), List.of("weights"), -1), Map.of("big", shape), DType.BFLOAT16)) {
-      weights.load(Map.of("big", new Safetensors.Stored(file, DType.BFLOAT16, shape, 0)));
+      weights.load(Map.of("big", new Safetensors.TensorLocation(file, DType.BFLOAT16, shape, 0)));
       weights
           .source(DType.FLOAT32)
           .write(

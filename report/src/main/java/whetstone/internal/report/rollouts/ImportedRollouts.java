@@ -21,6 +21,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import whetstone.internal.core.Checked;
 import whetstone.internal.core.Fields;
+import whetstone.internal.core.Help;
 import whetstone.internal.core.InputException;
 import whetstone.internal.core.Json;
 import whetstone.internal.core.Key;
@@ -36,19 +37,11 @@ import whetstone.internal.storage.fs.Location;
  * has an id, one response or a list of them, and optionally their finish reasons.
  */
 public record ImportedRollouts(
-    @Key(
-            name = "import",
-            help =
-                "Rollouts made elsewhere: rows of id, and response or responses. They need no model.",
-            label = "FILE",
-            stored = NEVER)
+    @Help("Rollouts made elsewhere: rows of id, and response or responses. They need no model.")
+        @Key(name = "import", label = "FILE", stored = NEVER)
         Location file,
-    @Key(
-            name = "id-field",
-            help = "The source field that the imported ids refer to. Default: Whetstone's id.",
-            label = "FIELD",
-            needs = "import",
-            stored = ALWAYS)
+    @Help("The source field that the imported ids refer to. Default: Whetstone's id.")
+        @Key(name = "id-field", label = "FIELD", needs = "import", stored = ALWAYS)
         @Nullable String idField)
     implements Checked, Serializable {
   private static final List<String> RESPONSES =

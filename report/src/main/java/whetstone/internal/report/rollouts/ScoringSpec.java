@@ -139,7 +139,7 @@ public record ScoringSpec(
 
   public LookupKey lookupKey(Problem problem) {
     List<Object> asked = new ArrayList<>();
-    for (Map<String, String> message : scoring.pose(problem)) {
+    for (Map<String, String> message : scoring.messages(problem)) {
       asked.addAll(
           List.of(requireNonNull(message.get("role")), requireNonNull(message.get("content"))));
     }

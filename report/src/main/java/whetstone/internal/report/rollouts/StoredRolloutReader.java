@@ -106,7 +106,7 @@ public final class StoredRolloutReader {
   }
 
   RolloutPartition partition(String model) {
-    return store.series(findings.path(model).path("series").asText());
+    return store.partition(findings.path(model).path("series").asText());
   }
 
   private ScoringSpec.InMemoryIndex loadIndex(

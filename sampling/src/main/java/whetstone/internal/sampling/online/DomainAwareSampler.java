@@ -16,6 +16,7 @@ import java.util.stream.IntStream;
 import org.apache.hadoop.fs.Options;
 import whetstone.internal.core.Given;
 import whetstone.internal.core.Hashes;
+import whetstone.internal.core.Help;
 import whetstone.internal.core.Json;
 import whetstone.internal.core.Key;
 
@@ -40,41 +41,20 @@ public final class DomainAwareSampler implements Sampler {
   /** The defaults are those of the paper's authors. */
   record DomainAwareOptions(
       @Given("method") String method,
-      @Key(
-              name = "smoothing",
-              help = "The weight of a domain's earlier reward in its running mean.",
-              fallback = "0.5",
-              max = 1,
-              stored = ALWAYS)
+      @Help("The weight of a domain's earlier reward in its running mean.")
+          @Key(name = "smoothing", fallback = "0.5", max = 1, stored = ALWAYS)
           double smoothing,
-      @Key(
-              name = "temperature",
-              help = "A lower one favours the weakest domains more.",
-              fallback = "0.3",
-              max = 100,
-              positive = true,
-              stored = ALWAYS)
+      @Help("A lower one favours the weakest domains more.")
+          @Key(name = "temperature", fallback = "0.3", max = 100, positive = true, stored = ALWAYS)
           double temperature,
-      @Key(
-              name = "target",
-              help = "The reward at which a domain counts as learned.",
-              fallback = "1",
-              max = 1,
-              stored = ALWAYS)
+      @Help("The reward at which a domain counts as learned.")
+          @Key(name = "target", fallback = "1", max = 1, stored = ALWAYS)
           double target,
-      @Key(
-              name = "floor",
-              help = "The part of every batch that is shared equally between domains.",
-              fallback = "0.1",
-              max = 1,
-              stored = ALWAYS)
+      @Help("The part of every batch that is shared equally between domains.")
+          @Key(name = "floor", fallback = "0.1", max = 1, stored = ALWAYS)
           double floor,
-      @Key(
-              name = "every",
-              help = "Steps between updates of the weights.",
-              fallback = "8",
-              min = 1,
-              stored = ALWAYS)
+      @Help("Steps between updates of the weights.")
+          @Key(name = "every", fallback = "8", min = 1, stored = ALWAYS)
           int every)
       implements Options {
     @Override

@@ -12,6 +12,7 @@ import java.util.stream.IntStream;
 import org.apache.hadoop.fs.Options;
 import whetstone.internal.core.Given;
 import whetstone.internal.core.Hashes;
+import whetstone.internal.core.Help;
 import whetstone.internal.core.Key;
 import whetstone.internal.sampling.stats.Posterior;
 
@@ -43,20 +44,11 @@ public final class PosteriorSampler implements Sampler {
 
   record PosteriorOptions(
       @Given("method") String method,
-      @Key(
-              name = "sharpness",
-              help = "A higher one favours more the problems likeliest to have mixed rewards.",
-              fallback = "4",
-              max = 100,
-              positive = true,
-              stored = ALWAYS)
+      @Help("A higher one favours more the problems likeliest to have mixed rewards.")
+          @Key(name = "sharpness", fallback = "4", max = 100, positive = true, stored = ALWAYS)
           double sharpness,
-      @Key(
-              name = "half-life",
-              help = "Steps after which a rollout counts half.",
-              fallback = "200",
-              min = 1,
-              stored = ALWAYS)
+      @Help("Steps after which a rollout counts half.")
+          @Key(name = "half-life", fallback = "200", min = 1, stored = ALWAYS)
           int halfLife)
       implements Options {
     @Override

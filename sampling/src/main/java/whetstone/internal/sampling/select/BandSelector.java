@@ -3,6 +3,7 @@ package whetstone.internal.sampling.select;
 import static whetstone.internal.core.Key.Stored.ALWAYS;
 
 import org.jspecify.annotations.Nullable;
+import whetstone.internal.core.Help;
 import whetstone.internal.core.Key;
 import whetstone.internal.sampling.stats.Band;
 import whetstone.internal.sampling.stats.Posterior;
@@ -11,14 +12,10 @@ import whetstone.internal.sampling.stats.Posterior;
  * Keeps a problem if its pass rate is more likely inside a band than not; that chance is its score.
  */
 public record BandSelector(
-    @Key(
-            name = "band",
-            help = "The pass rates to keep.",
-            fallback = "0.1..0.9",
-            label = "LOW..HIGH",
-            stored = ALWAYS)
+    @Help("The pass rates to keep.")
+        @Key(name = "band", fallback = "0.1..0.9", label = "LOW..HIGH", stored = ALWAYS)
         Band band,
-    @Key(name = "keep-truncated", help = Selector.ByPassRate.KEEP_TRUNCATED, stored = ALWAYS)
+    @Help(Selector.ByPassRate.KEEP_TRUNCATED) @Key(name = "keep-truncated", stored = ALWAYS)
         boolean keepTruncated)
     implements Selector.ByPassRate {
 
@@ -33,7 +30,7 @@ public record BandSelector(
   }
 
   @Override
-  public @Nullable Band cutsBy() {
+  public @Nullable Band keptBand() {
     return band;
   }
 

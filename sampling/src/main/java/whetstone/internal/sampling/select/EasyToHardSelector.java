@@ -3,6 +3,7 @@ package whetstone.internal.sampling.select;
 import static whetstone.internal.core.Key.Stored.ALWAYS;
 
 import whetstone.internal.core.Checked;
+import whetstone.internal.core.Help;
 import whetstone.internal.core.Key;
 import whetstone.internal.core.Settings;
 import whetstone.internal.sampling.stats.Posterior;
@@ -12,11 +13,10 @@ import whetstone.internal.sampling.stats.Posterior;
  * several equal parts. A stage for each part makes a curriculum.
  */
 public record EasyToHardSelector(
-    @Key(name = "part", help = "The part to keep; 1 is the easiest.", min = 1, stored = ALWAYS)
+    @Help("The part to keep; 1 is the easiest.") @Key(name = "part", min = 1, stored = ALWAYS)
         int part,
-    @Key(name = "parts", help = "How many equal parts to make.", min = 2, stored = ALWAYS)
-        int parts,
-    @Key(name = "keep-truncated", help = Selector.ByPassRate.KEEP_TRUNCATED, stored = ALWAYS)
+    @Help("How many equal parts to make.") @Key(name = "parts", min = 2, stored = ALWAYS) int parts,
+    @Help(Selector.ByPassRate.KEEP_TRUNCATED) @Key(name = "keep-truncated", stored = ALWAYS)
         boolean keepTruncated)
     implements Selector.ByPassRate, Checked {
   @Override

@@ -2,6 +2,7 @@ package whetstone.internal.sampling.select;
 
 import static whetstone.internal.core.Key.Stored.ALWAYS;
 
+import whetstone.internal.core.Help;
 import whetstone.internal.core.Key;
 import whetstone.internal.sampling.stats.Posterior;
 
@@ -10,16 +11,12 @@ import whetstone.internal.sampling.stats.Posterior;
  * that no rollout solved give no gradient and are often broken, so by default they are left out.
  */
 public record HardFocusSelector(
-    @Key(
-            name = "count",
-            help = "How many of the hardest to keep.",
-            fallback = "72",
-            min = 1,
-            stored = ALWAYS)
+    @Help("How many of the hardest to keep.")
+        @Key(name = "count", fallback = "72", min = 1, stored = ALWAYS)
         int count,
-    @Key(name = "keep-unsolved", help = "Allow problems that no rollout solved.", stored = ALWAYS)
+    @Help("Allow problems that no rollout solved.") @Key(name = "keep-unsolved", stored = ALWAYS)
         boolean keepUnsolved,
-    @Key(name = "keep-truncated", help = Selector.ByPassRate.KEEP_TRUNCATED, stored = ALWAYS)
+    @Help(Selector.ByPassRate.KEEP_TRUNCATED) @Key(name = "keep-truncated", stored = ALWAYS)
         boolean keepTruncated)
     implements Selector.ByPassRate {
 

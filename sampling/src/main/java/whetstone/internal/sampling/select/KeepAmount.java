@@ -5,14 +5,15 @@ import static java.util.Objects.requireNonNull;
 import java.io.Serializable;
 import org.jspecify.annotations.Nullable;
 import whetstone.internal.core.Checked;
+import whetstone.internal.core.Help;
 import whetstone.internal.core.InputException;
 import whetstone.internal.core.Key;
 import whetstone.internal.core.Settings;
 
 /** How many problems to keep: a count, or a share of those that the selector is given. */
 record KeepAmount(
-    @Key(name = "count", help = "How many to keep.", min = 1) @Nullable Integer count,
-    @Key(name = "share", help = "The share to keep, in place of count.", max = 1, positive = true)
+    @Help("How many to keep.") @Key(name = "count", min = 1) @Nullable Integer count,
+    @Help("The share to keep, in place of count.") @Key(name = "share", max = 1, positive = true)
         @Nullable Double share)
     implements Checked, Serializable {
 

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.common.primitives.Doubles;
 import org.jspecify.annotations.Nullable;
+import whetstone.internal.core.Help;
 import whetstone.internal.core.Include;
 import whetstone.internal.core.InputException;
 import whetstone.internal.core.Key;
@@ -15,11 +16,8 @@ import whetstone.internal.core.Key;
  * <pre>score = 1 − Σ (r[k] − m[k])² / Σ (1 − m[k])²</pre>
  */
 public record LimSelector(
-    @Key(
-            name = "threshold",
-            help = "The lowest score to keep. Default: 0.6, or none with count or share.",
-            min = Double.NEGATIVE_INFINITY,
-            max = 1)
+    @Help("The lowest score to keep. Default: 0.6, or none with count or share.")
+        @Key(name = "threshold", min = Double.NEGATIVE_INFINITY, max = 1)
         @Nullable Double threshold,
     @Include("keep") @Nullable KeepAmount keep)
     implements Selector.ByHistory {

@@ -7,6 +7,7 @@ import java.util.Set;
 import java.util.SortedMap;
 import org.jspecify.annotations.Nullable;
 import whetstone.internal.core.Checked;
+import whetstone.internal.core.Help;
 import whetstone.internal.core.Include;
 import whetstone.internal.core.InputException;
 import whetstone.internal.core.Key;
@@ -18,18 +19,13 @@ import whetstone.internal.core.Settings;
  * or a seeded random subset if there was none.
  */
 public record QuotaSelector(
-    @Key(
-            name = "quotas",
-            help =
-                "Counts for named domains. count or share is for each other domain, which is otherwise kept whole.",
-            label = "DOMAIN=N",
-            stored = ALWAYS)
+    @Help(
+            "Counts for named domains. count or share is for each other domain, which is otherwise kept whole.")
+        @Key(name = "quotas", label = "DOMAIN=N", stored = ALWAYS)
         SortedMap<String, Integer> quotas,
     @Include(value = "others", stored = ALWAYS) @Nullable KeepAmount others,
-    @Key(
-            name = "seed",
-            help = "The seed of the random order. Default: the stage's, or 0.",
-            stored = ALWAYS)
+    @Help("The seed of the random order. Default: the stage's, or 0.")
+        @Key(name = "seed", stored = ALWAYS)
         long seed)
     implements Selector, Checked {
   @Override

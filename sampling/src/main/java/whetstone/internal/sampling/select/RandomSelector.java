@@ -3,6 +3,7 @@ package whetstone.internal.sampling.select;
 import static whetstone.internal.core.Key.Stored.ALWAYS;
 
 import whetstone.internal.core.Hashes;
+import whetstone.internal.core.Help;
 import whetstone.internal.core.Include;
 import whetstone.internal.core.Key;
 import whetstone.internal.core.Problem;
@@ -10,10 +11,8 @@ import whetstone.internal.core.Problem;
 /** Keeps a seeded random subset: the control that any other selector must beat. */
 public record RandomSelector(
     @Include(value = "keep", stored = ALWAYS) KeepAmount keep,
-    @Key(
-            name = "seed",
-            help = "The seed of the random order. Default: the stage's, or 0.",
-            stored = ALWAYS)
+    @Help("The seed of the random order. Default: the stage's, or 0.")
+        @Key(name = "seed", stored = ALWAYS)
         long seed)
     implements Selector {
   /** Uniform from 0 to 1, and decided by the seed and the problem's id alone. */

@@ -54,7 +54,7 @@ public interface Selector extends Serializable {
   interface ByHistory extends Selector {}
 
   /** The band that it keeps, if it keeps one. */
-  default @Nullable Band cutsBy() {
+  default @Nullable Band keptBand() {
     return null;
   }
 

@@ -134,7 +134,7 @@ public final class ParquetRows<T> implements Iterator<T>, Closeable {
 
   private RuntimeException unreadable(Exception cause) {
     // A network failure does not mean that the file is damaged.
-    if (cause instanceof IOException failure && StorageException.isPassing(failure)) {
+    if (cause instanceof IOException failure && StorageException.isTransient(failure)) {
       return StorageException.of(file, failure);
     }
     return new InputException(

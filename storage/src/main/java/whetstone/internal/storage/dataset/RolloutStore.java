@@ -54,12 +54,12 @@ public record RolloutStore(Location folder) {
 
   /** The partition for the policy and settings in {@code description}, created if it is new. */
   public RolloutPartition begin(ObjectNode description) {
-    RolloutPartition partition = series(Hashes.hex(description));
+    RolloutPartition partition = partition(Hashes.hex(description));
     try {
       writeIfAbsent(folder.resolve(FILE), Json.object().put("format_version", FORMAT_VERSION));
       writeIfAbsent(partition.folder().resolve("series.json"), description);
     } catch (UncheckedIOException e) {
-      if (StorageException.isPassing(e)) {
+      if (StorageException.isTransient(e)) {
         throw e;
       }
       throw new InputException(
@@ -78,7 +78,7 @@ public record RolloutStore(Location folder) {
         estimate.folder().resolve(Manifest.FILE).status().orElseThrow().getModificationTime();
     for (FileStatus child : store.folder.listing()) {
       if (child.isDirectory()) {
-        store.series(child.getPath().getName()).checkSince(finished, damaged);
+        store.partition(child.getPath().getName()).checkSince(finished, damaged);
       }
     }
   }
@@ -89,7 +89,7 @@ public record RolloutStore(Location folder) {
         .formatted(damaged);
   }
 
-  public RolloutPartition series(String name) {
+  public RolloutPartition partition(String name) {
     return new RolloutPartition(folder.resolve(name));
   }
 

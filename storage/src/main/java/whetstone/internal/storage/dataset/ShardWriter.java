@@ -88,7 +88,7 @@ public final class ShardWriter {
    * Deletes this attempt's shards. We read only what a manifest lists, but other tools read every
    * file.
    */
-  public void withdraw() {
+  public void abort() {
     Stream.of(KEPT, DROPPED)
         .map(folder::resolve)
         .flatMap(subfolder -> subfolder.children().stream().map(subfolder::resolve))

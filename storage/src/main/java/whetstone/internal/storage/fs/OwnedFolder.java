@@ -30,7 +30,7 @@ public final class OwnedFolder {
   }
 
   static RuntimeException unwritable(Location folder, RuntimeException failure) {
-    return StorageException.isPassing(failure)
+    return StorageException.isTransient(failure)
         ? failure
         : new InputException(
             "%s cannot be written (%s). Name another folder with --out."

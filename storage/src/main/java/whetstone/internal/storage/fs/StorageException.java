@@ -37,7 +37,7 @@ public final class StorageException extends UncheckedIOException {
   }
 
   /** Whether the same command may succeed later, once there is room or the server is back. */
-  public static boolean isPassing(Throwable failure) {
+  public static boolean isTransient(Throwable failure) {
     return isFullDisk(failure)
         || Throwables.getCausalChain(failure).stream().anyMatch(StorageException::isNetwork);
   }

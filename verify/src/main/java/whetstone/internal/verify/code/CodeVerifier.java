@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import whetstone.internal.core.Help;
 import whetstone.internal.core.InputException;
 import whetstone.internal.core.Key;
 import whetstone.internal.core.Settings;
@@ -18,48 +19,32 @@ public final class CodeVerifier extends ConfigurableVerifier<CodeVerifier.Option
     implements MachineRequirements {
 
   record Options(
-      @Key(
-              name = "reward",
-              help = "Whether a program must pass every test, or earns the share that it passes.",
-              fallback = "all")
+      @Help("Whether a program must pass every test, or earns the share that it passes.")
+          @Key(name = "reward", fallback = "all")
           RewardMode reward,
-      @Key(
-              name = "tolerance",
-              help = "How far a printed number may be from the expected one.",
-              fallback = "0",
-              max = 1)
+      @Help("How far a printed number may be from the expected one.")
+          @Key(name = "tolerance", fallback = "0", max = 1)
           double tolerance,
-      @Key(
+      @Help("CPU seconds for each test.")
+          @Key(
               name = "time-limit",
-              help = "CPU seconds for each test.",
               fallback = "10",
               max = SandboxLimits.MAX_SECONDS,
               positive = true)
           double seconds,
-      @Key(
-              name = "memory-limit",
-              help = "MiB of memory for a program.",
-              fallback = "1024",
-              min = 1,
-              max = SandboxLimits.MAX_MEGABYTES)
+      @Help("MiB of memory for a program.")
+          @Key(name = "memory-limit", fallback = "1024", min = 1, max = SandboxLimits.MAX_MEGABYTES)
           double memoryMb,
-      @Key(
-              name = "output-limit",
-              help = "MiB of output for each test.",
-              fallback = "16",
-              max = 512,
-              positive = true)
+      @Help("MiB of output for each test.")
+          @Key(name = "output-limit", fallback = "16", max = 512, positive = true)
           double outputMb,
-      @Key(
-              name = "process-limit",
-              help = "Processes and threads at once. A JVM starts with about twenty.",
-              fallback = "64",
-              min = 32)
+      @Help("Processes and threads at once. A JVM starts with about twenty.")
+          @Key(name = "process-limit", fallback = "64", min = 32)
           int processes,
-      @Key(name = "python", help = "The Python interpreter.", fallback = "python3") String python,
-      @Key(name = "cpp-compiler", help = "The C++ compiler.", fallback = "g++") String cppCompiler,
-      @Key(name = "bwrap", help = "The bubblewrap program.", fallback = "bwrap") String bwrap,
-      @Key(name = "sandbox", help = "What confines programs.", fallback = "bubblewrap")
+      @Help("The Python interpreter.") @Key(name = "python", fallback = "python3") String python,
+      @Help("The C++ compiler.") @Key(name = "cpp-compiler", fallback = "g++") String cppCompiler,
+      @Help("The bubblewrap program.") @Key(name = "bwrap", fallback = "bwrap") String bwrap,
+      @Help("What confines programs.") @Key(name = "sandbox", fallback = "bubblewrap")
           Confinement sandbox) {}
 
   enum Confinement {

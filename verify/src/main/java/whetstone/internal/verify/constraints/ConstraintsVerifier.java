@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
+import whetstone.internal.core.Help;
 import whetstone.internal.core.Json;
 import whetstone.internal.core.Key;
 import whetstone.internal.core.Settings;
@@ -19,11 +20,8 @@ public final class ConstraintsVerifier extends ConfigurableVerifier<ConstraintsV
   private static final Pattern CONTENT = Pattern.compile("[\\p{L}\\p{N}\\p{So}]");
 
   record Options(
-      @Key(
-              name = "reward",
-              help =
-                  "Whether a response must follow every instruction, or earns the share that it follows.",
-              fallback = "all")
+      @Help("Whether a response must follow every instruction, or earns the share that it follows.")
+          @Key(name = "reward", fallback = "all")
           RewardMode reward) {}
 
   public ConstraintsVerifier() {

@@ -2,6 +2,7 @@ package whetstone.internal.verify.math;
 
 import java.util.Optional;
 import java.util.Set;
+import whetstone.internal.core.Help;
 import whetstone.internal.core.Key;
 import whetstone.internal.core.Settings;
 import whetstone.internal.verify.AnswerExtraction;
@@ -15,9 +16,9 @@ import whetstone.verify.Verdict;
 public final class MathVerifier extends ConfigurableVerifier<MathVerifier.Options> {
 
   record Options(
-      @Key(name = "strict", help = "Read an answer only where format says to put it.")
+      @Help("Read an answer only where format says to put it.") @Key(name = "strict")
           boolean strict,
-      @Key(name = "format", help = "Where the instruction asks for the answer.", fallback = "boxed")
+      @Help("Where the instruction asks for the answer.") @Key(name = "format", fallback = "boxed")
           Format format) {}
 
   public MathVerifier() {

@@ -16,6 +16,7 @@ import org.apache.spark.util.CollectionAccumulator;
 import org.jspecify.annotations.Nullable;
 import whetstone.internal.core.Console;
 import whetstone.internal.core.Hashes;
+import whetstone.internal.core.Help;
 import whetstone.internal.core.Json;
 import whetstone.internal.core.Key;
 import whetstone.internal.core.Problem;
@@ -38,40 +39,31 @@ import whetstone.internal.storage.fs.OwnedFolder;
  * @param opened the models, once checked, since opening one reads all of its weights
  */
 public record DecontamJob(
-    @Key(
+    @Help("The share of a benchmark item that a problem must cover to be a leak.")
+        @Key(
             name = "threshold",
-            help = "The share of a benchmark item that a problem must cover to be a leak.",
             fallback = "" + DecontamJob.THRESHOLD,
             max = 1,
             positive = true,
             stored = ALWAYS)
         double threshold,
-    @Key(
-            name = "keep-siblings",
-            help = "Keep problems that are an item but for its numbers or its question.",
-            stored = ALWAYS)
+    @Help("Keep problems that are an item but for its numbers or its question.")
+        @Key(name = "keep-siblings", stored = ALWAYS)
         boolean keepSiblings,
-    @Key(
-            name = "embedding-model",
-            help = "A sentence encoder, for the second pass that finds rewordings.",
-            label = "MODEL",
-            stored = ALWAYS)
+    @Help("A sentence encoder, for the second pass that finds rewordings.")
+        @Key(name = "embedding-model", label = "MODEL", stored = ALWAYS)
         @Nullable String embeddingModel,
-    @Key(
+    @Help("The least cosine of a rewording's embedding and its item's.")
+        @Key(
             name = "similarity",
-            help = "The least cosine of a rewording's embedding and its item's.",
             fallback = "0.8",
             max = 1,
             positive = true,
             needs = "embedding-model",
             stored = ALWAYS)
         double similarity,
-    @Key(
-            name = "judge-model",
-            help = "A language model that rules on each rewording.",
-            label = "MODEL",
-            needs = "embedding-model",
-            stored = ALWAYS)
+    @Help("A language model that rules on each rewording.")
+        @Key(name = "judge-model", label = "MODEL", needs = "embedding-model", stored = ALWAYS)
         @Nullable String judgeModel,
     EngineSettings backend,
     AtomicReference<@Nullable RewordingPass> opened)
@@ -123,7 +115,7 @@ public record DecontamJob(
         new StepSpec("decontam", VERSION, settings, inputs),
         input,
         job -> {
-          JavaRDD<Problem> problems = job.read(input, 1).byPlace().values();
+          JavaRDD<Problem> problems = job.read(input, 1).byRowId().values();
           if (items.isEmpty()) {
             return problems.map(Row::kept);
           }

@@ -12,6 +12,7 @@ import org.apache.spark.storage.StorageLevel;
 import org.apache.spark.util.LongAccumulator;
 import scala.Tuple2;
 import whetstone.internal.core.Drop;
+import whetstone.internal.core.Help;
 import whetstone.internal.core.Key;
 import whetstone.internal.core.Row;
 import whetstone.internal.jobs.spark.runtime.Cluster;
@@ -26,13 +27,8 @@ import whetstone.internal.storage.fs.Location;
  * survives. Where copies disagree on the answer, the earliest with the commonest answer does.
  */
 public record DedupeJob(
-    @Key(
-            name = "threshold",
-            help = "The similarity from which two problems are near copies.",
-            fallback = "0.8",
-            min = 0.5,
-            max = 1,
-            stored = ALWAYS)
+    @Help("The similarity from which two problems are near copies.")
+        @Key(name = "threshold", fallback = "0.8", min = 0.5, max = 1, stored = ALWAYS)
         double threshold)
     implements Serializable {
 
@@ -45,8 +41,8 @@ public record DedupeJob(
         input,
         job ->
             input.size() == 0
-                ? job.<Row>spread(List.of())
-                : rows(job.slices(input, 3), job.meter()));
+                ? job.<Row>parallelize(List.of())
+                : rows(job.slices(input, 3), job.progressCounter()));
   }
 
   private JavaRDD<Row> rows(JavaRDD<ShardSlice> slices, LongAccumulator meter) {

@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
 import whetstone.internal.core.Checked;
 import whetstone.internal.core.Console;
 import whetstone.internal.core.Given;
+import whetstone.internal.core.Help;
 import whetstone.internal.core.Include;
 import whetstone.internal.core.Key;
 import whetstone.internal.core.Settings;
@@ -29,42 +30,25 @@ import whetstone.internal.verify.Verifiers;
 
 /** Measures each problem's pass rate, and drops nothing. */
 public record EstimateJob(
-    @Key(
-            name = "rollouts",
-            help = "Rollouts for each problem; with a band, the most.",
-            fallback = "8",
-            min = 1,
-            stored = ALWAYS)
+    @Help("Rollouts for each problem; with a band, the most.")
+        @Key(name = "rollouts", fallback = "8", min = 1, stored = ALWAYS)
         int rollouts,
-    @Key(
-            name = "band",
-            help = "Stop a problem once it is surely inside or outside these pass rates.",
-            label = "LOW..HIGH",
-            stored = ALWAYS)
+    @Help("Stop a problem once it is surely inside or outside these pass rates.")
+        @Key(name = "band", label = "LOW..HIGH", stored = ALWAYS)
         @Nullable Band band,
     @Include(value = "sampling", stored = ALWAYS) SamplingParams sampling,
     @Given("scoring") Scoring scoring,
     @Given("seed") long seed,
-    @Key(
-            name = "budget",
-            help =
-                "The mean rollouts for a problem. What settled problems leave goes to the undecided.",
-            fallback = "0",
-            min = 1,
-            needs = "band")
+    @Help("The mean rollouts for a problem. What settled problems leave goes to the undecided.")
+        @Key(name = "budget", fallback = "0", min = 1, needs = "band")
         int budget,
-    @Key(
-            name = "verifier",
-            help = "Judge with this verifier, on the same prompts. Default: each problem's own.",
-            label = "NAME")
+    @Help("Judge with this verifier, on the same prompts. Default: each problem's own.")
+        @Key(name = "verifier", label = "NAME")
         @Nullable String verifier,
     @Include("imported") @Nullable ImportedRollouts imported,
     @Include("strong") @Nullable Strong strong,
-    @Key(
-            name = "store",
-            help = "Where rollouts are kept and reused. Default: rollouts/ within the output.",
-            label = "DIR",
-            stored = NEVER)
+    @Help("Where rollouts are kept and reused. Default: rollouts/ within the output.")
+        @Key(name = "store", label = "DIR", stored = NEVER)
         @Nullable Location store)
     implements Checked, Serializable {
 
@@ -75,16 +59,13 @@ public record EstimateJob(
    * fingerprint, and not its name.
    */
   public record Strong(
-      @Key(
-              name = "strong-model",
-              help =
-                  "A larger model for the problems that the first never solves. It flags likely wrong answers.",
-              label = "MODEL",
-              stored = NEVER)
+      @Help(
+              "A larger model for the problems that the first never solves. It flags likely wrong answers.")
+          @Key(name = "strong-model", label = "MODEL", stored = NEVER)
           String model,
-      @Key(
+      @Help("The strong model's rollouts for each.")
+          @Key(
               name = "strong-rollouts",
-              help = "The strong model's rollouts for each.",
               fallback = "8",
               min = 1,
               needs = "strong-model",

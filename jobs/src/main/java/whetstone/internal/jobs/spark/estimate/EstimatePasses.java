@@ -183,7 +183,7 @@ final class EstimatePasses {
       RolloutWorker.SamplingPlan plan,
       IsFinal isFinal) {
     String run = UUID.randomUUID().toString();
-    LongAccumulator meter = job.meter();
+    LongAccumulator meter = job.progressCounter();
     JavaRDD<ProblemRollouts> results =
         entries
             .<ProblemRollouts>mapPartitionsWithIndex(
@@ -261,11 +261,11 @@ final class EstimatePasses {
     if (file != null) {
       ImportedRollouts imported = requireNonNull(settings.imported());
       description.put("import", file).put("id_field", imported.idField());
-      job.reads(imported.file(), () -> file);
+      job.requireFile(imported.file(), () -> file);
     }
     RolloutPartition partition = store.begin(description);
     // Only a driver writes this file, so an executor that has it shares the store.
-    job.reads(partition.folder().resolve("series.json"));
+    job.requireFile(partition.folder().resolve("series.json"));
     return partition;
   }
 

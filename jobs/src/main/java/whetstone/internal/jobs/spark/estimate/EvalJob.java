@@ -9,7 +9,6 @@ import com.google.common.collect.Iterators;
 import com.google.common.collect.Maps;
 import java.io.Serializable;
 import java.util.Iterator;
-import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
@@ -18,6 +17,7 @@ import org.apache.spark.util.LongAccumulator;
 import org.jspecify.annotations.Nullable;
 import scala.Tuple2;
 import whetstone.internal.core.Given;
+import whetstone.internal.core.Help;
 import whetstone.internal.core.Include;
 import whetstone.internal.core.InputException;
 import whetstone.internal.core.Json;
@@ -26,7 +26,6 @@ import whetstone.internal.core.Problem;
 import whetstone.internal.jobs.spark.runtime.Cluster;
 import whetstone.internal.jobs.spark.runtime.ModelHandle;
 import whetstone.internal.model.SamplingParams;
-import whetstone.internal.report.rollouts.EstimateWarnings;
 import whetstone.internal.report.rollouts.ScoringSpec;
 import whetstone.internal.sampling.stats.Accuracy;
 import whetstone.internal.sampling.stats.Posterior;
@@ -40,12 +39,8 @@ import whetstone.internal.verify.Scoring;
  * Measures accuracy with a fixed number of sampled rollouts, and one greedy one, for each problem.
  */
 public record EvalJob(
-    @Key(
-            name = "rollouts",
-            help = "Sampled rollouts for each problem.",
-            fallback = "4",
-            min = 1,
-            stored = ALWAYS)
+    @Help("Sampled rollouts for each problem.")
+        @Key(name = "rollouts", fallback = "4", min = 1, stored = ALWAYS)
         int rollouts,
     @Include(value = "sampling", stored = ALWAYS) SamplingParams sampling,
     @Given("scoring") Scoring scoring,
@@ -143,7 +138,7 @@ public record EvalJob(
             problems.size(),
             "problems",
             job -> {
-              LongAccumulator meter = job.meter();
+              LongAccumulator meter = job.progressCounter();
               return new TreeMap<>(
                   RolloutWorker.slices(job, problems, rollouts)
                       .flatMapToPair(slice -> measure(slice, model, meter))
@@ -151,14 +146,6 @@ public record EvalJob(
             });
     ObjectNode figures = domains.values().stream().reduce(EvalTotals::plus).orElseThrow().json();
     return figures.set("domains", Json.tree(Maps.transformValues(domains, EvalTotals::json)));
-  }
-
-  /**
-   * Returns warnings if the token limit or a failing verifier, and not the model, decided the
-   * figures.
-   */
-  public static List<String> warnings(JsonNode figures) {
-    return EstimateWarnings.ofEvaluation(figures);
   }
 
   /** A table with a line for each set of figures, under its label. Brackets hold 95% intervals. */

@@ -123,7 +123,7 @@ final class RolloutWorker extends AbstractIterator<ProblemRollouts> implements A
    */
   static JavaRDD<ShardSlice> slices(SparkJob job, Dataset dataset, int rollouts) {
     long even = 1 + dataset.size() / (4L * job.spark().defaultParallelism());
-    return job.spread(dataset, Math.max(128, Math.min(even, 65_536 / rollouts)));
+    return job.parallelize(dataset, Math.max(128, Math.min(even, 65_536 / rollouts)));
   }
 
   @Override
@@ -268,7 +268,7 @@ final class RolloutWorker extends AbstractIterator<ProblemRollouts> implements A
 
     GenerationRequest request(List<Integer> numbers) {
       return new GenerationRequest(
-          plan.scoringSpec.scoring().pose(entry.problem),
+          plan.scoringSpec.scoring().messages(entry.problem),
           numbers.stream().map(number -> plan.seeds.of(lookupKey, number)).toList());
     }
 
@@ -298,9 +298,7 @@ final class RolloutWorker extends AbstractIterator<ProblemRollouts> implements A
     private void score(StoredRollout rollout, boolean generated) {
       Scoring scoring = plan.scoringSpec.scoring();
       completions.when(
-          rollout.truncated()
-              ? scoring.score(entry.problem, rollout.text(), true)
-              : scoring.score(lookupKey.verifier(), entry.problem.answer(), rollout.text()),
+          scoring.score(lookupKey.verifier(), entry.problem, rollout.text(), rollout.truncated()),
           judged -> {
             StoredVerdict verdict = lookupKey.verdict(rollout, judged);
             if (writer != null) {

@@ -154,7 +154,7 @@ final class StoredRolloutJoin {
                       new Lookup(row._1(), scoringSpec.lookupKey(row._2()), List.of()));
                 })
             .cogroup(
-                job.spread(List.of(file))
+                job.parallelize(List.of(file))
                     .flatMap(ImportedRollouts::lines)
                     .keyBy(ImportedRollouts.ImportedRow::id),
                 parts);

@@ -114,7 +114,7 @@ public final class IngestJob {
           Streams.forEachPair(
               locations.stream(),
               step.inputs().stream(),
-              (location, sum) -> job.reads(location, () -> sum));
+              (location, sum) -> job.requireFile(location, () -> sum));
           return rows(job, tasks(job, files), scoring, seed);
         });
   }
@@ -141,7 +141,8 @@ public final class IngestJob {
             .toList();
     if (!later.isEmpty()) {
       List<FileSplit> earlier = later.stream().map(index -> tasks.get(index - 1).split()).toList();
-      Iterator<Long> counts = job.spread(earlier).map(FileSplit::countLines).collect().iterator();
+      Iterator<Long> counts =
+          job.parallelize(earlier).map(FileSplit::countLines).collect().iterator();
       for (int index : later) {
         long linesBefore = tasks.get(index - 1).split().linesBefore() + counts.next();
         tasks.set(index, tasks.get(index).after(linesBefore));
@@ -157,7 +158,7 @@ public final class IngestJob {
         .filter(task -> task.file().source().sample() > 0)
         .collect(Collectors.groupingBy(IngestTask::source))
         .forEach((source, own) -> cutoffs.put(source, cutoff(job, own, scoring, seed)));
-    LongAccumulator meter = job.meter();
+    LongAccumulator meter = job.progressCounter();
     CollectionAccumulator<Tuple2<Integer, ParseErrors>> parseErrors =
         job.spark().sc().collectionAccumulator();
     job.findings(
@@ -165,7 +166,7 @@ public final class IngestJob {
           check(tasks, parseErrors.value());
           return commits(tasks);
         });
-    return job.spread(tasks)
+    return job.parallelize(tasks)
         .flatMap(
             task -> {
               Long cutoff = cutoffs.get(task.source());
@@ -188,7 +189,7 @@ public final class IngestJob {
   /** The highest rank in a source's sample, which takes a pass over its files. */
   private static long cutoff(SparkJob job, List<IngestTask> own, Scoring scoring, long seed) {
     return job
-        .spread(own)
+        .parallelize(own)
         .flatMap(
             task ->
                 Iterators.transform(

@@ -183,9 +183,6 @@ public final class Cluster implements AutoCloseable {
       String id = UUID.randomUUID().toString();
       spark = JavaSparkContext.fromSparkContext(SparkContext.getOrCreate(settings.set(OWNER, id)));
       startedSpark = id.equals(spark.getConf().get(OWNER, ""));
-      if (startedSpark) {
-        ExecutorWarnings.listen(spark.env());
-      }
     }
     return spark;
   }

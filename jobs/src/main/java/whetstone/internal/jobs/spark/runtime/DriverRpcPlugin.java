@@ -36,15 +36,6 @@ public final class DriverRpcPlugin implements SparkPlugin {
 
   private static volatile @Nullable PluginContext executor;
 
-  /** Adds this plug-in to those of every Spark context that this process starts from now on. */
-  static void register() {
-    String name = DriverRpcPlugin.class.getName();
-    String others = System.getProperty("spark.plugins", "");
-    if (!others.contains(name)) {
-      System.setProperty("spark.plugins", others.isBlank() ? name : others + "," + name);
-    }
-  }
-
   /** Whether this process is an executor. Under a local master, tasks run in the driver. */
   static boolean onExecutor() {
     return executor != null;

@@ -5,6 +5,7 @@ import java.io.Serializable;
 import org.apache.spark.TaskContext;
 import org.apache.spark.resource.ResourceInformation;
 import org.jspecify.annotations.Nullable;
+import whetstone.internal.core.Help;
 import whetstone.internal.core.Include;
 import whetstone.internal.core.InputException;
 import whetstone.internal.core.Key;
@@ -19,17 +20,12 @@ import whetstone.internal.model.natives.NvidiaGpus;
  * key depends on them.
  */
 public record EngineSettings(
-    @Key(name = "device", help = "Where models run.", fallback = "auto") Device device,
-    @Key(
-            name = "precision",
-            help = "The type of the numbers that a model computes with.",
-            fallback = "auto")
+    @Help("Where models run.") @Key(name = "device", fallback = "auto") Device device,
+    @Help("The type of the numbers that a model computes with.")
+        @Key(name = "precision", fallback = "auto")
         Hardware.Precision precision,
-    @Key(
-            name = "cache-mb",
-            help = "MiB for the key-value cache. Default: by device.",
-            fallback = "0",
-            min = 1)
+    @Help("MiB for the key-value cache. Default: by device.")
+        @Key(name = "cache-mb", fallback = "0", min = 1)
         int cacheMb,
     @Include("limits") ServerLimits limits)
     implements Serializable {

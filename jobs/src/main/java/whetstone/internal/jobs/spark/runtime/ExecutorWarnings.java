@@ -27,11 +27,7 @@ public final class ExecutorWarnings {
   static void showOn(Console commandConsole) {
     console = commandConsole;
     SEEN.clear();
-    DriverRpcPlugin.register();
   }
-
-  /** Does nothing, since {@link DriverRpcPlugin} listens from the moment that Spark starts. */
-  static void listen(Object unused) {}
 
   static void show(String source, String warning) {
     if (SEEN.add(warning)) {

@@ -82,10 +82,10 @@ public record ModelFolder(Kind kind, String source, String fingerprint, List<Str
     Location location = Location.of(source);
     if (!location.isLocal()) {
       return CACHE.get(
-          fingerprint, copy -> fetch(location, copy, ModelFiles.Downloads.UNSEEN, this::verified));
+          fingerprint, copy -> fetch(location, copy, ModelFiles.Downloads.NONE, this::verified));
     }
     if (served.isEmpty() || !DriverRpcPlugin.onExecutor()) {
-      Path folder = kind.folder(source, ModelFiles.Downloads.UNSEEN);
+      Path folder = kind.folder(source, ModelFiles.Downloads.NONE);
       verified(folder);
       return folder;
     }

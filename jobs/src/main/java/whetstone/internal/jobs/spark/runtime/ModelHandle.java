@@ -87,7 +87,7 @@ public record ModelHandle(
   }
 
   /** This model without its adapter, if it has one. */
-  public ModelHandle whole() {
+  public ModelHandle withoutAdapter() {
     return base == null ? this : base;
   }
 

@@ -40,7 +40,7 @@ public final class ProblemRdd {
             true));
   }
 
-  public JavaPairRDD<Long, Problem> byPlace() {
+  public JavaPairRDD<Long, Problem> byRowId() {
     return byPlace;
   }
 

@@ -55,7 +55,7 @@ record ShardWriteJob(Location folder, @Nullable Location marker) implements Seri
     } finally {
       late = marker != null && !marker.exists();
       if (late) {
-        writer.withdraw();
+        writer.abort();
       }
     }
     if (late) {

@@ -83,7 +83,7 @@ public final class SparkJob implements AutoCloseable {
   }
 
   /** Returns the progress counter, to which tasks add the units of work that they finish. */
-  public LongAccumulator meter() {
+  public LongAccumulator progressCounter() {
     return meter;
   }
 
@@ -97,24 +97,24 @@ public final class SparkJob implements AutoCloseable {
    */
   public JavaRDD<ShardSlice> slices(Dataset dataset, int passes) {
     this.passes = passes;
-    return spread(dataset, ShardWriter.MOST_ROWS);
+    return parallelize(dataset, ShardWriter.MOST_ROWS);
   }
 
   /** Returns the dataset in slices of at most {@code longest} rows, one for each partition. */
-  public JavaRDD<ShardSlice> spread(Dataset dataset, long longest) {
-    reads(dataset.folder().resolve(Manifest.FILE));
-    return spread(dataset.slices(longest));
+  public JavaRDD<ShardSlice> parallelize(Dataset dataset, long longest) {
+    requireFile(dataset.folder().resolve(Manifest.FILE));
+    return parallelize(dataset.slices(longest));
   }
 
   /**
    * Declares an input file. An executor that lacks it, or has another at its path, fails the job.
    */
-  public void reads(Location file) {
-    reads(file, file::checksum);
+  public void requireFile(Location file) {
+    requireFile(file, file::checksum);
   }
 
-  /** Like {@link #reads(Location)}, for a file whose checksum is known. */
-  public void reads(Location file, Supplier<String> checksum) {
+  /** Like {@link #requireFile(Location)}, for a file whose checksum is known. */
+  public void requireFile(Location file, Supplier<String> checksum) {
     if (!spark.isLocal() && file.isLocal()) {
       preconditions.add(ExecutorPrecondition.SameFile.of(file, checksum.get()));
     }
@@ -164,7 +164,7 @@ public final class SparkJob implements AutoCloseable {
   }
 
   /** Returns an RDD with one partition for each element. */
-  public <T> JavaRDD<T> spread(List<T> elements) {
+  public <T> JavaRDD<T> parallelize(List<T> elements) {
     return guarded(spark.parallelize(elements, Math.max(1, elements.size())));
   }
 

@@ -25,6 +25,10 @@ final class SparkSettings {
             // Otherwise each task opens a file for each partition that it sends to.
             .setIfMissing("spark.shuffle.sort.bypassMergeThreshold", "0")
             .set("spark.ui.showConsoleProgress", "false");
+    String plugins = settings.get("spark.plugins", "");
+    settings.set(
+        "spark.plugins",
+        (plugins.isBlank() ? "" : plugins + ",") + DriverRpcPlugin.class.getName());
     settings.setExecutorEnv("OPT_OUT_TRACKING", "true");
     EXECUTOR_ENVIRONMENT.forEach(
         (name, value) -> settings.setIfMissing("spark.executorEnv." + name, value));

@@ -24,6 +24,7 @@ import org.jspecify.annotations.Nullable;
 import scala.Tuple2;
 import whetstone.internal.core.Fields;
 import whetstone.internal.core.Hashes;
+import whetstone.internal.core.Help;
 import whetstone.internal.core.InputException;
 import whetstone.internal.core.Json;
 import whetstone.internal.core.Key;
@@ -43,14 +44,12 @@ import whetstone.internal.storage.fs.Location;
  * @param ours whether Whetstone wrote it, so that its ids need no check
  */
 public record RewardHistoryFile(
-    @Key(name = "history", help = "A file with rows of id, epoch and reward.", label = "FILE")
+    @Help("A file with rows of id, epoch and reward.") @Key(name = "history", label = "FILE")
         Location file,
-    @Key(
-            name = "id-field",
-            help = "The source field that the history's ids refer to. Default: Whetstone's id.",
-            label = "FIELD")
+    @Help("The source field that the history's ids refer to. Default: Whetstone's id.")
+        @Key(name = "id-field", label = "FIELD")
         @Nullable String idField,
-    @Key(name = "epochs", help = "Use only the history's first epochs.", fallback = "0", min = 1)
+    @Help("Use only the history's first epochs.") @Key(name = "epochs", fallback = "0", min = 1)
         int epochs,
     boolean ours)
     implements Serializable {
@@ -71,7 +70,7 @@ public record RewardHistoryFile(
     return history;
   }
 
-  public static RewardHistoryFile ours(Location file, int epochs) {
+  public static RewardHistoryFile ofRun(Location file, int epochs) {
     return new RewardHistoryFile(file, null, epochs, true);
   }
 
@@ -107,13 +106,13 @@ public record RewardHistoryFile(
    *     may then have other ids too, and only needs to cover these problems.
    */
   JavaPairRDD<Long, Selector.Candidate> join(SparkJob job, ProblemRdd problems, long subset) {
-    job.reads(file);
+    job.requireFile(file);
     int partitions =
-        Math.max(job.spark().defaultParallelism(), problems.byPlace().getNumPartitions());
+        Math.max(job.spark().defaultParallelism(), problems.byRowId().getNumPartitions());
     // Arrays of numbers, since Spark takes several times as long to serialise objects. On disk, so
     // that a long history needs no more memory than a short one.
     JavaPairRDD<String, double[]> byId =
-        job.spread(List.of(this))
+        job.parallelize(List.of(this))
             .flatMap(history -> Iterators.transform(history.records(), history::entry))
             .mapToPair(row -> new Tuple2<>(row.id(), new double[] {row.epoch(), row.reward()}))
             .combineByKey(
@@ -128,7 +127,7 @@ public record RewardHistoryFile(
     JavaRDD<Match> matches =
         byId.cogroup(
                 problems
-                    .byPlace()
+                    .byRowId()
                     .mapToPair(
                         row ->
                             new Tuple2<>(

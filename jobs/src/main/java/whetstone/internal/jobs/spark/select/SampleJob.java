@@ -26,7 +26,7 @@ public record SampleJob(int size, boolean needsSolution, long seed) implements S
         input,
         job -> {
           boolean whole = size >= input.size();
-          JavaPairRDD<Long, Problem> problems = job.read(input, whole ? 1 : 2).byPlace();
+          JavaPairRDD<Long, Problem> problems = job.read(input, whole ? 1 : 2).byRowId();
           Rank.Range all = new Rank.Range(null, null);
           Rank.Range kept =
               whole

@@ -110,7 +110,7 @@ public record SelectJob(String method, Selector selector, @Nullable RewardHistor
         job.read(input, 2 + (history == null ? 0 : 1) + (selector.ranks() ? 1 : 0));
     JavaPairRDD<Long, Selector.Candidate> candidates =
         history == null
-            ? problems.byPlace().mapValues(problem -> new Selector.Candidate(problem, List.of()))
+            ? problems.byRowId().mapValues(problem -> new Selector.Candidate(problem, List.of()))
             : history.join(job, problems, narrowed ? input.size() : 0);
     long[] units = candidates.values().aggregate(new long[0], this::add, SelectJob::sum);
     double[] statistics = Arrays.stream(units).mapToDouble(sum -> sum * UNIT).toArray();

@@ -45,7 +45,7 @@ public record SplitJob(int size, long seed) implements Serializable {
         new StepSpec(heldOut ? "held-out" : "split", VERSION, this, input.fingerprint()),
         input,
         job -> {
-          JavaPairRDD<Long, Problem> problems = job.read(input, 3).byPlace();
+          JavaPairRDD<Long, Problem> problems = job.read(input, 3).byRowId();
           Set<String> instructions =
               Set.copyOf(
                   problems

@@ -69,7 +69,10 @@ class DriverRpcPluginTest {
       SIZES.forEach(size -> DriverRpcPlugin.serve(Path.of(home, "file-" + size)));
       try (Cluster cluster = new Cluster(new Console(System.err), null)) {
         cluster.run(
-            "copies", 1, "tasks", job -> job.spread(List.of(home)).map(Driver::download).count());
+            "copies",
+            1,
+            "tasks",
+            job -> job.parallelize(List.of(home)).map(Driver::download).count());
       }
     }
 

@@ -148,7 +148,7 @@ class EngineSettingsTest {
       try (Cluster cluster = new Cluster(new Console(System.err), null)) {
         List<EngineSettings> tasks = Collections.nCopies(8, GPU);
         cluster
-            .run("tasks", 8, "tasks", job -> job.spread(tasks).map(Driver::task).collect())
+            .run("tasks", 8, "tasks", job -> job.parallelize(tasks).map(Driver::task).collect())
             .forEach(System.out::println);
       }
     }

@@ -92,10 +92,10 @@ class ModelFolderTest {
       model.save(adapter, SaveFormat.ADAPTER, "far://bucket" + base);
     }
     ModelHandle far = ModelHandle.open("far://bucket" + adapter, EngineSettings.DEFAULT, QUIET);
-    assertThat(far.whole().address()).isEqualTo("far://bucket" + base);
+    assertThat(far.withoutAdapter().address()).isEqualTo("far://bucket" + base);
     assertThat(far.fingerprint())
         .isEqualTo(ModelFiles.open(base.toString()).with(AdapterFiles.open(adapter)).fingerprint())
-        .isNotEqualTo(far.whole().fingerprint());
+        .isNotEqualTo(far.withoutAdapter().fingerprint());
   }
 
   @Test

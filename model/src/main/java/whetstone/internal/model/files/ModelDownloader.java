@@ -17,10 +17,10 @@ import whetstone.internal.storage.hub.HubModel;
 import whetstone.internal.storage.hub.HubSettings;
 
 /** Downloads the files that Whetstone needs of a model on the Hugging Face hub, and no others. */
-public final class Hub {
+public final class ModelDownloader {
   private final HubModel model;
 
-  Hub(String name, HubSettings settings) {
+  ModelDownloader(String name, HubSettings settings) {
     this.model = new HubModel(name, settings);
   }
 
@@ -37,7 +37,9 @@ public final class Hub {
    * seconds. It is empty if that fails or {@code model} is no hub name. Nothing is written.
    */
   public static Optional<ObjectNode> config(String model) {
-    return isName(model) ? new Hub(model, HubSettings.OF_PROCESS).config() : Optional.empty();
+    return isName(model)
+        ? new ModelDownloader(model, HubSettings.OF_PROCESS).config()
+        : Optional.empty();
   }
 
   Optional<ObjectNode> config() {
@@ -81,7 +83,7 @@ public final class Hub {
       // A name that cannot be fetched may be a mistyped folder, so it counts as wrong input.
       throw StorageException.isFullDisk(e)
           ? e
-          : new ModelException(e.getMessage(), requireNonNullElse(e.getCause(), e));
+          : new ModelException(String.valueOf(e.getMessage()), requireNonNullElse(e.getCause(), e));
     }
   }
 

@@ -20,23 +20,23 @@ import whetstone.internal.model.SamplingParams;
 import whetstone.internal.model.ServerLimits;
 
 /** Checks and connects to models named {@code NAME@URL}, which run on OpenAI-compatible servers. */
-public final class Servers implements Policy.Kind {
+public final class ServerPolicyProvider implements Policy.Kind {
   /** All of a process's tasks share a policy, and so its bound on requests. */
   private static final Map<List<Object>, Policy> POLICIES = new ConcurrentHashMap<>();
 
   private final String key;
 
   /** Each process reads the key for itself, so no task carries it. */
-  public Servers() {
+  public ServerPolicyProvider() {
     this(System.getenv().getOrDefault(EndpointPool.API_KEY_VARIABLE, ""));
   }
 
-  Servers(String key) {
+  ServerPolicyProvider(String key) {
     this.key = key;
   }
 
   @Override
-  public boolean claims(String model) {
+  public boolean accepts(String model) {
     return ServerAddress.looksLikeOne(model);
   }
 
