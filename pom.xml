@@ -251,7 +251,8 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <version>3.6.1</version>
         <configuration>
-          <argLine>@${maven.multiModuleProjectDirectory}/conf/jvm.options</argLine>
+          <!-- No test runs long enough to repay the optimising compiler. -->
+          <argLine>@${maven.multiModuleProjectDirectory}/conf/jvm.options -XX:TieredStopAtLevel=1</argLine>
           <systemPropertyVariables>
             <!-- The tests' models are tiny, and threads that run in step crawl on a busy machine. -->
             <ai.djl.pytorch.num_threads>1</ai.djl.pytorch.num_threads>

@@ -124,6 +124,13 @@
 
   <build>
     <plugins>
+      <!-- Many of these tests wait for another process, so two JVMs share them. -->
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <forkCount>2</forkCount>
+        </configuration>
+      </plugin>
       <!-- target/whetstone.jar is the spark-submit jar: everything but what Spark brings. -->
       <plugin>
         <artifactId>maven-shade-plugin</artifactId>

@@ -75,9 +75,14 @@ public final class S3Server {
     port = first;
   }
 
-  /** All lie below the ports that the kernel hands out. */
+  /**
+   * All lie below the ports that the kernel hands out. Each test JVM starts its search elsewhere.
+   */
   private static int freePorts() {
-    return IntStream.iterate(19_000, first -> first < 22_000, first -> first + 4)
+    return IntStream.iterate(
+            19_000 + (int) (ProcessHandle.current().pid() % 500) * 4,
+            first -> first < 22_000,
+            first -> first + 4)
         .filter(
             first ->
                 IntStream.range(first, first + 4)

@@ -147,13 +147,14 @@ class CompatibilityTest {
   @Test
   void everyFlagIsStillTaken() throws IOException {
     Map<String, CommandLine> commands = Cli.parser().getSubcommands();
-    assertThat(lines("flags.txt"))
+    List<String> flags = lines("flags.txt");
+    assertThat(flags)
         .hasSizeGreaterThan(100)
         .allSatisfy(
             line -> {
               String[] words = line.split("[ =]");
               assertThat(commands.get(words[0]).getCommandSpec().findOption(words[1]).arity().min())
-                  .isEqualTo(line.endsWith("=") ? 1 : 0);
+                  .isEqualTo(flags.contains(words[0] + " " + words[1] + "=") ? 1 : 0);
             });
   }
 
