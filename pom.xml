@@ -251,8 +251,7 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <version>3.6.1</version>
         <configuration>
-          <!-- No test runs long enough to repay the optimising compiler. -->
-          <argLine>@${maven.multiModuleProjectDirectory}/conf/jvm.options -XX:TieredStopAtLevel=1</argLine>
+          <argLine>@${maven.multiModuleProjectDirectory}/conf/jvm.options @${maven.multiModuleProjectDirectory}/.mvn/test-jvm.options</argLine>
           <systemPropertyVariables>
             <!-- The tests' models are tiny, and threads that run in step crawl on a busy machine. -->
             <ai.djl.pytorch.num_threads>1</ai.djl.pytorch.num_threads>
@@ -266,7 +265,7 @@
   </build>
 
   <profiles>
-    <!-- ./mvnw -Plint verify: Spotless and Checkstyle on all code, Error Prone and NullAway on the source. -->
+    <!-- ./mvnw -Plint test: Spotless and Checkstyle on all code, Error Prone and NullAway on the source. -->
     <profile>
       <id>lint</id>
       <build>

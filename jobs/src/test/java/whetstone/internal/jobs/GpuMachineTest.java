@@ -74,7 +74,7 @@ class GpuMachineTest {
       throws IOException, InterruptedException {
     List<String> command = new ArrayList<>();
     command.add(System.getProperty("java.home") + "/bin/java");
-    command.addAll(List.of("@../conf/jvm.options", "-XX:TieredStopAtLevel=1"));
+    command.addAll(List.of("@../conf/jvm.options", "@../.mvn/test-jvm.options"));
     command.addAll(options);
     command.addAll(List.of("-cp", System.getProperty("java.class.path"), main.getName()));
     Stream.of(arguments).map(Object::toString).forEach(command::add);
@@ -164,7 +164,7 @@ class GpuMachineTest {
             "-Dspark.master=local-cluster[1,2,1024]",
             "-Dspark.ui.enabled=false",
             "-Dspark.executorEnv.WHETSTONE_CACHE=" + folder.resolve("empty"),
-            "-Dspark.executor.extraJavaOptions=-XX:TieredStopAtLevel=1",
+            "-Dspark.executor.extraJavaOptions=-XX:TieredStopAtLevel=1 -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote",
             "-Dspark.executor.extraClassPath=" + System.getProperty("java.class.path")));
     Outcome outcome = java(Driver.class);
     assertThat(outcome.out()).as(outcome.err()).isEqualTo("[-1 of 2, -1 of 2, -1 of 2, -1 of 2]");

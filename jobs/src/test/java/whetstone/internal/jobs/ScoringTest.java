@@ -268,6 +268,7 @@ class ScoringTest {
     return new ProcessBuilder(
             Path.of(System.getProperty("java.home"), "bin", "java").toString(),
             "-XX:ActiveProcessorCount=2",
+            "@../.mvn/test-jvm.options",
             "-cp",
             CLASS_PATH + File.pathSeparator + plugin,
             "whetstone.Whetstone",

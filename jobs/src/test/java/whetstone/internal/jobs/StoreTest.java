@@ -98,7 +98,7 @@ class StoreTest extends Estimating {
             List.of(
                 ProcessHandle.current().info().command().orElseThrow(),
                 "@../conf/jvm.options",
-                "-XX:TieredStopAtLevel=1",
+                "@../.mvn/test-jvm.options",
                 "-cp",
                 System.getProperty("java.class.path"),
                 "whetstone.Whetstone"));

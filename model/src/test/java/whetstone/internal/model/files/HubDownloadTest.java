@@ -169,7 +169,7 @@ class HubDownloadTest {
     ProcessBuilder command =
         new ProcessBuilder(
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                "-XX:TieredStopAtLevel=1",
+                "@../.mvn/test-jvm.options",
                 "-cp",
                 System.getProperty("java.class.path"),
                 Download.class.getName())

@@ -40,7 +40,7 @@ class FolderLockTest {
   private Process holder(Location folder) throws IOException {
     return new ProcessBuilder(
             ProcessHandle.current().info().command().orElseThrow(),
-            "-XX:TieredStopAtLevel=1",
+            "@../.mvn/test-jvm.options",
             "-cp",
             System.getProperty("java.class.path"),
             Holder.class.getName(),

@@ -33,13 +33,13 @@ class DriverRpcPluginTest {
         new ProcessBuilder(
                 System.getProperty("java.home") + "/bin/java",
                 "@../conf/jvm.options",
-                "-XX:TieredStopAtLevel=1",
+                "@../.mvn/test-jvm.options",
                 "-cp",
                 classPath,
                 "-Djava.io.tmpdir=" + folder,
                 "-Dspark.master=local-cluster[1,1,1024]",
                 "-Dspark.ui.enabled=false",
-                "-Dspark.executor.extraJavaOptions=-XX:TieredStopAtLevel=1",
+                "-Dspark.executor.extraJavaOptions=-XX:TieredStopAtLevel=1 -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote",
                 "-Dspark.executor.extraClassPath=" + classPath,
                 Driver.class.getName())
             .redirectErrorStream(true)
