@@ -101,13 +101,17 @@ class EngineSettingsTest {
             "spark.ui.enabled", "false",
             "spark.executor.memory", "512m",
             "spark.executor.extraClassPath", classPath,
-            "spark.executor.extraJavaOptions", "@.mvn/test-jvm.options",
+            "spark.executor.extraJavaOptions", "@" + CONF + "/../.mvn/test-jvm.options",
             "spark.worker.resource.gpu.amount", "2",
             "spark.worker.resource.gpu.discoveryScript", CONF + "/find-gpus.sh"));
     List<String> command = new ArrayList<>();
     command.add(System.getProperty("java.home") + "/bin/java");
     command.addAll(
-        List.of("@" + CONF + "/jvm.options", "@.mvn/test-jvm.options", "-cp", classPath));
+        List.of(
+            "@" + CONF + "/jvm.options",
+            "@" + CONF + "/../.mvn/test-jvm.options",
+            "-cp",
+            classPath));
     spark.forEach((key, value) -> command.add("-D" + key + "=" + value));
     command.addAll(List.of("-Djava.io.tmpdir=" + folder, Driver.class.getName()));
     // A worker starts executors from a Spark home, whose jars are on our class path already.
