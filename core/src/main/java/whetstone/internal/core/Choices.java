@@ -4,6 +4,7 @@ import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.google.common.base.CharMatcher;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
@@ -15,7 +16,7 @@ import java.util.regex.Pattern;
 /**
  * The answer to a multiple-choice problem, stored as this record's JSON.
  *
- * @param choice the right option's letter, from A
+ * @param choice the right option's letter, from A; several right ones are joined as in {@code A, C}
  * @param options each option's text, without its letter
  */
 public record Choices(String choice, List<String> options) {
@@ -23,6 +24,10 @@ public record Choices(String choice, List<String> options) {
 
   private static final Pattern LETTERED =
       Pattern.compile("(?is)\\(?([a-z])(?:\\)|[.:](?=\\s|$))\\s*(.*)");
+  private static final Pattern ONLY_LETTERS = Pattern.compile("(?:\\(?[A-Z]\\)? ?)++");
+  private static final Pattern BETWEEN_LETTERS = Pattern.compile("[() ]++|(?<=[A-Z])");
+  private static final Pattern LIST_SEPARATOR =
+      Pattern.compile("\\s*+[,;&|、，]\\s*+(?:and\\s++)?|\\s++and\\s++");
 
   /** The choices that an answer holds, if it is this record's JSON. */
   public static Optional<Choices> parse(String answer) {
@@ -32,16 +37,26 @@ public record Choices(String choice, List<String> options) {
     try {
       JsonNode json = Json.parse(answer);
       List<String> options = json.path("options").valueStream().map(Json::text).toList();
-      return named(json.path("choice").asText(), options)
-          .map(letter -> new Choices(letter, options));
+      return allNamed(json.path("choice").asText(), options).map(letters -> of(letters, options));
     } catch (JsonProcessingException e) {
       return Optional.empty();
     }
   }
 
-  /** The right option's text. */
+  /** The choices whose right options have these letters, given in any order. */
+  public static Choices of(Collection<String> letters, List<String> options) {
+    return new Choices(String.join(", ", new TreeSet<>(letters)), options);
+  }
+
+  /** The right options' letters, in order. */
+  public List<String> letters() {
+    return List.of(choice.split(", ", -1));
+  }
+
+  /** The right option's text; those of several are joined by commas. */
   public String text() {
-    return options.get(choice.charAt(0) - 'A');
+    return String.join(
+        ", ", letters().stream().map(letter -> options.get(letter.charAt(0) - 'A')).toList());
   }
 
   public static String letter(int index) {
@@ -81,6 +96,28 @@ public record Choices(String choice, List<String> options) {
       return Optional.of(text.toUpperCase(Locale.ROOT));
     }
     return letters.size() == 1 ? letters.stream().findFirst() : Optional.empty();
+  }
+
+  /**
+   * The letters of the options that {@code text} names: one as {@link #named} reads it, or a list
+   * such as {@code A, C}, {@code (A) and (C)}, {@code AC} or {@code red; blue}.
+   */
+  public static Optional<Set<String>> allNamed(String text, List<String> options) {
+    Optional<String> one = named(text, options);
+    if (one.isPresent()) {
+      return one.map(Set::of);
+    }
+    Pattern separator = ONLY_LETTERS.matcher(text).matches() ? BETWEEN_LETTERS : LIST_SEPARATOR;
+    Set<String> letters = new TreeSet<>();
+    for (String item : separator.splitAsStream(text).filter(part -> !part.isEmpty()).toList()) {
+      Optional<String> letter = named(item, options);
+      if (letter.isEmpty() || !letters.add(letter.get())) {
+        return Optional.empty();
+      }
+    }
+    // Capitals run together are letters only in alphabetical order: "BAD" is a word.
+    boolean word = text.matches("[A-Z]++") && !text.equals(String.join("", letters));
+    return letters.size() < 2 || word ? Optional.empty() : Optional.of(letters);
   }
 
   private static boolean sameText(String one, String other) {
