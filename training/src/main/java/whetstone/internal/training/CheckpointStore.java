@@ -12,10 +12,13 @@ import java.nio.file.StandardOpenOption;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.LongSupplier;
+import java.util.function.Supplier;
 import whetstone.internal.core.InputException;
 import whetstone.internal.core.Json;
+import whetstone.internal.storage.dataset.StepSpec;
 import whetstone.internal.storage.dataset.TrainingLogs;
 import whetstone.internal.storage.fs.Location;
 
@@ -30,7 +33,13 @@ public final class CheckpointStore {
   static final String STATE = "state.json";
 
   private static final String STATE_PATH = FOLDER + "/" + STATE;
-  private static final String STEP = "step-";
+  static final String STEP = "step-";
+
+  /** The folder of the checkpoints that outlast the stage, for a longer run to go on from. */
+  static final String KEPT = "extend";
+
+  static final String MADE_BY = "made_by";
+
   private static final int FORMAT_VERSION = 1;
   private static final long MIN_INTERVAL = Duration.ofSeconds(30).toNanos();
 
@@ -46,6 +55,8 @@ public final class CheckpointStore {
   private final JsonNode resumed;
 
   private long nextSaveNanos;
+  private JsonNode madeBy = Json.object();
+  private Set<Integer> branchPoints = Set.of();
 
   interface StateReader {
     void read(JsonNode state, Path tensors) throws IOException;
@@ -56,7 +67,7 @@ public final class CheckpointStore {
   }
 
   /**
-   * Finds the checkpoint of the step whose key is {@code key}, and deletes that of any other.
+   * Finds the checkpoint of the step whose key is {@code key}, and sets that of any other aside.
    *
    * @param every steps between checkpoints, or 0 to go by the clock
    */
@@ -71,7 +82,10 @@ public final class CheckpointStore {
     this.every = every;
     this.clock = clock;
     nextSaveNanos = clock.getAsLong() + MIN_INTERVAL;
-    JsonNode stored = workspace.home().resolve(STATE_PATH).exists() ? read() : Json.object();
+    JsonNode stored =
+        workspace.home().resolve(STATE_PATH).exists()
+            ? read(workspace.home().resolve(FOLDER))
+            : Json.object();
     resumed = stored.path("key").asText().equals(key) ? stored : Json.object();
     if (!resumed.isEmpty()) {
       MetricsLogger.LOGS.forEach(workspace::fetch);
@@ -84,9 +98,17 @@ public final class CheckpointStore {
         notes.accept(
             workspace.home()
                 + ": starting again, as its settings or inputs changed since its checkpoint");
+        SetAside.clear(workspace.home(), notes);
       }
       delete(workspace.home());
     }
+  }
+
+  /** Records {@code step} in each checkpoint, and keeps those of {@code branchPoints} for good. */
+  public CheckpointStore recording(StepSpec step, Set<Integer> branchPoints) {
+    this.madeBy = step.json();
+    this.branchPoints = branchPoints;
+    return this;
   }
 
   /** The steps that were done before this run. */
@@ -111,7 +133,7 @@ public final class CheckpointStore {
       try {
         into.read(resumed, workspace.path().resolve(tensors(step())));
       } catch (IllegalArgumentException | IndexOutOfBoundsException e) {
-        throw damaged(e);
+        throw damaged(workspace.home().resolve(FOLDER), e);
       }
     }
     return !resumed.isEmpty();
@@ -126,23 +148,46 @@ public final class CheckpointStore {
   void save(int step, MetricsLogger logger, ObjectNode trainerState, TensorWriter writer)
       throws IOException {
     long start = clock.getAsLong();
-    Path tensors = workspace.path().resolve(tensors(step));
+    write(FOLDER, step, logger, trainerState, writer);
+    keepOnly(step);
+    long end = clock.getAsLong();
+    nextSaveNanos = end + Math.max(MIN_INTERVAL, WAIT_PER_WRITE * (end - start));
+  }
+
+  /** Writes a checkpoint that outlasts the stage, if a longer run could go on from this step. */
+  void keepIfBranchPoint(
+      int step, MetricsLogger logger, Supplier<ObjectNode> trainerState, TensorWriter writer)
+      throws IOException {
+    String folder = KEPT + "/" + STEP + step;
+    if (branchPoints.contains(step) && !workspace.home().resolve(folder).resolve(STATE).exists()) {
+      // A killed run may have written a part of it.
+      workspace.prune(folder, List.of());
+      write(folder, step, logger, trainerState.get(), writer);
+    }
+  }
+
+  private void write(
+      String folder, int step, MetricsLogger logger, ObjectNode trainerState, TensorWriter writer)
+      throws IOException {
+    String tensorsPath = folder + "/" + STEP + step;
+    String statePath = folder + "/" + STATE;
+    Path tensors = workspace.path().resolve(tensorsPath);
     writer.write(Files.createDirectories(tensors));
     ObjectNode state =
         Json.object().put("format_version", FORMAT_VERSION).put("key", key).put("step", step);
+    if (!madeBy.isEmpty()) {
+      state.set(MADE_BY, madeBy);
+    }
     state.set("logs", logger.sync());
     ObjectNode files = state.putObject("files");
     for (String name : Location.of(tensors.toString()).children()) {
       files.put(name, sync(tensors.resolve(name)));
     }
-    Path partial = workspace.path().resolve(STATE_PATH + ".partial");
+    Path partial = workspace.path().resolve(statePath + ".partial");
     Json.MAPPER.writeValue(partial.toFile(), state.setAll(trainerState));
     sync(partial);
-    Files.move(partial, workspace.path().resolve(STATE_PATH), StandardCopyOption.ATOMIC_MOVE);
-    workspace.store(List.of(tensors(step), TrainingLogs.METRICS, TrainingLogs.REWARDS, STATE_PATH));
-    keepOnly(step);
-    long end = clock.getAsLong();
-    nextSaveNanos = end + Math.max(MIN_INTERVAL, WAIT_PER_WRITE * (end - start));
+    Files.move(partial, workspace.path().resolve(statePath), StandardCopyOption.ATOMIC_MOVE);
+    workspace.store(List.of(tensorsPath, TrainingLogs.METRICS, TrainingLogs.REWARDS, statePath));
   }
 
   /** Deletes the checkpoint before, or what a killed run had written of the next. */
@@ -150,8 +195,9 @@ public final class CheckpointStore {
     workspace.prune(FOLDER, List.of(STATE, STEP + step));
   }
 
-  private JsonNode read() {
-    Location file = workspace.home().resolve(STATE_PATH);
+  /** Reads the state of the checkpoint in {@code folder}, and refuses a damaged one. */
+  static JsonNode read(Location folder) {
+    Location file = folder.resolve(STATE);
     try {
       JsonNode state = Json.MAPPER.readTree(file.read());
       if (state.required("format_version").asInt() > FORMAT_VERSION) {
@@ -162,7 +208,7 @@ public final class CheckpointStore {
       List.of("key", "step", "logs", "files").forEach(state::required);
       return state;
     } catch (JsonProcessingException | IllegalArgumentException e) {
-      throw damaged(e);
+      throw damaged(folder, e);
     }
   }
 
@@ -183,10 +229,10 @@ public final class CheckpointStore {
     }
   }
 
-  private InputException damaged(Exception cause) {
+  private static InputException damaged(Location folder, Exception cause) {
     return new InputException(
         "%s is damaged. Delete %s to start the stage again."
-            .formatted(workspace.home().resolve(STATE_PATH), workspace.home().resolve(FOLDER)),
+            .formatted(folder.resolve(STATE), folder),
         cause);
   }
 

@@ -72,8 +72,10 @@ public final class GrpoTrainer {
       if (!resumed && heldOut != null) {
         logger.step(0, withValidation(Json.object().put("tokens", 0)), "");
       }
+      checkpoints.keepIfBranchPoint(step, logger, this::state, updater::save);
       while (step < settings.steps()) {
         step(updater);
+        checkpoints.keepIfBranchPoint(step, logger, this::state, updater::save);
         if (step < settings.steps() && checkpoints.due(step)) {
           checkpoints.save(step, logger, state(), updater::save);
         }

@@ -3,6 +3,7 @@ package whetstone.internal.training;
 import static whetstone.internal.core.Key.Stored.ALWAYS;
 
 import com.fasterxml.jackson.annotation.JsonValue;
+import com.fasterxml.jackson.databind.JsonNode;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import whetstone.internal.core.Checked;
@@ -79,6 +80,34 @@ public record OptimizerSettings(
           case COSINE -> (1 + Math.cos(Math.PI * past)) / 2;
         };
     return learningRate * Math.min(step / peak, falling);
+  }
+
+  /**
+   * The last of {@code steps} steps before the rate starts to fall; 0 if it falls from the peak on.
+   */
+  int lastSteadyStep(int steps) {
+    return switch (schedule) {
+      case CONSTANT -> steps;
+      case TRAPEZOID -> (int) Math.min(steps, 7L * steps / 10 + 1);
+      case LINEAR, COSINE -> 0;
+    };
+  }
+
+  /**
+   * These settings with the schedule and the ramp that {@code stored} has, which a step recorded.
+   */
+  OptimizerSettings scheduledAs(JsonNode stored) {
+    OptimizerSettings defaults = Settings.NONE.bind(OptimizerSettings.class);
+    return new OptimizerSettings(
+        learningRate,
+        microBatchTokens,
+        LrSchedule.valueOf(stored.path("schedule").asText(defaults.schedule.name())),
+        stored.path("ramp").asDouble(defaults.ramp),
+        weightDecay,
+        maxGradientNorm,
+        loraRank,
+        loraAlpha,
+        save);
   }
 
   public TrainingEngine.Options options(boolean keepsReference, long seed) {

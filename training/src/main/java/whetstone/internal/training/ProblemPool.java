@@ -13,6 +13,7 @@ import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.IntToLongFunction;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import whetstone.internal.core.Json;
@@ -81,13 +82,14 @@ final class ProblemPool {
   /**
    * The next phase's pool: the lowest posterior means in this one. A problem that got no verdict
    * keeps its earlier rank, and one that has never been solved comes last, since it gives no
-   * gradient.
+   * gradient. Among equals, the rows with the lowest {@code tieBreak} are kept.
    */
-  ProblemPool hardest(int count) {
+  ProblemPool hardest(int count, IntToLongFunction tieBreak) {
     Comparator<Integer> order =
         Comparator.<Integer, Boolean>comparing(
                 index -> seen[index].passes() + infos.get(index).known().passes() == 0)
-            .thenComparingDouble(index -> latest(index).mean());
+            .thenComparingDouble(index -> latest(index).mean())
+            .thenComparingLong(index -> tieBreak.applyAsLong(rows[index]));
     List<Integer> kept =
         IntStream.range(0, rows.length).boxed().sorted(order).limit(count).sorted().toList();
     return narrowedTo(Maps.toMap(kept, this::latest));

@@ -40,6 +40,9 @@ final class RolloutCollector {
   private Sampler sampler;
   private int phase;
 
+  /** False in a stage that an early release began, which goes on breaking ties by row. */
+  private boolean seededTies = true;
+
   /** How many of the stage's own problems all steps have drawn. */
   private long drawn;
 
@@ -70,7 +73,7 @@ final class RolloutCollector {
   /** The batch of {@code step}, which counts from 1. */
   ExperienceBatch collect(int step) {
     if (step > stepsBefore(phase + 1)) {
-      pool = pool.hardest(settings.phases().get(++phase).hardest());
+      pool = pool.hardest(settings.phases().get(++phase).hardest(), this::tieBreak);
       sampler = start();
     }
     long warmUpTokens = step == 1 && settings.warmUpGroups() > 0 ? warmUp() : 0;
@@ -90,6 +93,11 @@ final class RolloutCollector {
     }
     List<DrawnProblem> own = all.stream().filter(draw -> !draw.replayed()).toList();
     return new ExperienceBatch(groups, all, observe(own), weights, warmUpTokens);
+  }
+
+  /** Few rollouts give many ties. A hash breaks them, so that the first file is not favoured. */
+  private long tieBreak(int row) {
+    return seededTies ? Hashes.chain(Hashes.chain(seed, phase), row) : row;
   }
 
   /** Tells the pool and the sampler of these draws, and returns their lines of the history. */
@@ -194,7 +202,8 @@ final class RolloutCollector {
   }
 
   ObjectNode state() {
-    ObjectNode state = Json.object().put("phase", phase).put("drawn", drawn);
+    ObjectNode state =
+        Json.object().put("phase", phase).put("drawn", drawn).put("seeded_ties", seededTies);
     state.set("pool", pool.state());
     state.set("sampler", sampler.state());
     return state.set("replay", replayOrder.state());
@@ -204,6 +213,7 @@ final class RolloutCollector {
   void restore(JsonNode state) {
     phase = state.required("phase").asInt();
     drawn = state.required("drawn").asLong();
+    seededTies = state.path("seeded_ties").asBoolean();
     pool = pool.restored(state.required("pool"));
     sampler = start();
     sampler.restore(state.required("sampler"));

@@ -3,6 +3,7 @@ package whetstone.internal.training;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -120,6 +121,7 @@ class CheckpointStoreTest {
         .isZero();
     assertThat(notes.get(1)).contains("starting again");
     assertThat(stage.resolve("resume")).doesNotExist();
+    assertThat(stage.resolve("set-aside/1/resume/step-2/learner.safetensors")).exists();
   }
 
   @ParameterizedTest
@@ -141,6 +143,27 @@ class CheckpointStoreTest {
         .hasMessageContaining(message);
     assertThat(stage.lines(TrainingLogs.METRICS)).hasSize(3);
     assertThat(stage.folder.resolve("resume/step-2/learner.safetensors")).exists();
+  }
+
+  /** No rollout of this model is right, so all 40 problems tie. */
+  @Test
+  void aLaterPhaseBreaksTiesBySeedAndNotByRow() throws IOException {
+    new ScratchModel(1, 4, 4, 1, 16).write(folder.resolve("model"), 1);
+    Dataset many = TinyStage.dataset(folder, 40, number -> TinyStage.mixed("p", number));
+    TinyStage stage =
+        new TinyStage(
+            folder.resolve("ties"),
+            folder.resolve("model"),
+            many,
+            "steps = 1, then = [{ hardest = 10, steps = 2 }], problems-per-step = 40, rollouts = 2, checkpoint-every = 1");
+    stage.train();
+    JsonNode kept =
+        Json.parse(Files.readString(stage.folder.resolve("resume/state.json")))
+            .at("/curriculum/pool/kept");
+    assertThat(kept)
+        .hasSize(10)
+        .anyMatch(row -> row.get(0).asInt() < 20)
+        .anyMatch(row -> row.get(0).asInt() >= 20);
   }
 
   @Test
@@ -170,7 +193,10 @@ class CheckpointStoreTest {
   @Test
   void aFormat1CheckpointResumes() throws IOException {
     new ScratchModel(1, 4, 4, 1, 16).write(folder.resolve("model"), 1);
-    String keys = PHASES + OPTIONS + "lora-rank = 1, entropy-bonus = 0.1, sampler.every = 2";
+    String keys =
+        PHASES
+            + OPTIONS
+            + "lora-rank = 1, entropy-bonus = 0.1, sampler.every = 2, checkpoint-every = 1";
     TinyStage whole =
         new TinyStage(folder.resolve("whole"), folder.resolve("model"), problems, keys)
             .replaying(others);
@@ -183,6 +209,10 @@ class CheckpointStoreTest {
         Files.copy(file, stored.folder.resolve(fixture.relativize(file)));
       }
     }
+    // The unbroken stage must break its phases' ties by row too, as the stored one began to.
+    stop(whole, 2);
+    Path state = whole.folder.resolve("resume/state.json");
+    Files.writeString(state, Files.readString(state).replace("\"seeded_ties\":true,", ""));
     whole.train();
     assertThat(stored.train().warnings()).first().asString().contains("max-tokens");
     assertThat(stored.notes.get(0)).endsWith("resuming after step 5");

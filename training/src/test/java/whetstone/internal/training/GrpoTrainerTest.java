@@ -151,7 +151,7 @@ class GrpoTrainerTest {
       ProblemPool pool = new ProblemPool(problems);
       int[] passes = {7, 0, 3, 1};
       IntStream.range(0, 4).forEach(index -> pool.record(index, new Posterior(passes[index], 8)));
-      ProblemPool next = pool.hardest(2);
+      ProblemPool next = pool.hardest(2, row -> row);
       assertThat(next.forSampler().domains()).hasSize(2);
       assertThat(List.of(next.get(0).id(), next.get(1).id())).containsExactly("id2", "id3");
     }

@@ -6,6 +6,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import whetstone.internal.core.Console;
 import whetstone.internal.jobs.spark.runtime.Cluster;
+import whetstone.internal.report.run.RerunPolicy;
 import whetstone.internal.storage.fs.Location;
 
 /** What one command runs with: standard output for results, the console, and Spark if it asks. */
@@ -24,8 +25,12 @@ final class CommandContext implements AutoCloseable {
   }
 
   Cluster cluster(@Nullable Location logFolder) {
+    return cluster(logFolder, new RefreshFlag());
+  }
+
+  Cluster cluster(@Nullable Location logFolder, RefreshFlag flag) {
     if (cluster == null) {
-      cluster = new Cluster(console, logFolder);
+      cluster = new Cluster(new RerunPolicy(console, flag.refresh, false), logFolder);
     }
     return cluster;
   }

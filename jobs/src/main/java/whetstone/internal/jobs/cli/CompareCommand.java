@@ -4,6 +4,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 import whetstone.internal.jobs.compare.Comparison;
@@ -41,11 +42,13 @@ final class CompareCommand implements Subcommand {
   @Option(names = "--json", description = "Print the report as JSON.")
   boolean json;
 
+  @Mixin RefreshFlag refresh = new RefreshFlag();
+
   @Override
   public void run(CommandContext context) {
     Location folder = Location.of(out);
     ComparisonResults report =
-        new Comparison(recipes, seeds, overrides, folder, context.cluster(folder)).run();
+        new Comparison(recipes, seeds, overrides, folder, context.cluster(folder, refresh)).run();
     context.out.print(
         json
             ? report.json() + "\n"

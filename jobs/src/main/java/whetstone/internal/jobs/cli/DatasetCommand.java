@@ -1,6 +1,7 @@
 package whetstone.internal.jobs.cli;
 
 import java.util.Map;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import whetstone.internal.jobs.spark.runtime.Cluster;
 import whetstone.internal.report.run.FunnelTable;
@@ -16,12 +17,14 @@ abstract class DatasetCommand extends SettingsCommand {
       description = "The folder to write the dataset to.")
   String out = "";
 
+  @Mixin RefreshFlag refresh = new RefreshFlag();
+
   abstract Dataset produce(Cluster cluster, Location folder);
 
   @Override
   public final void run(CommandContext context) {
     Location folder = Location.of(out);
-    Dataset dataset = produce(context.cluster(folder), folder);
+    Dataset dataset = produce(context.cluster(folder, refresh), folder);
     context.out.print(
         json
             ? dataset.manifest().summary() + "\n"

@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 import whetstone.internal.jobs.recipe.DryRunReport;
@@ -42,6 +43,8 @@ abstract class RecipeCommand implements Subcommand {
       description = "Check the recipe, and print its steps with their rollouts. Runs nothing.")
   boolean dryRun;
 
+  @Mixin RefreshFlag refresh = new RefreshFlag();
+
   /** Whether the command starts from the sources. */
   abstract boolean curates();
 
@@ -51,7 +54,7 @@ abstract class RecipeCommand implements Subcommand {
     ConfigObject resolved = RecipeFile.read(file, overrides);
     Location folder =
         Location.of(requireNonNullElse(out, "runs/" + MoreFiles.getNameWithoutExtension(file)));
-    Run run = new Run(resolved, folder, context.cluster(folder));
+    Run run = new Run(resolved, folder, context.cluster(folder, refresh));
     if (dryRun) {
       DryRunReport plan = run.plan(curates());
       context.out.print(json ? plan.json() + "\n" : plan.text());

@@ -21,6 +21,7 @@ import whetstone.internal.report.run.StepMarker;
 import whetstone.internal.storage.dataset.Manifest;
 import whetstone.internal.storage.fs.Location;
 import whetstone.internal.storage.fs.OwnedFolder;
+import whetstone.internal.training.SetAside;
 
 /** One run of a comparison: a recipe, a seed and the folder that it runs in. */
 record ComparisonRun(String name, long seed, ConfigObject recipe, Location folder) {
@@ -81,6 +82,9 @@ record ComparisonRun(String name, long seed, ConfigObject recipe, Location folde
   private static void copy(Location from, Location to) {
     for (String name :
         ImmutableList.sortedCopyOf(Comparator.comparing(COMMIT_FILES::contains), from.children())) {
+      if (name.equals(SetAside.FOLDER)) {
+        continue;
+      }
       if (from.resolve(name).isFolder()) {
         copy(from.resolve(name), to.resolve(name));
       } else {

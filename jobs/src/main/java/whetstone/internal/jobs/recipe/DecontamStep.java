@@ -1,10 +1,19 @@
 package whetstone.internal.jobs.recipe;
 
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.common.collect.Lists;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.Stream;
 import whetstone.internal.core.Console;
+import whetstone.internal.core.Hashes;
+import whetstone.internal.core.Json;
 import whetstone.internal.core.KeySpec;
 import whetstone.internal.jobs.spark.decontam.DecontamJob;
 import whetstone.internal.report.run.RunFolder;
+import whetstone.internal.report.run.StepComparison;
 import whetstone.internal.report.run.StepInfo;
+import whetstone.internal.storage.dataset.Dataset;
 
 /** Drops the problems that leak a benchmark or a held-out problem. What is left is the pool. */
 record DecontamStep(Recipe recipe) implements Step {
@@ -42,6 +51,30 @@ record DecontamStep(Recipe recipe) implements Step {
     if (recipe.benchmarks.isEmpty() && dryRun.heldOut() == null) {
       dryRun.note("With no benchmarks and no held-out problems, nothing is checked for leaks.");
     }
+  }
+
+  @Override
+  public void forecast(RunContext run) {
+    forecast(run, recipe.decontam, run.input());
+  }
+
+  /** Compares the stored step with {@code job} on {@code input}, and opens no remote model. */
+  static void forecast(RunContext run, DecontamJob job, Dataset input) {
+    List<String> models =
+        Stream.of(job.embeddingModel(), job.judgeModel()).filter(Objects::nonNull).toList();
+    if (models.stream().allMatch(LocalModels::isLocal)) {
+      run.output(job.run(run.cluster, input, run.benchmarks(), run.folder()));
+      return;
+    }
+    List<String> inputs =
+        Lists.newArrayList(input.fingerprint(), Hashes.hex(Json.tree(run.benchmarks().items())));
+    // The settings hold the models' names, so another model is still noticed.
+    models.forEach(model -> inputs.add(StepComparison.UNCHECKED));
+    ObjectNode settings = (ObjectNode) Json.tree(job);
+    if (job.judgeModel() != null) {
+      settings.put("judge_model", RerunForecast.withoutServer(job.judgeModel()));
+    }
+    run.outputIfKept("decontam", settings, inputs);
   }
 
   @Override

@@ -14,6 +14,8 @@ import whetstone.internal.core.Console;
 import whetstone.internal.curation.source.RowCount;
 import whetstone.internal.jobs.spark.runtime.EngineSettings;
 import whetstone.internal.model.SamplingParams;
+import whetstone.internal.report.run.Rerun;
+import whetstone.internal.report.run.RerunPolicy;
 import whetstone.internal.report.run.RunFolder;
 import whetstone.internal.report.run.StepInfo;
 import whetstone.internal.storage.dataset.Dataset;
@@ -67,7 +69,8 @@ final class DryRun {
     step = recipe.pipeline.get(0);
   }
 
-  static DryRunReport of(Recipe recipe, boolean curates, Console console) {
+  static DryRunReport of(Recipe recipe, boolean curates, RerunPolicy reruns) {
+    Console console = reruns.console();
     DryRun dryRun = new DryRun(recipe, curates, console);
     if (curates) {
       recipe.checkFiles(console);
@@ -79,15 +82,19 @@ final class DryRun {
     if (!dryRun.models.check()) {
       dryRun.notes.add(0, "Models on the hub or on a server have not been checked.");
     }
+    Map<String, Rerun> forecast = Map.of();
     if (OwnedFolder.isOurs(recipe.out)) {
+      forecast = RerunForecast.of(recipe, curates, reruns.refreshes());
       dryRun.note(
           "Steps that %s holds already are counted, though a run skips them."
               .formatted(recipe.out));
     }
     dryRun.notes.addAll(dryRun.memory.notes());
+    recipe.warnings(curates).forEach(warning -> dryRun.note("Warning: " + warning));
     return new DryRunReport(
         List.copyOf(dryRun.lines),
         dryRun.memory.lines(),
+        forecast,
         dryRun.notes.stream().distinct().toList());
   }
 

@@ -6,17 +6,21 @@ import com.google.common.math.LongMath;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.function.ToLongFunction;
 import java.util.stream.Collectors;
 import whetstone.internal.core.Json;
 import whetstone.internal.curation.source.RowCount;
+import whetstone.internal.report.run.Rerun;
 
 /**
  * What a run would do, in order, and the most that it could generate.
  *
+ * @param reruns what becomes of each step, by its folder; empty if the run folder is new
  * @param notes what the figures leave out, and what has not been checked
  */
-public record DryRunReport(List<Line> lines, List<Memory> memory, List<String> notes) {
+public record DryRunReport(
+    List<Line> lines, List<Memory> memory, Map<String, Rerun> reruns, List<String> notes) {
   /**
    * A step's peak memory, in bytes; 0 for what it does not do.
    *
@@ -58,6 +62,7 @@ public record DryRunReport(List<Line> lines, List<Memory> memory, List<String> n
     ObjectNode json = Json.object();
     ArrayNode steps = json.putArray("steps");
     for (Line line : lines) {
+      Rerun rerun = reruns.getOrDefault(line.step, Rerun.NEW);
       steps
           .addObject()
           .put("step", line.step)
@@ -65,8 +70,18 @@ public record DryRunReport(List<Line> lines, List<Memory> memory, List<String> n
           .put("problems", line.problems.most())
           .put("exact", line.problems.exact())
           .put("rollouts", line.rollouts)
-          .put("tokens", line.tokens());
+          .put("tokens", line.tokens())
+          .put("action", rerun.action().toString())
+          .put("reason", rerun.reason());
     }
+    ArrayNode actions = json.putArray("reruns");
+    reruns.forEach(
+        (step, rerun) ->
+            actions
+                .addObject()
+                .put("step", step)
+                .put("action", rerun.action().toString())
+                .put("reason", rerun.reason()));
     json.put("rollouts", total(Line::rollouts)).put("tokens", total(Line::tokens));
     ArrayNode peaks = json.putArray("memory");
     for (Memory step : memory) {
@@ -105,10 +120,25 @@ public record DryRunReport(List<Line> lines, List<Memory> memory, List<String> n
         layout.formatted(
             "total", "", grouped(total(Line::rollouts)), grouped(total(Line::tokens)), ""));
     rows.add("");
+    rows.addAll(rerunRows());
     rows.addAll(memoryRows(layout));
     rows.addAll(notes);
     rows.add("Nothing was run or written.");
     return rows.stream().map(row -> row.stripTrailing() + "\n").collect(Collectors.joining());
+  }
+
+  private List<String> rerunRows() {
+    if (reruns.isEmpty()) {
+      return List.of();
+    }
+    int width =
+        reruns.keySet().stream().mapToInt(String::length).reduce("step".length(), Math::max);
+    String layout = "%-" + width + "s  %-8s %s";
+    List<String> rows = new ArrayList<>(List.of(layout.formatted("step", "will be", "")));
+    reruns.forEach(
+        (step, rerun) -> rows.add(layout.formatted(step, rerun.action(), rerun.reason())));
+    rows.add("");
+    return rows;
   }
 
   private List<String> memoryRows(String layout) {

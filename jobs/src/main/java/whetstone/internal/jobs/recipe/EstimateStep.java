@@ -3,9 +3,11 @@ package whetstone.internal.jobs.recipe;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.google.common.collect.Lists;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import whetstone.internal.core.Console;
+import whetstone.internal.core.Json;
 import whetstone.internal.core.KeySpec;
 import whetstone.internal.core.Settings;
 import whetstone.internal.jobs.spark.estimate.EstimateJob;
@@ -51,6 +53,34 @@ record EstimateStep(EstimateJob job, EngineSettings engine, @Nullable Band band)
   @Override
   public void openModels(Console console) {
     job.openStrong(engine, console);
+  }
+
+  @Override
+  public List<String> warnings(StepInfo place) {
+    // A shortlist's second estimate is for hard-focus, which has no band.
+    return band == null || !place.folder().endsWith("/" + NAME)
+        ? List.of()
+        : band.warning(job.rollouts()).map(warning -> place.folder() + ": " + warning).stream()
+            .toList();
+  }
+
+  @Override
+  public void forecast(RunContext run) {
+    if (job.strong() == null || LocalModels.isLocal(job.strong().model())) {
+      run.output(
+          job.run(run.cluster, run.input(), run.model(), EngineSettings.DEFAULT, run.folder()));
+      return;
+    }
+    List<String> inputs =
+        Lists.newArrayList(
+            run.input().fingerprint(),
+            run.model().fingerprint(),
+            job.scoring().fingerprint(),
+            run.unchecked(job.strong().model()));
+    if (job.imported() != null) {
+      inputs.add(job.imported().file().checksum());
+    }
+    run.outputIfKept(NAME, Json.tree(job), inputs);
   }
 
   @Override

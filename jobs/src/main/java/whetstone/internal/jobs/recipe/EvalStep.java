@@ -9,6 +9,7 @@ import whetstone.internal.report.rollouts.EstimateWarnings;
 import whetstone.internal.report.run.RunFolder;
 import whetstone.internal.report.run.StepInfo;
 import whetstone.internal.report.run.StepMarker;
+import whetstone.internal.report.run.UsedVerifiers;
 import whetstone.internal.storage.dataset.Dataset;
 
 /** Measures the latest model on the held-out problems, if there are any. */
@@ -54,9 +55,10 @@ record EvalStep(String when, EvalJob job) implements Step {
     if (heldOut != null) {
       JsonNode figures =
           StepMarker.obtain(
-              run.cluster.console(),
+              run.cluster.reruns(),
               run.folder(),
               job.step(heldOut, run.model()),
+              UsedVerifiers.toScore(job.scoring(), List.of(heldOut)),
               List.of(),
               () -> job.run(run.cluster, run.folder().toString(), heldOut, run.model()));
       run.summary.evaluated(when, figures);

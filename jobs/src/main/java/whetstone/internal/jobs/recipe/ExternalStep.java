@@ -4,6 +4,9 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import java.util.List;
+import java.util.Optional;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import whetstone.internal.core.Console;
 import whetstone.internal.core.Hashes;
@@ -17,6 +20,7 @@ import whetstone.internal.jobs.export.ExternalStageFile;
 import whetstone.internal.jobs.export.RewardFile;
 import whetstone.internal.jobs.spark.runtime.ModelHandle;
 import whetstone.internal.jobs.spark.select.RewardHistoryFile;
+import whetstone.internal.report.run.RerunPolicy;
 import whetstone.internal.report.run.RunFolder;
 import whetstone.internal.report.run.StepInfo;
 import whetstone.internal.report.run.StepMarker;
@@ -32,7 +36,11 @@ import whetstone.internal.storage.fs.Location;
  * @param model the trained model; null until there is one
  */
 record ExternalStep(
-    Recipe recipe, Settings settings, @Nullable String model, @Nullable RewardHistoryFile history)
+    Recipe recipe,
+    Settings stage,
+    Settings settings,
+    @Nullable String model,
+    @Nullable RewardHistoryFile history)
     implements Step {
   static final String NAME = "external";
   private static final int VERSION = 1;
@@ -70,7 +78,11 @@ record ExternalStep(
         FOLDER,
         recipe ->
             new ExternalStep(
-                recipe, block, model, block.has("history") ? RewardHistoryFile.of(block) : null));
+                recipe,
+                stage,
+                block,
+                model,
+                block.has("history") ? RewardHistoryFile.of(block) : null));
     pipeline.model = requireNonNullElse(model, "");
   }
 
@@ -93,9 +105,57 @@ record ExternalStep(
   }
 
   @Override
+  public List<String> warnings(StepInfo place) {
+    return dropped(stage.block("train").keys().stream(), "its").stream().toList();
+  }
+
+  /**
+   * Names the keys of the recipe's own train block that are lost. Other stages may still use them.
+   */
+  private Optional<String> inherited() {
+    return dropped(
+        recipe.settings.block("train").keys().stream()
+            .filter(key -> !stage.block("train").has(key)),
+        "the recipe's");
+  }
+
+  /** The export passes on only the format reward, through its reward functions. */
+  private Optional<String> dropped(Stream<String> keys, String whose) {
+    List<String> lost = keys.filter(key -> !key.equals("format-reward")).sorted().toList();
+    return lost.isEmpty()
+        ? Optional.empty()
+        : Optional.of(
+            "The stage %s is external, so its training ignores these keys of %s train block: %s. Configure your own trainer instead."
+                .formatted(stage.text("name"), whose, String.join(", ", lost)));
+  }
+
+  @Override
+  public void forecast(RunContext run) {
+    Dataset problems = run.input();
+    if (problems.size() == 0 && model == null) {
+      run.skipStage();
+      return;
+    }
+    // An export depends on the problems alone, and is kept whichever model enters the stage.
+    export(
+        run.cluster.reruns(),
+        run.folder(),
+        new ExternalStageFile(problems.problems(), recipe.scoring),
+        run::model);
+    if (model == null) {
+      run.unsettle("the external stage %s has yet to be trained".formatted(run.step().stage()));
+    } else {
+      run.endStage(
+          new TrainingRunner.Trained(
+              run.named(model), problems, run.folder().resolve(TrainingLogs.IMPORTED_REWARDS)));
+    }
+  }
+
+  @Override
   public void plan(DryRun dryRun) {
     dryRun.line(dryRun.input(), model == null ? "the run stops here, for you to train" : "");
     dryRun.note("The training of external stages is not counted.");
+    inherited().ifPresent(dryRun::note);
     if (model != null) {
       dryRun.models.addPolicy(model);
       dryRun.memory.follow(model);
@@ -110,22 +170,23 @@ record ExternalStep(
       return;
     }
     Location folder = run.folder();
-    String stage = run.step().stage();
+    String name = run.step().stage();
+    inherited().ifPresent(run.cluster.console()::note);
     ModelHandle incoming = run.model();
     JsonNode exported =
         export(
-            run.cluster.console(),
+            run.cluster.reruns(),
             folder,
             new ExternalStageFile(problems.problems(), recipe.scoring),
-            incoming);
-    RewardFile.write(folder, recipe.settings, stage, problems);
+            run::model);
+    RewardFile.write(folder, recipe.settings, name, problems);
     if (!exported.path("model").asText().equals(incoming.fingerprint())) {
       run.summary.warn(
           "The model that enters the stage %s has changed since its problems were exported."
-              .formatted(stage));
+              .formatted(name));
     }
     if (model == null) {
-      run.summary.waitFor(stage, folder.resolve(FILE), problems.size());
+      run.summary.waitFor(name, folder.resolve(FILE), problems.size());
       return;
     }
     ModelHandle trained = open(model, recipe, run.cluster.console());
@@ -145,7 +206,7 @@ record ExternalStep(
 
   /** Never replaces an export with other problems, since a training run may be under way on it. */
   private JsonNode export(
-      Console console, Location folder, ExternalStageFile file, ModelHandle incoming) {
+      RerunPolicy reruns, Location folder, ExternalStageFile file, Supplier<ModelHandle> incoming) {
     String problems = file.fingerprint();
     Location marker = folder.resolve(StepMarker.FILE);
     if (!marker.exists() && model != null) {
@@ -161,16 +222,17 @@ record ExternalStep(
               .formatted(folder.resolve(FILE), marker));
     }
     return StepMarker.obtain(
-        console,
+        reruns,
         folder,
         new StepSpec("export", VERSION, Json.object(), problems),
+        null,
         // Once trained on, the file may have been moved away.
         model == null ? List.of(FILE) : List.of(),
         () -> {
           file.write(folder.resolve(FILE));
           return Json.object()
-              .put("model", incoming.fingerprint())
-              .put("address_hash", Hashes.hex(incoming.address()));
+              .put("model", incoming.get().fingerprint())
+              .put("address_hash", Hashes.hex(incoming.get().address()));
         });
   }
 

@@ -4,6 +4,7 @@ import java.util.List;
 import whetstone.internal.core.KeySpec;
 import whetstone.internal.jobs.spark.estimate.EvalJob;
 import whetstone.internal.model.SamplingParams;
+import whetstone.internal.report.run.RunFolder;
 import whetstone.internal.report.run.StepInfo;
 import whetstone.internal.training.GrpoSettings;
 import whetstone.internal.training.MetricsLogger;
@@ -98,8 +99,8 @@ record GrpoStep(Recipe recipe, GrpoSettings settings, long seed) implements Step
             seed,
             run.input(),
             run.model(),
-            List.copyOf(run.trained),
-            run.heldOut()));
+            run.trained(),
+            run.dataset(RunFolder.HELD_OUT)));
     run.summary.spent("training", MetricsLogger.tokens(run.folder()));
   }
 }

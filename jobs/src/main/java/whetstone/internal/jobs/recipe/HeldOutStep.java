@@ -80,6 +80,6 @@ record HeldOutStep(Settings block, SplitJob job) implements Step {
     Dataset heldOut = job.heldOut(run.cluster, run.input(), run.sideFolder());
     run.put(RunFolder.HELD_OUT, heldOut);
     run.output(job.rest(run.cluster, run.input(), run.folder()));
-    run.benchmarks().add(heldOut);
+    run.addBenchmark(heldOut);
   }
 }

@@ -61,7 +61,7 @@ record IngestStep(Recipe recipe, List<RecipeInput> inputs) implements Step {
 
   @Override
   public void run(RunContext run) {
-    inputs.forEach(RecipeInput::materialise);
+    run.materialise(inputs);
     run.output(
         IngestJob.run(
             run.cluster,

@@ -55,7 +55,8 @@ final class LocalModels {
         : ModelDownloader.config(model).map(config -> Architecture.of(model, config));
   }
 
-  private static boolean isLocal(String model) {
+  /** Whether the model is a folder on this machine. */
+  static boolean isLocal(String model) {
     return Policy.Kind.of(model).isEmpty()
         && !model.contains("://")
         && !ModelDownloader.isName(model);

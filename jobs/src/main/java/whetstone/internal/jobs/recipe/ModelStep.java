@@ -53,6 +53,11 @@ final class ModelStep implements Step {
             : null;
   }
 
+  /** Whether the recipe names the model, so that the step stores nothing. */
+  boolean isNamed() {
+    return name != null;
+  }
+
   static boolean isIn(Settings recipe) {
     return recipe.has("model") || recipe.has(SCRATCH);
   }
@@ -72,6 +77,15 @@ final class ModelStep implements Step {
     // A run that has got past an external stage may no longer have the model that it began with.
     if (recipe.pipeline.stream().noneMatch(step -> step.kind() == StepInfo.Kind.EXTERNAL)) {
       dryRun.memory.follow(name);
+    }
+  }
+
+  @Override
+  public void forecast(RunContext run) {
+    if (name == null) {
+      run(run);
+    } else {
+      run.setModel(run.named(name));
     }
   }
 

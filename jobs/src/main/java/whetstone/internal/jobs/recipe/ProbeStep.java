@@ -10,7 +10,6 @@ import whetstone.internal.core.KeySpec;
 import whetstone.internal.core.Settings;
 import whetstone.internal.jobs.spark.select.RewardHistoryFile;
 import whetstone.internal.storage.dataset.Dataset;
-import whetstone.internal.storage.fs.OwnedFolder;
 import whetstone.internal.training.GrpoSettings;
 import whetstone.internal.training.MetricsLogger;
 
@@ -69,7 +68,7 @@ record ProbeStep(Recipe recipe, Settings stage, Settings block, int epochs) impl
     if (problems.size() == 0) {
       return;
     }
-    OwnedFolder.claim(run.folder(), "stage");
+
     TrainingRunner.Trained probed =
         run.training.grpo(
             run.folder(),

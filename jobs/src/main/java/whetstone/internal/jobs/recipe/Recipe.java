@@ -159,6 +159,13 @@ public final class Recipe {
         .toList();
   }
 
+  /** What the user should know before any of these steps starts. */
+  List<String> warnings(boolean curates) {
+    return nodes(curates).stream()
+        .flatMap(node -> node.step.warnings(node.info()).stream())
+        .toList();
+  }
+
   /** Refuses now what would fail only after hours of estimates: a model that cannot be trained. */
   void checkTrainers(EngineSettings on) {
     nodes.stream()
@@ -199,9 +206,9 @@ public final class Recipe {
     checkedBenchmarks = readBenchmarks(console, input -> input.task() == null);
   }
 
-  /** All that training must not see. Writes the files of generated benchmarks. */
+  /** All that training must not see. Generated benchmarks must have been written. */
   Benchmarks readBenchmarks(Console console) {
-    benchmarks.forEach(RecipeInput::materialise);
+
     return checkedBenchmarks != null && benchmarks.stream().allMatch(input -> input.task() == null)
         ? checkedBenchmarks
         : readBenchmarks(console, input -> true);

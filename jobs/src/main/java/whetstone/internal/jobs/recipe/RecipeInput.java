@@ -100,13 +100,19 @@ public record RecipeInput(
 
   /** Writes a generator's file. */
   void materialise() {
-    if (task != null) {
-      source
-          .file()
-          .write(
-              generated.stream()
-                  .map(problem -> Json.tree(problem) + "\n")
-                  .collect(Collectors.joining()));
+    if (!isMaterialised()) {
+      source.file().write(text());
     }
+  }
+
+  /** Whether the file holds the problems that are generated now. A user's own file always does. */
+  boolean isMaterialised() {
+    return task == null || (source.file().exists() && source.file().read().equals(text()));
+  }
+
+  private String text() {
+    return generated.stream()
+        .map(problem -> Json.tree(problem) + "\n")
+        .collect(Collectors.joining());
   }
 }

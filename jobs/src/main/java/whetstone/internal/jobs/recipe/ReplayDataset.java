@@ -20,6 +20,7 @@ import whetstone.internal.core.Json;
 import whetstone.internal.core.Problem;
 import whetstone.internal.core.Row;
 import whetstone.internal.curation.source.RecordReader;
+import whetstone.internal.report.run.RerunPolicy;
 import whetstone.internal.storage.dataset.Dataset;
 import whetstone.internal.storage.dataset.ShardWriter;
 import whetstone.internal.storage.dataset.StepSpec;
@@ -46,7 +47,7 @@ final class ReplayDataset {
   }
 
   /** Writes them as a dataset, unless it is there already. */
-  static Dataset gather(List<TrainingRunner.Trained> earlier, Location folder) {
+  static Dataset gather(RerunPolicy reruns, List<TrainingRunner.Trained> earlier, Location folder) {
     StepSpec step =
         new StepSpec(
             "replay",
@@ -56,7 +57,7 @@ final class ReplayDataset {
                 .flatMap(
                     stage -> Stream.of(stage.problems().fingerprint(), stage.history().checksum()))
                 .toList());
-    return Dataset.finished(folder, step).orElseGet(() -> write(earlier, folder, step));
+    return reruns.dataset(folder, step, null, recorded -> write(earlier, folder, recorded));
   }
 
   private static Dataset write(
@@ -88,7 +89,7 @@ final class ReplayDataset {
                 (solved.contains(problem.id())
                         || (problem.estimate() != null && problem.estimate().passes() > 0))
                     && hard.remove(problem.id()) != null);
-    Dataset.begin(folder, step);
+
     try {
       return Dataset.commit(
           folder,

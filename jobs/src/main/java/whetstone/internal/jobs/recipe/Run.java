@@ -47,7 +47,7 @@ public final class Run {
 
   /** Says what {@link #run} would do, and writes nothing. */
   public DryRunReport plan(boolean curates) {
-    return DryRun.of(recipe, curates, cluster.console());
+    return DryRun.of(recipe, curates, cluster.reruns());
   }
 
   /**
@@ -62,6 +62,10 @@ public final class Run {
     check(curates);
     cluster.claim(out, "run");
     summary.begin(curates);
+    for (String warning : recipe.warnings(curates)) {
+      cluster.console().note("Warning: " + warning);
+      summary.warn(warning);
+    }
     out.resolve(RunFolder.SUMMARY).delete();
     out.resolve(Report.FILE).delete();
     out.resolve(RunFolder.RECIPE)
@@ -76,9 +80,23 @@ public final class Run {
         break;
       }
     }
+    warnOfOutdated(summary);
     out.resolve(RunFolder.SUMMARY).write(summary.json().toPrettyString() + "\n");
     out.resolve(RunFolder.PROGRESS).delete();
     Report.writeOrWarn(out, stored -> recipe.pipeline, cluster.console());
     return summary;
+  }
+
+  private void warnOfOutdated(RunSummary summary) {
+    List<String> folders =
+        cluster.reruns().outdated().keySet().stream()
+            .filter(out::contains)
+            .map(folder -> folder.address().substring(out.address().length() + 1))
+            .toList();
+    if (!folders.isEmpty()) {
+      summary.warn(
+          "These steps were kept, although their algorithm or a verifier has been corrected since: %s. Add --refresh to redo them."
+              .formatted(String.join(", ", folders)));
+    }
   }
 }

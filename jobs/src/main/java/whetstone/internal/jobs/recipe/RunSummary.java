@@ -29,6 +29,7 @@ public final class RunSummary {
   private final long start = System.nanoTime();
   private final ObjectNode tokens =
       Json.object().put("estimates", 0L).put("probes", 0L).put("training", 0L).put("total", 0L);
+  private boolean begun;
   private boolean curates;
   private @Nullable ModelHandle model;
   private @Nullable Waiting waiting;
@@ -43,13 +44,16 @@ public final class RunSummary {
   /** Notes that a run has started, and whether it {@code curates} or only trains. */
   void begin(boolean curates) {
     this.curates = curates;
+    begun = true;
     RunFolder.reached(out, curates, List.of());
   }
 
   /** Adds a step to the funnel, and returns its dataset. */
   Dataset count(Dataset dataset) {
     funnel.put(dataset.folder().address().substring(out.address().length() + 1), dataset);
-    RunFolder.reached(out, curates, funnel.keySet());
+    if (begun) {
+      RunFolder.reached(out, curates, funnel.keySet());
+    }
     return dataset;
   }
 

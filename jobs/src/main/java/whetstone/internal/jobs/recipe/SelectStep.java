@@ -200,10 +200,9 @@ record SelectStep(SelectJob job, Settings stage, String start) implements Step {
   /** The reward history of the stage's probe, or else of the last stage that trained. */
   private RewardHistoryFile history(RunContext run) {
     if (stage.has(ProbeStep.NAME)) {
-      return requireNonNull(run.probed);
+      return run.probed();
     }
-    Location last =
-        run.trained.isEmpty() ? null : run.trained.get(run.trained.size() - 1).history();
+    Location last = run.trained().isEmpty() ? null : Iterables.getLast(run.trained()).history();
     if (last == null || last.size() == 0) {
       throw new InputException(
           "The stage %s selects by reward history, but no stage before it left one."

@@ -65,6 +65,15 @@ record StartStep(Dataset dataset, DecontamJob decontam) implements Step {
   }
 
   @Override
+  public void forecast(RunContext run) {
+    if (run.curates) {
+      DecontamStep.forecast(run, decontam, dataset);
+    } else {
+      run(run);
+    }
+  }
+
+  @Override
   public void run(RunContext run) {
     if (run.curates) {
       run.output(decontam.run(run.cluster, dataset, run.benchmarks(), run.folder()));

@@ -6,7 +6,7 @@ import com.google.common.collect.Lists;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.Consumer;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import whetstone.internal.core.Hashes;
 import whetstone.internal.core.Json;
@@ -17,8 +17,10 @@ import whetstone.internal.jobs.spark.runtime.ModelHandle;
 import whetstone.internal.model.files.ModelFiles;
 import whetstone.internal.model.files.ScratchModel;
 import whetstone.internal.model.train.TrainableModel;
+import whetstone.internal.report.run.Rerun;
 import whetstone.internal.report.run.StepInfo;
 import whetstone.internal.report.run.StepMarker;
+import whetstone.internal.report.run.UsedVerifiers;
 import whetstone.internal.storage.dataset.ArrowTable;
 import whetstone.internal.storage.dataset.Dataset;
 import whetstone.internal.storage.dataset.StepSpec;
@@ -30,7 +32,9 @@ import whetstone.internal.training.GrpoTrainer;
 import whetstone.internal.training.HeldOutEvaluator;
 import whetstone.internal.training.LocalWorkspace;
 import whetstone.internal.training.MetricsLogger;
+import whetstone.internal.training.SetAside;
 import whetstone.internal.training.SftTrainer;
+import whetstone.internal.training.StageSchedule;
 
 /** Runs the steps that make a checkpoint: a random model, the warm-up and GRPO stages. */
 final class TrainingRunner {
@@ -38,10 +42,11 @@ final class TrainingRunner {
   static final String REPLAY = "replay";
 
   private static final int VERSION = 1;
-  private static final String CHECKPOINT = "checkpoint";
 
-  private static final List<String> OUTPUTS =
-      List.of(CHECKPOINT, TrainingLogs.METRICS, TrainingLogs.REWARDS);
+  /** Since revision 2, a later phase breaks ties by seed. */
+  private static final int STAGE_REVISION = 2;
+
+  private static final String CHECKPOINT = SetAside.CHECKPOINT;
 
   private final Recipe recipe;
   private final Cluster cluster;
@@ -60,9 +65,10 @@ final class TrainingRunner {
   ModelHandle fromScratch(Location folder, ScratchModel scratch) {
     long seed = Hashes.seed(recipe.seed, "initialisation");
     StepMarker.obtain(
-        cluster.console(),
+        cluster.reruns(),
         folder,
         new StepSpec("scratch-model", VERSION, List.of(scratch, seed)),
+        null,
         List.of(CHECKPOINT),
         () -> {
           try (LocalWorkspace here = new LocalWorkspace(folder)) {
@@ -77,32 +83,41 @@ final class TrainingRunner {
 
   ModelHandle warmUp(
       Location folder, SftTrainer warmUp, long seed, Dataset problems, ModelHandle model) {
-    StepMarker.obtain(
-        cluster.console(),
-        folder,
-        step("warm-up", warmUp, seed, problems, model, recipe.scoring.instructionsFingerprint()),
-        OUTPUTS,
-        () -> {
-          try (LocalWorkspace here = new LocalWorkspace(folder);
-              TrainableModel trained = model.trainable();
-              ArrowTable table = new ArrowTable(problems);
-              Progress progress = progress(folder, 0, warmUp.steps());
-              MetricsLogger logger =
-                  new MetricsLogger(
-                      here.path(),
-                      folder.name(),
-                      progress,
-                      cluster.console()::note,
-                      Json.object())) {
-            warmUp.train(trained, table, recipe.scoring, seed, logger);
-            trained.save(
-                checkpoint(here), warmUp.optimizer().save(), model.withoutAdapter().address());
-            here.store(OUTPUTS);
-            return Json.object().put("updates", warmUp.steps());
-          }
-        });
-    gatherMetrics(folder);
-    return saved(folder, model.withoutAdapter());
+    StepSpec step =
+        step(
+            "warm-up",
+            warmUp,
+            seed,
+            problems,
+            model,
+            List.of(recipe.scoring.instructionsFingerprint()));
+    UsedVerifiers used = UsedVerifiers.toPose(recipe.scoring, problems);
+    Location finished =
+        new StoredTraining(cluster.reruns(), folder, step, used, null, step.key())
+            .obtain(
+                recorded -> {
+                  try (LocalWorkspace here = new LocalWorkspace(folder);
+                      TrainableModel trained = model.trainable();
+                      ArrowTable table = new ArrowTable(problems);
+                      Progress progress = progress(folder, 0, warmUp.steps());
+                      MetricsLogger logger =
+                          new MetricsLogger(
+                              here.path(),
+                              folder.name(),
+                              progress,
+                              cluster.console()::note,
+                              Json.object())) {
+                    warmUp.train(trained, table, recipe.scoring, seed, logger);
+                    trained.save(
+                        checkpoint(here),
+                        warmUp.optimizer().save(),
+                        model.withoutAdapter().address());
+                    here.store(StoredTraining.OUTPUTS);
+                    return Json.object().put("updates", warmUp.steps());
+                  }
+                });
+    gatherMetrics(finished);
+    return saved(finished, model.withoutAdapter());
   }
 
   /** A checkpoint, with the problems and the reward history that made it. */
@@ -128,62 +143,97 @@ final class TrainingRunner {
     if (replayed != null) {
       inputs.add(replayed.fingerprint());
     }
+    StepSpec step = step("stage", settings, seed, problems, model, inputs);
     if (measured != null) {
       inputs.add(recipe.evaluation.step(measured, model).key());
     } else if (settings.evalEvery() > 0) {
       cluster.console().note(folder + ": eval-every does nothing here, with no held-out problems");
     }
-    StepSpec step = step("stage", settings, seed, problems, model, inputs.toArray(String[]::new));
-    JsonNode results =
-        StepMarker.obtain(
-            cluster.console(),
-            folder,
-            step,
-            List.of(CHECKPOINT),
-            MetricsLogger.LOGS,
-            () -> {
-              try (LocalWorkspace here = new LocalWorkspace(folder)) {
-                Consumer<String> notes = cluster.console()::note;
-                CheckpointStore checkpoints =
-                    new CheckpointStore(here, step.key(), settings.checkpointEvery(), notes);
-                try (TrainableModel trained = model.trainable();
-                    ArrowTable own = new ArrowTable(problems);
-                    ArrowTable old = replayed == null ? null : new ArrowTable(replayed);
-                    Progress progress = progress(folder, checkpoints.step(), settings.steps());
-                    MetricsLogger logger =
-                        new MetricsLogger(
-                            here.path(), name(folder), progress, notes, checkpoints.logs())) {
-                  var data = new GrpoTrainer.Problems(own, old, evaluator(measured));
-                  GrpoTrainer.Result result =
-                      new GrpoTrainer(settings, trained, trained.policy(), data, seed, logger)
-                          .train(checkpoints);
-                  trained.save(
-                      checkpoint(here),
-                      settings.optimizer().save(),
-                      model.withoutAdapter().address());
-                  here.store(OUTPUTS);
-                  return (ObjectNode) Json.tree(result);
-                }
-              }
-            });
-    // Only now that the step is marked as finished: a kill while the model is written must still
-    // find one.
-    CheckpointStore.delete(folder);
+    StageSchedule schedule = StageSchedule.of(settings);
+    // Nothing goes on from a probe's weights, so it keeps no optimiser state.
+    Set<Integer> branchPoints = name(folder).contains("/") ? Set.of() : schedule.branchPoints();
+    Location finished =
+        new StoredTraining(
+                cluster.reruns(),
+                folder,
+                step.withRevision(STAGE_REVISION),
+                UsedVerifiers.toScore(
+                    recipe.scoring,
+                    replayed == null ? List.of(problems) : List.of(problems, replayed)),
+                schedule,
+                step("stage", settings, seed, problems, model, inputs).key())
+            .obtain(
+                recorded -> {
+                  try (LocalWorkspace here = new LocalWorkspace(folder)) {
+                    CheckpointStore checkpoints =
+                        new CheckpointStore(
+                                here,
+                                recorded.key(),
+                                settings.checkpointEvery(),
+                                cluster.console()::note)
+                            .recording(recorded, branchPoints);
+                    try (TrainableModel trained = model.trainable();
+                        ArrowTable own = new ArrowTable(problems);
+                        ArrowTable old = replayed == null ? null : new ArrowTable(replayed);
+                        Progress progress = progress(folder, checkpoints.step(), settings.steps());
+                        MetricsLogger logger =
+                            new MetricsLogger(
+                                here.path(),
+                                name(folder),
+                                progress,
+                                cluster.console()::note,
+                                checkpoints.logs())) {
+                      var data = new GrpoTrainer.Problems(own, old, evaluator(measured));
+                      GrpoTrainer.Result result =
+                          new GrpoTrainer(settings, trained, trained.policy(), data, seed, logger)
+                              .train(checkpoints);
+                      trained.save(
+                          checkpoint(here),
+                          settings.optimizer().save(),
+                          model.withoutAdapter().address());
+                      here.store(StoredTraining.OUTPUTS);
+                      return (ObjectNode) Json.tree(result);
+                    }
+                  }
+                });
+    endStage(folder, StepMarker.read(finished), settings);
+    return new Trained(
+        saved(finished, model.withoutAdapter()), problems, finished.resolve(TrainingLogs.REWARDS));
+  }
+
+  /** Tidies up after a stage that is marked as finished, and passes its warnings on. */
+  private void endStage(Location folder, JsonNode marker, GrpoSettings settings) {
+    if (!cluster.reruns().isDry()) {
+      // Only now: a kill while the model is written must still find a checkpoint.
+      CheckpointStore.delete(folder);
+    }
     gatherMetrics(folder);
-    if (results.path("updates").asInt() == 0) {
+    if (marker.at("/settings/eval_every").asInt() != settings.evalEvery()) {
+      cluster
+          .console()
+          .note(
+              folder
+                  + ": eval-every changes no weights, so the stage keeps the held-out curve that it has");
+    }
+    if (marker.at("/results/updates").asInt() == 0) {
       summary.warn(
           "The stage %s learned nothing: in every group, all rollouts had the same reward or no verdict."
               .formatted(name(folder)));
     }
-    results.path("warnings").forEach(warning -> summary.warn(warning.asText()));
-    return new Trained(
-        saved(folder, model.withoutAdapter()), problems, folder.resolve(TrainingLogs.REWARDS));
+    marker.at("/results/warnings").forEach(warning -> summary.warn(warning.asText()));
   }
 
-  /** Removes what an earlier run trained in {@code folder}, so it is not taken for this run's. */
+  /**
+   * Sets aside what an earlier run trained in {@code folder}, so it is not taken for this run's.
+   */
   void withdraw(Location folder) {
-    CheckpointStore.delete(folder);
-    StepMarker.withdraw(folder, OUTPUTS);
+    if (SetAside.hasWeights(folder) && cluster.reruns().isDry()) {
+      throw new Rerun.Pending(
+          Rerun.redone("it has no problems left, so its weights are set aside"));
+    }
+    if (!cluster.reruns().isDry()) {
+      SetAside.clear(folder, cluster.console()::note);
+    }
   }
 
   private @Nullable Dataset replayed(
@@ -195,7 +245,8 @@ final class TrainingRunner {
       cluster.console().note(folder + ": replay does nothing here, with no earlier stage");
       return null;
     }
-    Dataset hard = summary.count(ReplayDataset.gather(earlier, folder.resolve(REPLAY)));
+    Dataset hard =
+        summary.count(ReplayDataset.gather(cluster.reruns(), earlier, folder.resolve(REPLAY)));
     if (hard.size() == 0) {
       summary.warn(
           "The stage %s replayed nothing: no problem of an earlier stage was solved at least once and ended under half right."
@@ -229,6 +280,9 @@ final class TrainingRunner {
   }
 
   private void gatherMetrics(Location folder) {
+    if (cluster.reruns().isDry()) {
+      return;
+    }
     out.resolve(TrainingLogs.METRICS)
         .write(metrics.append(folder.resolve(TrainingLogs.METRICS).read()).toString());
   }
@@ -244,16 +298,19 @@ final class TrainingRunner {
       long seed,
       Dataset problems,
       ModelHandle model,
-      String... more) {
+      List<String> more) {
     return new StepSpec(
         name,
         VERSION,
         ((ObjectNode) Json.tree(settings)).put("seed", seed),
-        Lists.asList(problems.fingerprint(), model.fingerprint(), more));
+        Lists.asList(problems.fingerprint(), model.fingerprint(), more.toArray(String[]::new)));
   }
 
   /** {@code base} is what the checkpoint adapts, if it is an adapter. */
   private ModelHandle saved(Location folder, @Nullable ModelHandle base) {
+    if (cluster.reruns().isDry()) {
+      return RerunForecast.model(folder.resolve(CHECKPOINT).address(), cluster.console(), base);
+    }
     return ModelHandle.open(
         folder.resolve(CHECKPOINT).address(), recipe.engine, cluster.console(), base);
   }

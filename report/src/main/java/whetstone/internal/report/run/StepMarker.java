@@ -7,7 +7,8 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.List;
-import java.util.stream.Stream;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 import whetstone.internal.core.Console;
 import whetstone.internal.core.Json;
 import whetstone.internal.storage.dataset.StepSpec;
@@ -35,48 +36,56 @@ public final class StepMarker {
   }
 
   /**
-   * The step's results: stored ones if it is finished and {@code outputs} are there, or else new
-   * ones.
+   * The results of a step that trains no weights: stored ones if it is kept and {@code outputs} are
+   * there, or else new ones.
    *
+   * @param used null if the step calls no verifier
    * @param outputs what it writes in {@code folder}, which is deleted before it runs again
    */
   public static JsonNode obtain(
-      Console console, Location folder, StepSpec step, List<String> outputs, Work work) {
-    return obtain(console, folder, step, outputs, List.of(), work);
-  }
-
-  /** The same for work that can resume, and so decides itself what is kept of its {@code logs}. */
-  public static JsonNode obtain(
-      Console console,
+      RerunPolicy reruns,
       Location folder,
       StepSpec step,
+      @Nullable UsedVerifiers used,
       List<String> outputs,
-      List<String> logs,
       Work work) {
-    OwnedFolder.claim(folder, step.name());
-
-    try {
-      JsonNode stored = read(folder);
-      if (stored.path("key").asText().equals(step.key())
-          && Stream.concat(outputs.stream(), logs.stream())
-              .allMatch(name -> folder.resolve(name).exists())) {
-        console.note(folder + ": up to date");
+    OwnedFolder.check(folder, step.name());
+    JsonNode stored = read(folder);
+    Rerun rerun = Rerun.NEW;
+    if (!stored.isEmpty()) {
+      StepComparison comparison = StepComparison.of(step, stored, used);
+      Optional<String> missing = missing(folder, outputs);
+      if (comparison.keeps(reruns.refreshes()) && missing.isEmpty()) {
+        reruns.keep(folder, comparison);
         return stored.path("results");
       }
-      withdraw(folder, outputs);
+      rerun = Rerun.redone(missing.orElseGet(comparison::reason));
+    }
+    reruns.begin(folder, rerun);
+    OwnedFolder.claim(folder, step.name());
+    folder.resolve(FILE).delete();
+    outputs.forEach(name -> folder.resolve(name).delete());
+    return write(
+        reruns.console(), folder, used == null ? step : step.withVerifiers(used.json()), work);
+  }
+
+  /** Says which of a step's outputs is missing, if one is. */
+  public static Optional<String> missing(Location folder, List<String> outputs) {
+    return outputs.stream()
+        .filter(name -> !folder.resolve(name).exists())
+        .findFirst()
+        .map(name -> name + " is missing");
+  }
+
+  /** Does the step's work, marks it as finished, and returns its results. */
+  public static JsonNode write(Console console, Location folder, StepSpec step, Work work) {
+    try {
       long start = System.nanoTime();
       ObjectNode results = work.results();
-      ObjectNode marker =
-          Json.object()
-              .put("format_version", FORMAT_VERSION)
-              .put("step", step.name())
-              .put("key", step.key());
-      marker.set("settings", step.settings());
-      marker.set("inputs", Json.tree(step.inputs()));
+      ObjectNode marker = Json.object().put("format_version", FORMAT_VERSION).setAll(step.json());
       folder.resolve(FILE).write(marker.set("results", results).toPrettyString() + "\n");
       console.note(folder + ": done in " + Console.clock((System.nanoTime() - start) / 1e9));
       return results;
-
     } catch (IOException e) {
       throw StorageException.of(folder, e);
     } catch (UncheckedIOException e) {
@@ -84,11 +93,5 @@ public final class StepMarker {
           ? e
           : StorageException.of(folder, requireNonNull(e.getCause()));
     }
-  }
-
-  /** Makes the step unfinished, and deletes its outputs. */
-  public static void withdraw(Location folder, List<String> outputs) {
-    folder.resolve(FILE).delete();
-    outputs.forEach(name -> folder.resolve(name).delete());
   }
 }

@@ -22,7 +22,7 @@ public record BandSelector(
   @Override
   public Score score(Posterior posterior) {
     double mass = posterior.mass(band);
-    if (mass > 0.5) {
+    if (mass > Band.LIKELY) {
       return new Score(mass, null);
     }
     boolean hard = posterior.mean() < (band.low() + band.high()) / 2;

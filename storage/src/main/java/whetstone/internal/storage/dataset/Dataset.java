@@ -1,5 +1,6 @@
 package whetstone.internal.storage.dataset;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.collect.Iterables;
 import com.google.common.collect.Iterators;
@@ -8,13 +9,16 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import whetstone.internal.core.Hashes;
 import whetstone.internal.core.InputException;
+import whetstone.internal.core.Json;
 import whetstone.internal.core.Problem;
 import whetstone.internal.core.Row;
 import whetstone.internal.storage.fs.AtomicFileWriter;
@@ -46,23 +50,49 @@ public record Dataset(Location folder, Manifest manifest) {
   }
 
   /**
-   * The dataset in {@code folder}, if {@code step} has already made it and its shards are there.
-   * One that is there and damaged is refused, since redoing a step may cost days.
+   * The dataset in {@code folder}, if it has the key of {@code step} and its shards are there. One
+   * that is there and damaged is refused, since redoing a step may cost days.
    */
   public static Optional<Dataset> finished(Location folder, StepSpec step) {
-    Location file = folder.resolve(Manifest.FILE);
-    if (!file.exists()) {
-      return Optional.empty();
-    }
-    Manifest manifest = ManifestFile.read(file);
-    List<Shard> shards =
-        Stream.concat(manifest.shards().stream(), manifest.droppedShards().stream()).toList();
-    if (!manifest.key().equals(step.key())
-        || !shards.parallelStream().allMatch(shard -> folder.resolve(shard.path()).exists())) {
-      return Optional.empty();
-    }
-    shards.parallelStream().forEach(shard -> shard.verifiedFile(folder));
-    return Optional.of(new Dataset(folder, manifest));
+    return whole(folder)
+        .filter(stored -> stored.manifest.key().equals(step.key()))
+        .map(Dataset::verified);
+  }
+
+  /** The dataset in {@code folder}, if it has a manifest and none of its shards is missing. */
+  public static Optional<Dataset> whole(Location folder) {
+    return Optional.of(folder.resolve(Manifest.FILE))
+        .filter(Location::exists)
+        .map(file -> new Dataset(folder, ManifestFile.read(file)))
+        .filter(
+            stored ->
+                stored.allShards().parallelStream()
+                    .allMatch(shard -> folder.resolve(shard.path()).exists()));
+  }
+
+  /** Returns this dataset, and refuses it if a shard differs from its checksum. */
+  public Dataset verified() {
+    allShards().parallelStream().forEach(shard -> shard.verifiedFile(folder));
+    return this;
+  }
+
+  /** The shards of the kept rows, and then those of the dropped ones. */
+  public List<Shard> allShards() {
+    return Stream.concat(manifest.shards().stream(), manifest.droppedShards().stream()).toList();
+  }
+
+  /** The names of the verifiers that the rows of these shards have. It reads only that column. */
+  public Set<String> verifiersOf(List<Shard> shards) {
+    ColumnProjection column = new ColumnProjection(this, Set.of("verifier"));
+    Set<String> names = ConcurrentHashMap.newKeySet();
+    shards.parallelStream()
+        .forEach(
+            shard -> {
+              try (ParquetRows<Row> rows = column.open(shard)) {
+                rows.forEachRemaining(row -> names.add(row.problem().verifier()));
+              }
+            });
+    return names;
   }
 
   /** Claims {@code folder} and deletes its manifest and shards, ready for {@link ShardWriter}s. */
@@ -78,6 +108,16 @@ public record Dataset(Location folder, Manifest manifest) {
    */
   public static Dataset commit(
       Location folder, StepSpec step, List<WriteTaskResult> parts, ObjectNode findings) {
+    return commit(folder, step, parts, findings, written -> step.verifiers());
+  }
+
+  /** The same, with the description of the step's verifiers taken from what it has written. */
+  public static Dataset commit(
+      Location folder,
+      StepSpec step,
+      List<WriteTaskResult> parts,
+      ObjectNode findings,
+      Function<Dataset, JsonNode> verifiers) {
     List<Shard> kept = parts.stream().flatMap(part -> part.shards().stream()).toList();
     List<Shard> dropped = parts.stream().flatMap(part -> part.droppedShards().stream()).toList();
     deleteShardsExcept(
@@ -85,23 +125,28 @@ public record Dataset(Location folder, Manifest manifest) {
         Stream.concat(kept.stream(), dropped.stream())
             .map(Shard::path)
             .collect(Collectors.toSet()));
+    Function<JsonNode, Manifest> describing =
+        used ->
+            new Manifest(
+                Manifest.FORMAT_VERSION,
+                step.name(),
+                step.settings(),
+                step.inputs(),
+                step.key(),
+                Hashes.hex(step.key(), parts.stream().mapToLong(WriteTaskResult::digest).sum()),
+                step.revision(),
+                used,
+                Shard.rows(kept) + Shard.rows(dropped),
+                Shard.rows(kept),
+                Shard.rows(dropped),
+                sum(parts, WriteTaskResult::domains),
+                sum(parts, WriteTaskResult::reasons),
+                sum(parts, WriteTaskResult::totals),
+                kept,
+                dropped,
+                findings);
     Manifest manifest =
-        new Manifest(
-            Manifest.FORMAT_VERSION,
-            step.name(),
-            step.settings(),
-            step.inputs(),
-            step.key(),
-            Hashes.hex(step.key(), parts.stream().mapToLong(WriteTaskResult::digest).sum()),
-            Shard.rows(kept) + Shard.rows(dropped),
-            Shard.rows(kept),
-            Shard.rows(dropped),
-            sum(parts, WriteTaskResult::domains),
-            sum(parts, WriteTaskResult::reasons),
-            sum(parts, WriteTaskResult::totals),
-            kept,
-            dropped,
-            findings);
+        describing.apply(verifiers.apply(new Dataset(folder, describing.apply(Json.object()))));
     ManifestFile.write(folder.resolve(Manifest.FILE), manifest);
     return new Dataset(folder, manifest);
   }

@@ -17,6 +17,8 @@ public record Manifest(
     List<String> inputs,
     String key,
     String fingerprint,
+    int revision,
+    JsonNode verifiers,
     long read,
     long kept,
     long dropped,

@@ -29,7 +29,7 @@ final class ManifestFile {
     ObjectNode json = (ObjectNode) Json.tree(manifest);
     try {
       // As a reader will see it: a float, say, comes back as a decimal.
-      json.put(CHECKSUM, checksum(Json.parse(json.toString())));
+      json.put(CHECKSUM, checksum(guarded(Json.parse(json.toString()))));
     } catch (JsonProcessingException e) {
       throw new UncheckedIOException(e);
     }
@@ -48,8 +48,10 @@ final class ManifestFile {
       if (!(json instanceof ObjectNode fields)) {
         throw refusal(file, "is not a Whetstone manifest");
       }
-      // Not every manifest has findings.
+      // Not every manifest has these.
       fields.putIfAbsent("findings", Json.object());
+      fields.putIfAbsent("revision", Json.tree(1));
+      fields.putIfAbsent("verifiers", Json.object());
       Manifest manifest =
           Json.MAPPER
               .reader()
@@ -57,7 +59,7 @@ final class ManifestFile {
               .treeToValue(json, Manifest.class);
       requireConsistent(file, manifest);
       if (json.has(CHECKSUM)
-          && !json.path(CHECKSUM).asText().equals(checksum(Json.tree(manifest)))) {
+          && !json.path(CHECKSUM).asText().equals(checksum(guarded(Json.tree(manifest))))) {
         throw refusal(file, "was edited: it differs from its own checksum");
       }
       return manifest;
@@ -108,6 +110,11 @@ final class ManifestFile {
 
   private static long sum(Map<String, Long> counts) {
     return counts.values().stream().mapToLong(Long::longValue).sum();
+  }
+
+  /** The fields that the checksum covers: those that every reader of this format version knows. */
+  private static JsonNode guarded(JsonNode manifest) {
+    return ((ObjectNode) manifest).remove(List.of("revision", "verifiers"));
   }
 
   /** A hash of the values alone, which no spacing, order of keys or spelling of numbers changes. */

@@ -1,5 +1,6 @@
 package whetstone.internal.jobs.spark.runtime;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -14,10 +15,12 @@ import org.apache.spark.api.java.JavaSparkContext;
 import org.jspecify.annotations.Nullable;
 import whetstone.internal.core.Console;
 import whetstone.internal.core.InputException;
+import whetstone.internal.core.Json;
 import whetstone.internal.core.Progress;
 import whetstone.internal.core.Row;
+import whetstone.internal.report.run.RerunPolicy;
+import whetstone.internal.report.run.UsedVerifiers;
 import whetstone.internal.storage.dataset.Dataset;
-import whetstone.internal.storage.dataset.RolloutStore;
 import whetstone.internal.storage.dataset.StepSpec;
 import whetstone.internal.storage.dataset.WriteTaskResult;
 import whetstone.internal.storage.fs.FolderLock;
@@ -30,6 +33,7 @@ public final class Cluster implements AutoCloseable {
   private static final String OWNER = "spark.whetstone.owner";
 
   private final Console console;
+  private final RerunPolicy reruns;
   private final @Nullable Location logFolder;
   private final List<FolderLock> locks = new ArrayList<>();
   private final FolderLock.Listener listener =
@@ -58,9 +62,20 @@ public final class Cluster implements AutoCloseable {
 
   /** The log goes to {@code logFolder} if that is local, and otherwise to a temporary file. */
   public Cluster(Console console, @Nullable Location logFolder) {
-    this.console = console;
+    this(new RerunPolicy(console, false, false), logFolder);
+  }
+
+  public Cluster(RerunPolicy reruns, @Nullable Location logFolder) {
+    this.console = reruns.console();
+    this.reruns = reruns;
     this.logFolder = logFolder;
-    ExecutorWarnings.showOn(console);
+    if (!reruns.isDry()) {
+      ExecutorWarnings.showOn(console);
+    }
+  }
+
+  public RerunPolicy reruns() {
+    return reruns;
   }
 
   public Console console() {
@@ -105,34 +120,7 @@ public final class Cluster implements AutoCloseable {
    */
   public Dataset produce(
       Location out, StepSpec step, long total, String unit, Function<SparkJob, JavaRDD<Row>> rows) {
-    claim(out, step.name());
-    Optional<Dataset> finished = Dataset.finished(out, step);
-    if (finished.isPresent()) {
-      console.note(out + ": up to date");
-      RolloutStore.checkOwn(
-          finished.get(), file -> console.note("Warning: " + RolloutStore.warning(file)));
-      return finished.get();
-    }
-    Dataset.begin(out, step);
-    long start = System.nanoTime();
-    Dataset dataset =
-        run(
-            out.toString(),
-            total,
-            unit,
-            job -> {
-              List<WriteTaskResult> parts = ShardWriteJob.run(job, out, rows);
-              return Dataset.commit(out, step, parts, job.findings());
-            });
-    console.note(
-        String.format(
-            Locale.ROOT,
-            "%s: kept %,d of %,d in %s",
-            out,
-            dataset.size(),
-            dataset.manifest().read(),
-            Console.clock((System.nanoTime() - start) / 1e9)));
-    return dataset;
+    return produce(out, step, null, total, unit, rows);
   }
 
   /**
@@ -144,7 +132,7 @@ public final class Cluster implements AutoCloseable {
     if (out.equals(input.folder())) {
       throw new InputException(out + " is the dataset being read. Name another folder with --out.");
     }
-    Dataset output = produce(out, step, input.size(), "problems", rows);
+    Dataset output = produce(out, step, input, input.size(), "problems", rows);
     if (output.manifest().read() != input.size()) {
       Dataset.begin(out, step);
       throw new IllegalStateException(
@@ -152,6 +140,48 @@ public final class Cluster implements AutoCloseable {
               .formatted(step.name(), input.size(), output.manifest().read()));
     }
     return output;
+  }
+
+  private Dataset produce(
+      Location out,
+      StepSpec step,
+      @Nullable Dataset input,
+      long total,
+      String unit,
+      Function<SparkJob, JavaRDD<Row>> rows) {
+    if (!reruns.isDry()) {
+      claim(out, step.name());
+    }
+    Function<Dataset, JsonNode> verifiers =
+        written -> {
+          UsedVerifiers used = UsedVerifiers.of(step, input, written);
+          return used == null ? Json.object() : used.json();
+        };
+    return reruns.dataset(
+        out,
+        step,
+        input,
+        recorded -> {
+          long start = System.nanoTime();
+          Dataset dataset =
+              run(
+                  out.toString(),
+                  total,
+                  unit,
+                  job -> {
+                    List<WriteTaskResult> parts = ShardWriteJob.run(job, out, rows);
+                    return Dataset.commit(out, recorded, parts, job.findings(), verifiers);
+                  });
+          console.note(
+              String.format(
+                  Locale.ROOT,
+                  "%s: kept %,d of %,d in %s",
+                  out,
+                  dataset.size(),
+                  dataset.manifest().read(),
+                  Console.clock((System.nanoTime() - start) / 1e9)));
+          return dataset;
+        });
   }
 
   /** Runs {@code work} under a progress display. */

@@ -1,0 +1,185 @@
+package whetstone.internal.report.run;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.common.base.Suppliers;
+import com.google.common.collect.ImmutableSet;
+import com.google.common.collect.Maps;
+import com.google.common.collect.Sets;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import whetstone.internal.core.Hashes;
+import whetstone.internal.core.Json;
+import whetstone.internal.storage.dataset.Dataset;
+import whetstone.internal.storage.dataset.StepSpec;
+import whetstone.internal.verify.Scoring;
+import whetstone.internal.verify.VerifierRevisions;
+import whetstone.internal.verify.Verifiers;
+
+/**
+ * The verifiers that a step's problems use. A step's key has a hash of every verifier on the class
+ * path, and this tells whether a change of that hash concerns the step.
+ */
+public final class UsedVerifiers {
+  /** With more unused verifiers than this, the search through their subsets would be slow. */
+  private static final int MOST_UNUSED = 14;
+
+  private final Scoring scoring;
+  private final boolean scores;
+  private final Supplier<Set<String>> names;
+
+  private UsedVerifiers(Scoring scoring, boolean scores, Supplier<Stream<String>> names) {
+    this.scoring = scoring;
+    this.scores = scores;
+    this.names =
+        Suppliers.memoize(
+            () ->
+                names
+                    .get()
+                    .filter(Verifiers.names()::contains)
+                    .collect(Collectors.toCollection(TreeSet::new)));
+  }
+
+  /** For a step that scores responses to these problems. */
+  public static UsedVerifiers toScore(Scoring scoring, List<Dataset> problems) {
+    return new UsedVerifiers(
+        scoring, true, () -> problems.stream().flatMap(UsedVerifiers::ofKeptRows));
+  }
+
+  /** For a step that only words the problems' instructions. */
+  public static UsedVerifiers toPose(Scoring scoring, Dataset problems) {
+    return new UsedVerifiers(scoring, false, () -> ofKeptRows(problems));
+  }
+
+  /**
+   * For a step that writes a dataset, as its settings say; null if it calls no verifier.
+   *
+   * @param input null for ingest, whose problems are those of its {@code output}
+   */
+  public static @Nullable UsedVerifiers of(StepSpec step, @Nullable Dataset input, Dataset output) {
+    JsonNode settings = step.settings();
+    if (!settings.has("scoring") && !settings.has("verifiers")) {
+      return null;
+    }
+    return new UsedVerifiers(
+        settings.has("scoring") ? Scoring.recorded(settings.path("scoring")) : Scoring.DEFAULT,
+        true,
+        () ->
+            Stream.concat(
+                input == null ? output.verifiersOf(output.allShards()).stream() : ofKeptRows(input),
+                Stream.of(settings.path("verifier").asText())));
+  }
+
+  private static Stream<String> ofKeptRows(Dataset problems) {
+    return problems.verifiersOf(problems.manifest().shards()).stream();
+  }
+
+  /** What a step records of each verifier. */
+  public ObjectNode json() {
+    ObjectNode json = Json.object();
+    for (String name : names.get()) {
+      ObjectNode own = json.putObject(name);
+      if (scores) {
+        own.put("version", scoring.verifier(name).version())
+            .put("revision", VerifierRevisions.of(name));
+      } else {
+        own.put("instruction", Hashes.hex(scoring.verifier(name).instruction()));
+      }
+      if (scores && scoring.options().containsKey(name)) {
+        own.set("options", Json.tree(scoring.options().get(name)));
+      }
+    }
+    return json;
+  }
+
+  /** The hash of all verifiers, which is in the step's key. */
+  String hash() {
+    return scores ? scoring.fingerprint() : scoring.instructionsFingerprint();
+  }
+
+  /** What differs from the {@code stored} step, whose {@link #hash} was {@code storedHash}. */
+  List<String> changes(JsonNode stored, String storedHash) {
+    if (storedHash.equals(hash())) {
+      return List.of();
+    }
+    JsonNode recorded = stored.path("verifiers");
+    if (recorded.isEmpty() && couldHaveGiven(storedHash, stored.at("/settings/scoring"))) {
+      return List.of();
+    }
+    List<String> changes = new ArrayList<>();
+    ObjectNode now = json();
+    for (String name :
+        recorded.isEmpty()
+            ? Set.<String>of()
+            : Sets.union(names.get(), ImmutableSet.copyOf(recorded.fieldNames()))) {
+      Stream.of("version", "options", "instruction")
+          .filter(field -> !recorded.path(name).path(field).equals(now.path(name).path(field)))
+          .findFirst()
+          .ifPresent(
+              field -> changes.add("the %s of the verifier %s changed".formatted(field, name)));
+    }
+    return recorded.isEmpty() ? List.of("a verifier or its options changed") : changes;
+  }
+
+  /** The verifiers that have been corrected since they scored the {@code stored} step. */
+  List<String> corrected(JsonNode stored) {
+    JsonNode recorded = stored.path("verifiers");
+    if (!scores) {
+      return List.of();
+    }
+    List<String> corrected =
+        Verifiers.names().stream()
+            .filter(
+                name -> recorded.path(name).path("revision").asInt(1) < VerifierRevisions.of(name))
+            .toList();
+    // The problems are read only if there is a candidate, and the step did not list its verifiers.
+    return corrected.stream()
+        .filter(name -> recorded.isEmpty() ? names.get().contains(name) : recorded.has(name))
+        .toList();
+  }
+
+  /**
+   * Decides for a step of an early release, which stored only the hash: whether the used verifiers
+   * as they are now give that hash, together with any set of the others.
+   */
+  private boolean couldHaveGiven(String storedHash, JsonNode storedOptions) {
+    Set<String> unused = Sets.difference(Verifiers.names(), names.get());
+    JsonNode current = Json.tree(scoring.options());
+    List<JsonNode> optionSets =
+        Stream.of(storedOptions, current)
+            .filter(
+                options ->
+                    names.get().stream()
+                        .allMatch(name -> options.path(name).equals(current.path(name))))
+            .toList();
+    for (Set<String> others :
+        unused.size() > MOST_UNUSED ? Set.of(unused) : Sets.powerSet(unused)) {
+      Set<String> present = new TreeSet<>(Sets.union(names.get(), others));
+      String versions = Hashes.hex(Maps.asMap(present, name -> Verifiers.named(name).version()));
+      Stream<String> hashes =
+          scores
+              ? optionSets.stream()
+                  .map(options -> options.isEmpty() ? versions : Hashes.hex(versions, options))
+              : Stream.of(scoring, Scoring.DEFAULT)
+                  .map(
+                      rest ->
+                          Hashes.hex(
+                              Maps.asMap(
+                                  present,
+                                  name ->
+                                      (others.contains(name) ? rest : scoring)
+                                          .verifier(name)
+                                          .instruction())));
+      if (hashes.anyMatch(storedHash::equals)) {
+        return true;
+      }
+    }
+    return false;
+  }
+}
