@@ -202,7 +202,8 @@ record SelectStep(SelectJob job, Settings stage, String start) implements Step {
     if (stage.has(ProbeStep.NAME)) {
       return run.probed();
     }
-    Location last = run.trained().isEmpty() ? null : Iterables.getLast(run.trained()).history();
+    List<TrainingRunner.Trained> earlier = run.trained();
+    Location last = earlier.isEmpty() ? null : earlier.get(earlier.size() - 1).history();
     if (last == null || last.size() == 0) {
       throw new InputException(
           "The stage %s selects by reward history, but no stage before it left one."

@@ -182,7 +182,7 @@ public record StepComparison(List<Change> changes, List<String> corrected) {
         flatten((later ? "then." + (index - 1) : path + index) + ".", value.path(index), values);
       }
     } else if (!value.isNull()) {
-      String key = INLINED.matcher(StringUtils.removeEnd(path, ".")).replaceFirst("");
+      String key = INLINED.matcher(StringUtils.chop(path)).replaceFirst("");
       values.put(
           key,
           value.isNumber()
