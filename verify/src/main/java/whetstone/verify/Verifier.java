@@ -1,5 +1,7 @@
 package whetstone.verify;
 
+import java.time.Duration;
+
 /**
  * Scores one response against a problem's answer.
  *
@@ -13,6 +15,11 @@ public interface Verifier {
   /** Raise it when a verdict changes, so that a rerun measures and trains again. */
   default int version() {
     return 1;
+  }
+
+  /** How long one call of {@link #verify} may take, after which its response gets no verdict. */
+  default Duration timeLimit() {
+    return Duration.ofMinutes(1);
   }
 
   /** How to answer, added to each prompt that has no instruction of its own. May be empty. */

@@ -7,7 +7,13 @@ import java.util.regex.Pattern;
 
 /** Finds what LaTeX's {@code \boxed{…}} holds. */
 public final class BoxedAnswer {
-  private static final Pattern OPENING = Pattern.compile("\\\\(?:boxed|fbox)\\s*+\\{");
+  /** A number, a letter or a command that ends its formula or its sentence, as in $\boxed 7$. */
+  private static final String UNBRACED =
+      "(?:-?\\d++(?:[./]\\d++)?+|[A-Za-z]|\\\\[a-z]++(?:\\d++|(?:\\{\\w*+})*+))"
+          + "(?= *+(?:[$\\n]|\\\\[)\\]]|\\.?$|\\.[\\s$]))";
+
+  private static final Pattern OPENING =
+      Pattern.compile("\\\\(?:boxed|fbox)(?:\\s*+\\{|(?:(?=\\d)| ++)(" + UNBRACED + "))");
 
   private BoxedAnswer() {}
 
@@ -20,6 +26,11 @@ public final class BoxedAnswer {
     Matcher opening = OPENING.matcher(text);
     int at = 0;
     while (opening.find(at)) {
+      if (opening.group(1) != null) {
+        at = opening.end();
+        boxes.add(new Box(opening.group(1), opening.start(), at));
+        continue;
+      }
       int depth = 1;
       for (at = opening.end(); at < text.length() && depth > 0; at++) {
         switch (text.charAt(at)) {

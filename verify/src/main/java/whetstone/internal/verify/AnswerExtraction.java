@@ -19,8 +19,9 @@ import whetstone.internal.verify.AnswerMarkers.Mark;
  *
  * @param answers one, or several if it hedges or lists them; none if its reasoning never ends
  * @param marked false if it has no marker, so that the answer is its whole text
+ * @param afterBox what a "Final answer:" after the last box states, which the verifier may prefer
  */
-public record AnswerExtraction(List<String> answers, boolean marked) {
+public record AnswerExtraction(List<String> answers, boolean marked, List<String> afterBox) {
   /** No real answer is longer, and the comparisons' cost is bounded by it. */
   public static final int MAX_ANSWER_LENGTH = 1000;
 
@@ -35,6 +36,10 @@ public record AnswerExtraction(List<String> answers, boolean marked) {
   private static final Pattern WRAPPED =
       Pattern.compile(
           "(?s)\\\\(?:text|textbf|mathrm|mathbf)\\{([^{}]*+)}|\\\\[(\\[](.*)\\\\[)\\]]");
+
+  private AnswerExtraction(List<String> answers, boolean marked) {
+    this(answers, marked, List.of());
+  }
 
   public static AnswerExtraction of(String response) {
     return conclusion(response).map(text -> lenient(text, false)).orElse(NONE);
@@ -61,7 +66,17 @@ public record AnswerExtraction(List<String> answers, boolean marked) {
   private static AnswerExtraction lenient(String text, boolean lastLine) {
     List<Mark> marks = AnswerMarkers.formatted(text, ANY_FORMAT);
     if (!marks.isEmpty()) {
-      return marked(text, marks);
+      AnswerExtraction extraction = marked(text, marks);
+      Mark last = marks.get(marks.size() - 1);
+      if (text.charAt(last.start()) != '\\' || text.length() - last.end() < "Answer B".length()) {
+        return extraction;
+      }
+      String rest = text.substring(last.end());
+      List<String> later = marked(rest, AnswerMarkers.conclusions(rest)).answers();
+      // An answer right beside the box is already among its alternatives.
+      return later.isEmpty() || (lastLine && extraction.answers().containsAll(later))
+          ? extraction
+          : new AnswerExtraction(extraction.answers(), true, later);
     }
     marks = lastLine ? AnswerMarkers.lastLine(text) : List.of();
     if (marks.isEmpty() || !AnswerMarkers.isShort(marks.get(0).content())) {

@@ -30,12 +30,27 @@ public final class AnswerMarkers {
   private static final Pattern PHRASE =
       Pattern.compile(
           "(?i)\\banswer(?: to (?:the|this) (?:question|problem))?\\*{0,2}"
-              + "(?: (?:is|would be|should be|will be|must be)\\b\\*{0,2} ?:?| ?[:：]| =)"
+              + "(?: (?:is|would be|should be|will be|must be)\\b"
+              + "(?:,? (?:therefore|thus|hence|then|indeed|clearly|simply|just|equal to)\\b,?)?\\*{0,2} ?:?| ?[:：]| =)"
+              + "|(?:(?<=^|[\\n*])|(?<=final |correct ))answer\\*{0,2} ++(?=[-\\d$][^\\n]{0,60}+(?<![:?])(?:\\n\\s*+)?$|\\\\[(\\[]|\\$)"
               + "|(?<=final )answer\\*{0,2}(?= *+\\r?\\n)|答案(?:[是为][:：]?|[:：])");
   private static final Pattern DENIAL =
       Pattern.compile(
           "(?i)(?:\\b(?:not|never|doubt|whether|if|unless|suppose)|n't)"
               + "(?: (?:think|believe|say|mean|sure|true|that|the|final|correct))*+ $");
+  private static final Pattern DENIED_BEFORE =
+      Pattern.compile(
+          "(?i)(?:\\b(?:answer|result|it|that)(?: is not| isn't|'s not)|\\banswer (?:cannot|can't|(?:w|sh|c)ould not) be"
+              + "|, not|\\brather than|\\binstead of)(?: equal to)?(?:[\\s$*:]|\\\\[(\\[])*+$");
+  private static final Pattern DENIED_AFTER =
+      Pattern.compile(
+          "(?i)(?:[\\s$*]|\\\\[)\\]])*+is(?:(?: not|n't) the (?:correct |right |final )?| the wrong )answer");
+
+  /** What comes before "answer" where a response concludes, and does not just mention one. */
+  private static final Pattern CONCLUDING =
+      Pattern.compile(
+          "(?i)(?:\\bfinal |\\n[ *#]*+|\\b(?:so|thus|hence|therefore),? the (?:correct )?)\\z");
+
   private static final Pattern HEADING = Pattern.compile("[ *]*+(?:\\d++[.)] [ *]*+)?\\p{L}{2}");
   private static final Pattern DISPLAY = Pattern.compile("(?s)\\\\\\[.*?\\\\]|\\$\\$.*?\\$\\$");
   private static final Pattern CLAUSE_END =
@@ -80,12 +95,30 @@ public final class AnswerMarkers {
     List<Mark> marks = new ArrayList<>();
     for (BoxedAnswer.Box box :
         from < 0 ? List.<BoxedAnswer.Box>of() : last(BoxedAnswer.all(text.substring(from)))) {
-      // An empty box only quotes the instruction.
-      if (!box.content().isEmpty()) {
-        marks.add(new Mark(box.content(), from + box.start(), from + box.end()));
+      Mark mark = new Mark(box.content(), from + box.start(), from + box.end());
+      if (isDenied(text, mark)) {
+        marks.removeIf(earlier -> earlier.content().equals(mark.content()));
+      } else if (!box.content().isEmpty()) { // An empty box only quotes the instruction.
+        marks.add(mark);
       }
     }
     return marks;
+  }
+
+  /** "The answer is not 18" denies its box, but "the sum cannot be 18" may be the very answer. */
+  private static boolean isDenied(String text, Mark box) {
+    String before = text.substring(Math.max(0, box.start() - 40), box.start());
+    boolean cue =
+        before.contains("not")
+            || before.contains("n't")
+            || before.contains("rather")
+            || before.contains("instead");
+    return (cue && DENIED_BEFORE.matcher(before).find())
+        || (text.length() - box.end() > 16
+            && DENIED_AFTER
+                .matcher(text)
+                .region(box.end(), searchLimit(text, box.end()))
+                .lookingAt());
   }
 
   private static List<Mark> tags(String text) {
@@ -152,6 +185,15 @@ public final class AnswerMarkers {
         marks.add(clause(text, start, phrase.end()));
       }
     }
+    return marks;
+  }
+
+  /** The phrases that end a response's argument, such as "Final answer:" or "So the answer is". */
+  static List<Mark> conclusions(String text) {
+    List<Mark> marks = phrases(text);
+    marks.removeIf(
+        mark ->
+            !CONCLUDING.matcher(text).region(Math.max(0, mark.start() - 30), mark.start()).find());
     return marks;
   }
 

@@ -4,13 +4,18 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.Preconditions;
 import com.google.common.base.Throwables;
+import java.time.Duration;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
 import whetstone.verify.Verdict;
 import whetstone.verify.Verifier;
 
-/** Wraps a verifier so that a failure gives one undecided verdict and does not end the job. */
+/**
+ * Wraps a verifier so that a failure or a hang gives one undecided verdict and does not end the
+ * job.
+ */
 record GuardedVerifier(Verifier verifier) implements Verifier {
   private static final Set<String> REPORTED = ConcurrentHashMap.newKeySet();
 
@@ -25,6 +30,11 @@ record GuardedVerifier(Verifier verifier) implements Verifier {
   }
 
   @Override
+  public Duration timeLimit() {
+    return verifier.timeLimit();
+  }
+
+  @Override
   public String instruction() {
     return verifier.instruction();
   }
@@ -32,7 +42,8 @@ record GuardedVerifier(Verifier verifier) implements Verifier {
   @Override
   public Verdict verify(String answer, String response) {
     try {
-      return requireNonNull(verifier.verify(answer, response), "verify returned null");
+      return requireNonNull(
+          limited(verifier, () -> verifier.verify(answer, response)), "verify returned null");
     } catch (Throwable failure) {
       // Errors are caught too: a response can overflow a parser's stack, or ask for a huge array.
       return failed(verifier, failure);
@@ -42,7 +53,7 @@ record GuardedVerifier(Verifier verifier) implements Verifier {
   /** Retries a failed batch one request at a time, so that a bad response fails only itself. */
   static List<Verdict> verifyBatch(BatchVerifier verifier, List<BatchVerifier.Request> requests) {
     try {
-      List<Verdict> verdicts = List.copyOf(verifier.verifyBatch(requests));
+      List<Verdict> verdicts = List.copyOf(limited(verifier, () -> verifier.verifyBatch(requests)));
       Preconditions.checkState(
           verdicts.size() == requests.size(),
           "%s verdicts for %s requests",
@@ -56,7 +67,22 @@ record GuardedVerifier(Verifier verifier) implements Verifier {
     }
   }
 
+  /** A built-in verifier limits its own work, and so is spared the hand-over to another thread. */
+  private static <T> T limited(Verifier verifier, Supplier<T> call) throws Throwable {
+    return Verifiers.isBuiltIn(verifier)
+        ? call.get()
+        : TimedCall.within(verifier.timeLimit(), call);
+  }
+
   private static Verdict failed(Verifier verifier, Throwable failure) {
+    if (failure instanceof TimedCall.ExpiredException) {
+      if (REPORTED.add(verifier.name() + " timeout")) {
+        System.err.printf(
+            "Warning: the verifier %s %s. Each such call is a verifier_timeout. If it needs longer, override its timeLimit().%n",
+            verifier.name(), failure.getMessage());
+      }
+      return Verdict.undecided("verifier_timeout");
+    }
     if (REPORTED.add(verifier.name())) {
       System.err.printf(
           "Warning: the verifier %s failed. Each failure is a verifier_error; the first was %s",

@@ -36,11 +36,11 @@ public final class Scoring implements Serializable {
 
   private static final long serialVersionUID = 1;
 
-  /** Shared by all tasks, so that a process never runs more verdicts at once than it has cores. */
-  private static final Executor CORES =
-      Executors.newFixedThreadPool(
-          Runtime.getRuntime().availableProcessors(),
-          new ThreadFactoryBuilder().setDaemon(true).setNameFormat("whetstone-verify-%d").build());
+  /** Shared by all tasks, so that a process runs as many verdicts at once as it has cores. */
+  private static final Executor CORES = threadForEachCore("whetstone-verify-%d");
+
+  /** Plug-ins queue apart, so that no built-in verdict waits for one that hangs. */
+  private static final Executor PLUG_IN_CORES = threadForEachCore("whetstone-verify-plug-in-%d");
 
   /** By verifier and key. Values are text, so a flag and a recipe that say the same are equal. */
   private final Map<String, Map<String, Object>> options = new TreeMap<>();
@@ -145,7 +145,19 @@ public final class Scoring implements Serializable {
   /** Scores a response against an answer alone, as soon as a core is free. */
   public CompletableFuture<Verdict> score(String name, String answer, String response) {
     Verifier verifier = verifier(name);
-    return CompletableFuture.supplyAsync(() -> verifier.verify(answer, response), CORES);
+    return CompletableFuture.supplyAsync(
+        () -> verifier.verify(answer, response),
+        Verifiers.isBuiltIn(unguarded(name)) ? CORES : PLUG_IN_CORES);
+  }
+
+  /**
+   * Returns whether a rollout is still inside reasoning that its chat template opened, as those of
+   * R1-Distill and Qwen3-Thinking do. It then has no answer, and is scored as a truncated one.
+   *
+   * @param prompt the text that the model continued, with the template applied
+   */
+  public static boolean endsInReasoning(String prompt, String response) {
+    return ReasoningParser.isOpenedBy(prompt) && !ReasoningParser.isClosedIn(response);
   }
 
   /** Scores a rollout with its problem's own verifier. */
@@ -187,6 +199,12 @@ public final class Scoring implements Serializable {
   @JsonValue
   public Map<String, Map<String, Object>> options() {
     return Collections.unmodifiableMap(options);
+  }
+
+  private static Executor threadForEachCore(String nameFormat) {
+    return Executors.newFixedThreadPool(
+        Runtime.getRuntime().availableProcessors(),
+        new ThreadFactoryBuilder().setDaemon(true).setNameFormat(nameFormat).build());
   }
 
   private static Object value(Settings block, String key) {

@@ -16,7 +16,8 @@ final class IfEvalInstructions {
     return switch (kind) {
       case "keywords:existence" -> InstructionChecks.includes(given.texts("keywords"));
       case "keywords:frequency" ->
-          counted(TextCounts.anywhere(given.text("keyword")), given.bound("relation", "frequency"));
+          counted(
+              TextCounts.asKeyword(given.text("keyword")), given.bound("relation", "frequency"));
       case "keywords:forbidden_words" -> InstructionChecks.avoids(given.texts("forbidden_words"));
       case "keywords:letter_frequency" ->
           counted(

@@ -28,10 +28,13 @@ final class InstructionChecks {
     return counted(counter, count -> count == exactly);
   }
 
-  /** Requires every keyword, which may be part of a longer word, as "grow" is of "growing". */
+  /**
+   * Requires every keyword, which may be inflected: "growing" has "grow", but "bring" has no
+   * "ring".
+   */
   static Predicate<String> includes(List<String> keywords) {
     return text ->
-        keywords.stream().allMatch(word -> TextCounts.anywhere(word).applyAsInt(text) > 0);
+        keywords.stream().allMatch(word -> TextCounts.asKeyword(word).applyAsInt(text) > 0);
   }
 
   static Predicate<String> avoids(List<String> words) {

@@ -91,6 +91,13 @@ final class TextCounts {
     return counter("(?iu)" + Pattern.quote(phrase));
   }
 
+  /** Counts {@code phrase} in any case, as a word that may end in -s, -ed or -ing. */
+  static ToIntFunction<String> asKeyword(String phrase) {
+    String doubled = Pattern.quote(phrase.substring(phrase.length() - 1));
+    String ending = "(?:s|(?<=[sxzho])es|(?<=e)d|(?:%s)?(?:ed|ing))?".formatted(doubled);
+    return counter("(?iu)" + bounded(phrase, ending));
+  }
+
   /** Counts {@code phrase} in any case, where it is no part of a longer word. */
   static ToIntFunction<String> asWord(String phrase) {
     return counter("(?iu)" + bounded(phrase));
@@ -102,9 +109,15 @@ final class TextCounts {
 
   /** A pattern for {@code phrase} with no letter or digit joined to either end. */
   static String bounded(String phrase) {
+    return bounded(phrase, "");
+  }
+
+  private static String bounded(String phrase, String ending) {
     return (HAS_EDGE.test(phrase.substring(0, 1)) ? "(?<!" + SPACED + ")" : "")
         + Pattern.quote(phrase)
-        + (HAS_EDGE.test(phrase.substring(phrase.length() - 1)) ? "(?!" + SPACED + ")" : "");
+        + (HAS_EDGE.test(phrase.substring(phrase.length() - 1))
+            ? ending + "(?!" + SPACED + ")"
+            : "");
   }
 
   static int count(Pattern pattern, String text, Predicate<MatchResult> counts) {

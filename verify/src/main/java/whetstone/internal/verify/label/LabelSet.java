@@ -10,11 +10,13 @@ import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import whetstone.internal.core.Choices;
 import whetstone.internal.verify.AnswerExtraction;
+import whetstone.internal.verify.math.MathAnswer;
 
 /**
  * Holds the labels that a problem offers, and finds which of them a piece of text names.
  *
- * @param right the right option's letter, or else the right label in lower case
+ * @param right the right options' letters as {@link Choices} joins them, or else the right label in
+ *     lower case
  * @param options empty unless the problem is multiple choice
  */
 record LabelSet(String right, List<String> options) {
@@ -67,11 +69,36 @@ record LabelSet(String right, List<String> options) {
   Optional<String> named(String text) {
     String bare = AnswerExtraction.bare(text);
     if (bare.isEmpty() || options.isEmpty()) {
-      return Optional.of(canonical(bare)).filter(all()::contains);
+      return Optional.of(canonical(bare)).filter(all()::contains).or(() -> sameValue(bare));
     }
     String word = canonical(NOUN.matcher(bare).replaceFirst(""));
     return Choices.named(bare, options)
-        .or(() -> Choices.named(word, Lists.transform(options, LabelSet::canonical)));
+        .or(() -> Choices.named(word, Lists.transform(options, LabelSet::canonical)))
+        .or(() -> several() ? list(bare) : Optional.empty())
+        .or(() -> OptionValues.named(bare, options));
+  }
+
+  /** Whether more than one option is right, so that a list of options is an answer. */
+  boolean several() {
+    return !options.isEmpty() && right.length() > 1;
+  }
+
+  private Optional<String> list(String text) {
+    String letters = text.replaceAll("(?i)\\b(?:options?|choices?|both) |[\\[\\]\"']", "");
+    return Choices.allNamed(
+            letters.matches("[A-Z]++") ? letters.replaceAll("\\B", " ") : letters, options)
+        .map(named -> Choices.of(named, options).choice());
+  }
+
+  /** "No solution" is also the empty set, and "infinitely many" also ∞. */
+  private Optional<String> sameValue(String text) {
+    return Optional.of(right)
+        .filter(label -> MathAnswer.isPhrase(label) && MathAnswer.of(label).accepts(List.of(text)));
+  }
+
+  /** Whether {@code label} is {@code chosen}, or some of its letters. */
+  private boolean isAmong(String label, String chosen) {
+    return label.equals(chosen) || (several() && CharMatcher.anyOf(chosen).matchesAllOf(label));
   }
 
   /**
@@ -103,21 +130,31 @@ record LabelSet(String right, List<String> options) {
             label ->
                 options.isEmpty()
                     || named(line).isPresent()
-                    || canonical(line).contains(canonical(options.get(all().indexOf(label)))))
+                    || canonical(line).contains(canonical(new Choices(label, options).text())))
         .filter(label -> !mentionsOther(label, text));
   }
 
   /** Whether any label but {@code chosen} occurs in {@code text}. */
   boolean mentionsOther(String chosen, String text) {
     return IntStream.range(0, all().size())
-        .filter(index -> !all().get(index).equals(chosen))
-        .anyMatch(index -> mention(index).matcher(text).find());
+        .filter(index -> !isAmong(all().get(index), chosen))
+        .anyMatch(index -> mention(index).matcher(withoutChosen(text, chosen, index)).find());
+  }
+
+  /** Blanks the chosen option's text if it holds the other's, as "-8" holds "8". */
+  private String withoutChosen(String text, String chosen, int other) {
+    if (options.isEmpty()) {
+      return text;
+    }
+    String own = AnswerExtraction.bare(new Choices(chosen, options).text());
+    String others = AnswerExtraction.bare(options.get(other));
+    return own.length() > others.length() && own.contains(others) ? text.replace(own, " ") : text;
   }
 
   /** Whether {@code line} is just another label than {@code chosen}, or a turn to one. */
   boolean offersOther(String chosen, String line) {
     return named(JOINER.matcher(line).replaceFirst(""))
-            .filter(label -> !label.equals(chosen))
+            .filter(label -> !isAmong(label, chosen))
             .isPresent()
         || (RETRACTION.matcher(line).lookingAt() && mentionsOther(chosen, line));
   }

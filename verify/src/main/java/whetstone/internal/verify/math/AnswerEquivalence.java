@@ -1,9 +1,11 @@
 package whetstone.internal.verify.math;
 
+import static whetstone.internal.verify.math.Assignments.coordinates;
+import static whetstone.internal.verify.math.Assignments.isSolved;
+
 import com.google.common.collect.HashMultiset;
 import com.google.common.collect.Lists;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.BooleanSupplier;
@@ -72,13 +74,30 @@ final class AnswerEquivalence {
       return true;
     }
     if (wanted.is(Kind.RELATION) && given.is(Kind.RELATION)) {
-      return sameRelation(wanted, given);
+      return sameRelation(wanted, given)
+          || (isSolved(given)
+              && !isSolved(wanted)
+              && wanted.text().equals("=")
+              && isImplied(wanted, given));
+    }
+    if (wanted.is(Kind.LIST, "")
+        && Assignments.isOfTuples(given)
+        && !wanted.first().is(Kind.TUPLE)) {
+      List<MathNode> named = Assignments.oneByOne(given);
+      return wanted.has(Assignments::isSolved)
+          ? inAnyOrder(wanted.parts(), named)
+              || wanted.parts().stream().allMatch(item -> same(item, given))
+          : inOrder(wanted.parts(), named);
     }
     if (wanted.is(Kind.RELATION) && !listsAlike(given, wanted)) {
-      return isSolved(wanted) && same(wanted.last(), given);
+      boolean named =
+          isSolved(wanted)
+              || Assignments.namesAQuantity(wanted)
+              || Assignments.isCommonValue(wanted);
+      return named ? same(wanted.last(), given) : isImplied(wanted, given);
     }
     if (given.is(Kind.RELATION) && !listsAlike(wanted, given)) {
-      return (isSolved(given) || namesAValue(given)) && same(wanted, given.last());
+      return (isSolved(given) || Assignments.namesAValue(given)) && same(wanted, given.last());
     }
     if (wanted.is(Kind.LIST) || given.is(Kind.LIST)) {
       return sameList(wanted, given);
@@ -106,8 +125,20 @@ final class AnswerEquivalence {
    */
   private static boolean listsAlike(MathNode list, MathNode relation) {
     return list.is(Kind.LIST)
-        && list.has(AnswerEquivalence::isSolved)
+        && list.has(Assignments::isSolved)
         && !relation.first().is(Kind.TUPLE);
+  }
+
+  /** Whether the answer gives a curve solved for y, or leaves out the signs of "b < a < c". */
+  private boolean isImplied(MathNode relation, MathNode given) {
+    if (relation.text().matches("<{2,}|>{2,}")) {
+      return given.is(Kind.LIST, "")
+          && given.parts().stream().allMatch(MathNode::isName)
+          && relation.parts().equals(given.parts());
+    }
+    return Assignments.substituted(relation, given)
+        .filter(identity -> scalars.same(identity.first(), identity.last()))
+        .isPresent();
   }
 
   /** Whether the right of "≈" is a rounding of the left, and no second guess. */
@@ -131,6 +162,11 @@ final class AnswerEquivalence {
     if ((wanted.is(Kind.SUM) || wanted.is(Kind.PRODUCT))
         && given.is(wanted.kind())
         && HashMultiset.create(wanted.parts()).equals(HashMultiset.create(given.parts()))) {
+      return true;
+    }
+    if (RoundedDecimals.mayBeRounded(wanted)
+        && RoundedDecimals.isExactForm(given)
+        && RoundedDecimals.isShortened(given, wanted, scalars)) {
       return true;
     }
     return ExpressionEquivalence.isLongDecimal(wanted)
@@ -160,6 +196,10 @@ final class AnswerEquivalence {
     }
     return same(expected, offered)
         || (isPercent(wanted) && same(MathNode.of(Kind.QUOTIENT, expected, HUNDRED), offered))
+        || (isPercent(wanted)
+            && expected.is(Kind.NUMBER)
+            && expected.text().contains(".")
+            && same(RoundedDecimals.ofPercent(expected), offered))
         || (isPercent(given) && same(expected, MathNode.of(Kind.QUOTIENT, offered, HUNDRED)));
   }
 
@@ -169,21 +209,6 @@ final class AnswerEquivalence {
 
   private static MathNode withoutUnit(MathNode node) {
     return node.is(Kind.QUANTITY) ? node.first() : node;
-  }
-
-  /** Whether it is "x = …" with no x on the right. */
-  private static boolean isSolved(MathNode node) {
-    return node.is(Kind.RELATION, "=")
-        && node.first().isName()
-        && !node.last().has(node.first()::equals);
-  }
-
-  /** "m + n = 7" gives the value of what was asked for, but "2x = 7" and "x + y = 0" do not. */
-  private static boolean namesAValue(MathNode node) {
-    return node.is(Kind.RELATION, "=")
-        && !node.first().has(part -> part.is(Kind.NUMBER))
-        && node.last().isConstant()
-        && !node.last().is(Kind.NUMBER, "0");
   }
 
   private boolean sameRelation(MathNode wanted, MathNode given) {
@@ -250,24 +275,6 @@ final class AnswerEquivalence {
             .allMatch(item -> wanted.is(Kind.LIST) ? same(item, given) : same(wanted, item));
   }
 
-  /** The items of "y = 2, x = 1" in the order of their names, if the names differ as x and y do. */
-  private static Optional<List<MathNode>> coordinates(MathNode node) {
-    if (!node.is(Kind.LIST, "") || !node.parts().stream().allMatch(AnswerEquivalence::isSolved)) {
-      return Optional.empty();
-    }
-    long names =
-        node.parts().stream()
-            .map(item -> item.first().text().replaceAll("_.*", ""))
-            .distinct()
-            .count();
-    return names > 1 && names == node.parts().size()
-        ? Optional.of(
-            node.parts().stream()
-                .sorted(Comparator.comparing(item -> item.first().text()))
-                .toList())
-        : Optional.empty();
-  }
-
   /** A matrix of one row or one column as a point. */
   private static MathNode vector(MathNode node) {
     if (!node.is(Kind.MATRIX)) {
@@ -279,9 +286,13 @@ final class AnswerEquivalence {
     return node.parts().size() == 1 ? node.first() : node;
   }
 
-  /** The ratio 1:2 as a fraction, if that is what the other answer is. */
+  /** The ratio 1:2 as a fraction, if the other answer is one. The ratio 2:1 is also 2. */
   private static MathNode fraction(MathNode node, MathNode other) {
-    return node.is(Kind.TUPLE, ":") && node.parts().size() == 2 && other.is(Kind.QUOTIENT)
+    return node.is(Kind.TUPLE, ":")
+            && node.parts().size() == 2
+            && (other.is(Kind.QUOTIENT)
+                || node.last().is(Kind.NUMBER, "1")
+                || RoundedDecimals.mayBeRounded(other))
         ? MathNode.of(Kind.QUOTIENT, "", node.parts())
         : node;
   }

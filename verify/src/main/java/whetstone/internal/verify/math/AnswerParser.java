@@ -14,11 +14,15 @@ import whetstone.internal.verify.math.MathToken.Category;
 final class AnswerParser extends ExpressionParser {
   private static final int MAX_FREE_SIGNS = 3;
   private static final Set<String> ADVERBS = LatexVocabulary.set("approximately about exactly ≈ =");
+  private static final Set<String> NUMBERED =
+      LatexVocabulary.set("case solution sequence part pair set");
   private static final Set<String> MATRICES =
       LatexVocabulary.set("pmatrix bmatrix matrix smallmatrix array");
   private static final Map<String, Integer> MAGNITUDES =
       Map.of(
           "hundred", 2, "thousand", 3, "million", 6, "billion", 9, "trillion", 12, "万", 4, "亿", 8);
+
+  private int systems;
 
   private AnswerParser(List<MathToken> tokens) {
     super(tokens);
@@ -45,13 +49,19 @@ final class AnswerParser extends ExpressionParser {
     boolean more = true;
     while (more) {
       items.addAll(withEachSign(relation()));
-      more = tokens.take(",") || tokens.take(";") || tokens.take("、");
+      more =
+          tokens.take(",")
+              || tokens.take(";")
+              || tokens.take("、")
+              || (systems > 0 && tokens.take("\\\\") && !tokens.at("\\end"));
       or |= tokens.at("or");
       if (tokens.take("or") || tokens.take("and")) {
         more = true;
       }
     }
-    return items.size() == 1 ? items.get(0) : MathNode.of(Kind.LIST, or ? "or" : "", items);
+    return items.size() == 1
+        ? items.get(0)
+        : MathNode.of(Kind.LIST, or ? "or" : "", Assignments.solutions(items));
   }
 
   /** The signs of ±1 ± i are free, but a ∓ ties them all together. */
@@ -95,8 +105,13 @@ final class AnswerParser extends ExpressionParser {
   }
 
   private MathNode relation() {
-    List<MathNode> sides = new ArrayList<>(List.of(variableName().orElseGet(this::union)));
+    Optional<MathNode> name = variableName();
+    List<MathNode> sides = new ArrayList<>(List.of(name.orElseGet(this::union)));
     StringBuilder relations = new StringBuilder();
+    if (name.isPresent() && tokens.take(":")) {
+      relations.append('=');
+      sides.add(union());
+    }
     while (tokens.atAny("=≠<>≤≥∈≈")) {
       String relation = tokens.next().text();
       int last = sides.size() - 1;
@@ -112,13 +127,19 @@ final class AnswerParser extends ExpressionParser {
         : MathNode.of(Kind.RELATION, relations.toString(), sides);
   }
 
-  /** The words of "Total area = 5", as the name of a variable. */
+  /** The words of "Total area = 5" or "Case 1: 5", as the name of a variable. */
   private Optional<MathNode> variableName() {
     List<String> words = new ArrayList<>();
     while (tokens.peek(words.size()).is(Category.WORD)) {
       words.add(tokens.peek(words.size()).text().toLowerCase(Locale.ROOT));
     }
-    if (words.isEmpty() || !tokens.peek(words.size()).text().equals("=")) {
+    if (!words.isEmpty()
+        && tokens.peek(words.size()).isWhole()
+        && tokens.peek(words.size() + 1).text().equals(":")
+        && NUMBERED.contains(words.get(0))) {
+      words.add(tokens.peek(words.size()).text());
+    }
+    if (words.isEmpty() || !tokens.peek(words.size()).text().matches("[=:]")) {
       return Optional.empty();
     }
     NoValueException.unless(Units.couldBeUnit(words));
@@ -130,6 +151,15 @@ final class AnswerParser extends ExpressionParser {
     List<MathNode> parts = new ArrayList<>(List.of(quantity()));
     while (tokens.take("∪")) {
       parts.add(quantity());
+    }
+    // In "A - \{1\}" the minus sign takes a set away.
+    MathNode last = parts.get(parts.size() - 1);
+    if (last.is(Kind.SUM)
+        && last.parts().size() == 2
+        && last.last().is(Kind.NEGATIVE)
+        && last.last().first().is(Kind.LIST)) {
+      parts.set(parts.size() - 1, last.first());
+      return MathNode.of(Kind.DIFFERENCE, MathNode.of(Kind.UNION, "", parts), last.last().first());
     }
     MathNode union = parts.size() == 1 ? parts.get(0) : MathNode.of(Kind.UNION, "", parts);
     return tokens.take("∖") ? MathNode.of(Kind.DIFFERENCE, union, quantity()) : union;
@@ -236,6 +266,10 @@ final class AnswerParser extends ExpressionParser {
     if (items.size() == 1) {
       return items.get(0);
     }
+    MathNode assignments = MathNode.of(Kind.LIST, "", items);
+    if (Assignments.coordinates(assignments).isPresent()) {
+      return assignments;
+    }
     // Only with two ends can the brackets tell one interval from another.
     return MathNode.of(
         Kind.TUPLE, items.size() > 2 || brackets.equals("⟨⟩") ? "()" : brackets, items);
@@ -243,6 +277,13 @@ final class AnswerParser extends ExpressionParser {
 
   private MathNode matrix() {
     String environment = tokens.nextGroup();
+    if (environment.equals("cases")) {
+      systems++;
+      MathNode equations = list();
+      systems--;
+      NoValueException.unless(tokens.take("\\end") && tokens.nextGroup().equals(environment));
+      return equations;
+    }
     NoValueException.unless(MATRICES.contains(environment));
     if (environment.equals("array")) {
       tokens.nextGroup();

@@ -79,7 +79,7 @@ final class ExpressionEquivalence {
     return (node.is(Kind.NEGATIVE) ? node.first() : node).is(Kind.NUMBER);
   }
 
-  private static BigDecimal digits(MathNode decimal) {
+  static BigDecimal digits(MathNode decimal) {
     return new BigDecimal((decimal.is(Kind.NEGATIVE) ? decimal.first() : decimal).text());
   }
 

@@ -256,7 +256,10 @@ abstract class ExpressionParser {
     if (usual && tokens.takeAll("^", "{", "-", "1", "}")) {
       name += "^-1";
     }
-    boolean defined = tokens.peek(2).text().equals(")") && tokens.peek(3).text().equals("=");
+    boolean defined =
+        tokens.peek(2).text().equals(")")
+            && (tokens.peek(3).text().equals("=")
+                || (name.matches("[PQ]") && tokens.peek(1).is(Category.LETTER)));
     if ((usual || defined) && tokens.at("(")) {
       return MathNode.of(Kind.CALL, name, inner());
     }

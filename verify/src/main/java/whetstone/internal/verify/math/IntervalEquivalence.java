@@ -70,6 +70,10 @@ final class IntervalEquivalence {
       case UNION, LIST -> joined(node);
       case DIFFERENCE -> common(intervals(node.first()), complement(intervals(node.last())));
       case RELATION -> solved(node);
+      case VARIABLE -> {
+        NoValueException.unless(node.text().equals("R"));
+        yield List.of(new Interval(START, END));
+      }
       default -> List.of(new Interval(endpoint(node, false), endpoint(node, true)));
     };
   }

@@ -15,7 +15,7 @@ final class LatexVocabulary {
           """
           * \\cdot \\times \\ast × · ⋅ ∗, / \\div ÷ ⁄, - − – —, ± \\pm +/- +-, ∓ \\mp, \
           ≤ \\le \\leq \\leqslant <= ⩽, ≥ \\ge \\geq \\geqslant >= ⩾, ≠ \\ne \\neq, < \\lt, > \\gt, \
-          = ==, ∈ \\in, ≈ \\approx, ∪ \\cup, ∖ \\setminus \\backslash, ∞ \\infty infinity inf oo, \
+          = ==, ∈ \\in, ≈ \\approx, ∪ \\cup \\bigcup, ∩ \\cap, ∀ \\forall, ∃ \\exists, ∖ \\setminus \\backslash, ∞ \\infty infinity inf oo, \
           ∅ \\emptyset \\varnothing, % \\%, ° \\degree, \\{ \\lbrace, \\} \\rbrace, \
           [ \\lbrack, ] \\rbrack, ⟨ \\langle, ⟩ \\rangle, ⌊ \\lfloor, ⌋ \\rfloor, ⌈ \\lceil, \
           ⌉ \\rceil, | \\vert \\lvert \\rvert \\mid, \\frac \\dfrac \\tfrac \\cfrac, \

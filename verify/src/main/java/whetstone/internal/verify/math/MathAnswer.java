@@ -5,6 +5,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import whetstone.internal.verify.math.MathNode.Kind;
@@ -26,7 +27,15 @@ public final class MathAnswer {
   private final List<MathToken> tokens;
   private final String normal;
 
+  /** The letters that a clause such as "for any integer k" introduced. */
+  private final Set<String> declared;
+
   private MathAnswer(String source, List<MathToken> tokens) {
+    this(source, tokens, Set.of());
+  }
+
+  private MathAnswer(String source, List<MathToken> tokens, Set<String> declared) {
+    this.declared = declared;
     this.source = source;
     this.tokens = tokens;
     this.normal = tokens.size() == 1 ? tokens.get(0).text() : normalText(tokens);
@@ -34,6 +43,11 @@ public final class MathAnswer {
 
   public static MathAnswer of(String text) {
     return new MathAnswer(text, MathLexer.tokens(text, true));
+  }
+
+  private static MathAnswer of(AnswerWording wording) {
+    return new MathAnswer(
+        wording.value(), MathLexer.tokens(wording.value(), true), wording.domains().keySet());
   }
 
   /** False if it is only layout, or was cut off inside braces, so that no box could hold it. */
@@ -79,7 +93,53 @@ public final class MathAnswer {
     return true;
   }
 
+  /** Whether it is a phrase that stands for a value, such as "no solution". */
+  public static boolean isPhrase(String text) {
+    return AnswerWording.isPhrase(text);
+  }
+
+  /** Whether it states a value with a digit in it, other than {@code exact} rounded. */
+  boolean isRivalOf(String exact) {
+    Optional<MathNode> value = parsed().or(() -> of(AnswerWording.of(source).value()).parsed());
+    return value.filter(node -> node.has(part -> part.is(Kind.NUMBER))).isPresent()
+        && !value.get().has(part -> part.is(Kind.QUANTITY) && !Units.isKnown(part.text()))
+        && !of(exact).accepts(List.of(source))
+        && !(normal.contains(".") && of(exact).accepts(List.of(exact + " ≈ " + source)));
+  }
+
   private boolean accepts(MathAnswer given, AnswerEquivalence equivalence) {
+    return acceptsAsWritten(given, equivalence)
+        || ((hasWording() || given.hasWording()) && acceptsValue(given, equivalence));
+  }
+
+  /** Looks cheaply for what {@link AnswerWording} could take off, so that most answers skip it. */
+  private boolean hasWording() {
+    for (MathToken token : tokens) {
+      if (token.is(Category.WORD) || token.text().equals("∈") || token.text().equals("∀")) {
+        return true;
+      }
+    }
+    return source.contains(" (") || normal.equalsIgnoreCase("dne");
+  }
+
+  private boolean acceptsValue(MathAnswer given, AnswerEquivalence equivalence) {
+    if (given.parsed().filter(node -> !node.is(Kind.QUANTITY)).isPresent()
+        && AnswerWording.beforeBrackets(source)
+            .filter(number -> of(number).sameAs(given, equivalence))
+            .isPresent()) {
+      return true;
+    }
+    AnswerWording wanted = AnswerWording.of(source);
+    AnswerWording offered = AnswerWording.of(given.source);
+    if (wanted.listedWords().size() > 1 && wanted.listedWords().equals(offered.listedWords())) {
+      return true;
+    }
+    return !(wanted.value().equals(source) && offered.value().equals(given.source))
+        && wanted.agreesWith(offered)
+        && of(wanted).sameAs(of(offered), equivalence);
+  }
+
+  private boolean acceptsAsWritten(MathAnswer given, AnswerEquivalence equivalence) {
     if (normal.equals(given.normal)) {
       return true;
     }
@@ -154,6 +214,20 @@ public final class MathAnswer {
     }
     if (equivalence.holds(wanted.get(), offered.get())) {
       return true;
+    }
+    for (MathNode renamed :
+        FreeLetters.renamings(wanted.get(), declared, offered.get(), given.declared)) {
+      if (equivalence.holds(wanted.get(), renamed)) {
+        return true;
+      }
+    }
+    // With no braces "2, 5, 8" may be a point, and with three entries "(2, 5, 8)" is no interval.
+    if (wanted.get().is(Kind.LIST, "")
+        && wanted.get().isConstant()
+        && wanted.get().parts().size() > 2
+        && !normal.matches("\\\\?\\{.*")
+        && offered.get().is(Kind.TUPLE)) {
+      return equivalence.holds(MathNode.of(Kind.TUPLE, "()", wanted.get().parts()), offered.get());
     }
     // Contests mean base 10 by \log, and calculus means e.
     MathAnswer natural = withNaturalLogs();

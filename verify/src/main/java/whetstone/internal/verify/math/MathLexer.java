@@ -26,12 +26,12 @@ final class MathLexer {
       Pattern.compile("(?:\\d++" + TAIL + "|\\.\\d++)(?:[eE][+-]?\\d{1,3}+(?![\\d.]))?");
   private static final Pattern GROUPED =
       Pattern.compile(
-          "[1-9]\\d{0,2}+(?:(?:\\{,}|,\\\\! ?|\\\\[, ]| |,(?=0))\\d{3}(?!\\d))++(?!,\\d{3})"
+          "[1-9]\\d{0,2}+(?:(?: ?\\{ ?, ?} ?|,\\\\! ?|\\\\[, ]| |,(?=0))\\d{3}(?!\\d))++(?!,\\d{3})"
               + TAIL);
   private static final Pattern COMMAS =
       Pattern.compile("(?<!\\d,)[1-9]\\d{0,2}+(?:,\\d{3}(?!\\d))++(?!,\\d)" + TAIL);
   private static final Pattern DEGREES =
-      Pattern.compile("\\^\\s*+(?:\\\\circ|°|\\{\\s*+(?:\\\\circ|°|o)\\s*+})");
+      Pattern.compile("\\^\\s*+(?:\\\\(?:text)?circ|°|\\{\\s*+(?:\\\\circ|°|o)\\s*+})");
   private static final Pattern AM_PM = Pattern.compile("(?i)[ap]\\. ?m\\b\\.?");
   private static final Pattern INVISIBLE =
       Pattern.compile("\\\\(?:[hv]?phantom|hspace)\\s*+(?:\\{[^{}]*+}|.)");
@@ -100,6 +100,11 @@ final class MathLexer {
       at++;
     } else if (first == '^' && !take(DEGREES).isEmpty()) {
       symbol("°");
+    } else if (text.startsWith("!=", at) && at > 0 && text.charAt(at - 1) == ' ') {
+      at += 2;
+      symbol("≠");
+    } else if (first == '.' && ")]".indexOf(peek(1)) >= 0) {
+      at++;
     } else if (text.startsWith("__", at)) {
       at += 2;
     } else if (first == '*' && peek(1) == '*') {
@@ -200,7 +205,7 @@ final class MathLexer {
 
   /** Tells "cats" and "max" from the products "xyz" and "abc". */
   private static boolean isWord(String lower, String run) {
-    return SHORT_WORDS.contains(lower)
+    return (SHORT_WORDS.contains(lower) && !run.matches("[A-Z]{2}"))
         || (run.length() > 2
             && !run.equals(run.toUpperCase(Locale.ROOT))
             && (run.length() > 4
@@ -218,6 +223,10 @@ final class MathLexer {
     }
     at++;
     String name = run(LATIN);
+    if (name.startsWith("quad")) {
+      at -= name.length() - "quad".length();
+      return;
+    }
     if (name.isEmpty() && at < text.length()) {
       name = text.substring(at, ++at);
       if (name.equals("\\")) {

@@ -1,6 +1,7 @@
 package whetstone.internal.verify.math;
 
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Predicate;
@@ -127,6 +128,14 @@ record MathNode(Kind kind, String text, List<MathNode> parts, int size, boolean 
   @Override
   public int hashCode() {
     return 31 * text.hashCode() + parts.hashCode();
+  }
+
+  /** This tree with other expressions in place of some variables. */
+  MathNode replace(Map<MathNode, MathNode> variables) {
+    if (isConstant || is(Kind.VARIABLE)) {
+      return isConstant ? this : variables.getOrDefault(this, this);
+    }
+    return of(kind, text, parts.stream().map(part -> part.replace(variables)).toList());
   }
 
   Set<String> variables() {

@@ -1,7 +1,10 @@
 package whetstone.internal.verify.math;
 
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.regex.Pattern;
+import whetstone.internal.core.BoxedAnswer;
 import whetstone.internal.core.Help;
 import whetstone.internal.core.Key;
 import whetstone.internal.core.Settings;
@@ -14,6 +17,9 @@ import whetstone.verify.Verdict;
  * Checks an answer that is a number, an expression or a structure of them, in any equivalent form.
  */
 public final class MathVerifier extends ConfigurableVerifier<MathVerifier.Options> {
+
+  private static final Pattern CORRECTION =
+      Pattern.compile("(?i)\\b(?:not?|wait|wrong|actually)\\b");
 
   record Options(
       @Help("Read an answer only where format says to put it.") @Key(name = "strict")
@@ -62,16 +68,13 @@ public final class MathVerifier extends ConfigurableVerifier<MathVerifier.Option
 
   @Override
   public Optional<String> responseStating(String answer) {
-    return Optional.of("\\boxed{" + answer + "}");
+    return Optional.of("\\boxed{" + ReferenceText.of(answer) + "}");
   }
 
   @Override
   public Verdict verify(String answer, String response) {
-    MathAnswer reference =
-        MathAnswer.of(
-            answer.length() > AnswerExtraction.MAX_ANSWER_LENGTH
-                ? ""
-                : AnswerExtraction.bare(answer));
+    String text = ReferenceText.of(answer);
+    MathAnswer reference = MathAnswer.of(text);
     if (!reference.isUsable()) {
       return Verdict.undecided("bad_reference");
     }
@@ -82,10 +85,38 @@ public final class MathVerifier extends ConfigurableVerifier<MathVerifier.Option
     if (extraction.answers().isEmpty()) {
       return Verdict.noAnswer();
     }
-    String extracted = String.join(", ", extraction.answers());
-    boolean correct = reference.accepts(extraction.answers());
+    List<String> given = finalAnswers(extraction);
+    String extracted = String.join(", ", given);
+    boolean correct = reference.accepts(given) || acceptsBoxes(text, given);
     return correct || extraction.marked() || MathAnswer.of(extracted).isNumber()
         ? Verdict.of(correct, extracted)
         : Verdict.noAnswer();
+  }
+
+  /** A box is only working if a final answer with another value follows it. */
+  private static List<String> finalAnswers(AnswerExtraction extraction) {
+    List<String> later = extraction.afterBox();
+    return !later.isEmpty()
+            && MathAnswer.of(later.get(0)).isRivalOf(String.join(", ", extraction.answers()))
+        ? later
+        : extraction.answers();
+  }
+
+  /**
+   * A reference may itself be a sentence with its answer in boxes, of which none corrects another.
+   */
+  private static boolean acceptsBoxes(String reference, List<String> given) {
+    List<BoxedAnswer.Box> boxes =
+        reference.contains("\\boxed") ? BoxedAnswer.all(reference) : List.of();
+    String contents =
+        String.join(", ", boxes.stream().map(BoxedAnswer.Box::content).distinct().toList());
+    return !boxes.isEmpty()
+        && !CORRECTION
+            .matcher(reference)
+            .region(
+                boxes.get(0).end(),
+                Math.max(boxes.get(0).end(), boxes.get(boxes.size() - 1).start()))
+            .find()
+        && MathAnswer.of(contents).accepts(given);
   }
 }

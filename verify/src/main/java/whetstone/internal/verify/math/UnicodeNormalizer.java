@@ -4,15 +4,35 @@ import com.google.common.base.CharMatcher;
 import java.text.Normalizer;
 import java.util.regex.Pattern;
 
-/** Rewrites superscripts, subscripts, fractions and full-width characters for the lexer. */
+/**
+ * Rewrites superscripts, fractions, full-width characters, HTML and doubled backslashes for the
+ * lexer.
+ */
 final class UnicodeNormalizer {
   private static final Pattern RAISED = Pattern.compile("[⁰¹²³⁴-⁹⁺⁻ⁿ]++");
   private static final Pattern LOWERED = Pattern.compile("[₀-₉]++");
   private static final Pattern FRACTION = Pattern.compile("[¼-¾⅐-⅞]");
 
+  private static final Pattern DOUBLED = Pattern.compile("\\\\\\\\(?=[a-zA-Z]{2}|[{}])");
+  private static final Pattern SCRIPT = Pattern.compile("<su([pb])>([^<]*+)</su\\1>");
+  private static final Pattern CIRCLED =
+      Pattern.compile("(?:([①-⑨])|\\\\textcircled\\{(\\d)})[ ,、]*+");
+
   private UnicodeNormalizer() {}
 
-  static String plain(String text) {
+  static String plain(String written) {
+    // Inside an environment, two backslashes end a row.
+    String text =
+        written.contains("\\\\") && !written.contains("\\begin")
+            ? DOUBLED.matcher(written).replaceAll("\\\\")
+            : written;
+    if (text.contains("<su")) {
+      text = SCRIPT.matcher(text).replaceAll(tag -> tag.group(1).equals("p") ? "^{$2}" : "_{$2}");
+    }
+    if (text.contains("circled") || CharMatcher.inRange('①', '⑨').matchesAnyOf(text)) {
+      // These number the statements that are true, so "①③" is a list and not 13.
+      text = CIRCLED.matcher(text).replaceAll("$1$2, ");
+    }
     if (CharMatcher.ascii().matchesAllOf(text)) {
       return text;
     }

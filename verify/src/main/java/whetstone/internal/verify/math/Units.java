@@ -20,7 +20,7 @@ final class Units {
   private static final Map<String, String> MEASURES =
       spellings(
           """
-          % percent pct, ° degree deg, radian rad, dollar usd buck, cent ¢, euro eur €, gbp £, \
+          % percent percentage pct, ° degree deg, radian rad, dollar usd buck, cent ¢, euro eur €, gbp £, \
           yen yuan ¥ 元, rupee ₹, pence penny pennies, millimeter millimetre mm 毫米, \
           centimeter centimetre cm 厘米, decimeter dm 分米, meter metre m 米, \
           kilometer kilometre km 千米, inch inches in, foot feet ft, yard yd, mile mi, acre, \

@@ -66,6 +66,12 @@ class MathVerifierTest {
   }
 
   @Test
+  void aCommandThatWasReadAsAnEscapeIsRestored() {
+    assertThat(MATH.verify("\frac{1}{4} \times 2", "\\boxed{0.5}").correct()).isTrue();
+    assertThat(MATH.verify("\text{odd}", "\\boxed{odd}").correct()).isTrue();
+  }
+
+  @Test
   void theStartOfAnOverlongAnswerIsNotTakenForIt() {
     assertThat(MATH.verify("5", "The answer is 5" + " ".repeat(2000) + "or 6").correct()).isFalse();
   }
