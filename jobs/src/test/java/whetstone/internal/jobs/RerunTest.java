@@ -1,10 +1,12 @@
 package whetstone.internal.jobs;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.collect.ObjectArrays;
+import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -22,9 +24,12 @@ import org.apache.commons.io.FileUtils;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
 import whetstone.internal.jobs.spark.runtime.SharedSpark;
+import whetstone.verify.Verdict;
+import whetstone.verify.Verifier;
 
 /** What a changed recipe does to a finished run, and what a dry run says of that beforehand. */
 @ExtendWith(SharedSpark.class)
@@ -272,5 +277,69 @@ class RerunTest {
         .hasSizeGreaterThan(20)
         .allSatisfy(
             step -> assertThat(step.get("action").asText()).as("%s", step).isEqualTo("kept"));
+
+    Outcome interrupted =
+        Outcome.succeed(
+            "run",
+            old.resolve("recipe.conf"),
+            "--out",
+            old.resolve("interrupted"),
+            "--dry-run",
+            "--set=sources.sums.path=" + old.resolve("sums.csv"),
+            "--set=stages.last.train.eval-every=3",
+            "--set=train.micro-batch-tokens=99");
+    assertThat(interrupted.out())
+        .containsPattern("stages/last +resumed +after step \\d")
+        .containsPattern("eval/after +new");
+  }
+
+  @Test
+  @Timeout(120)
+  void anUnrelatedPlugInRedoesNothing(@TempDir Path plugin) throws IOException {
+    Path services = Files.createDirectories(plugin.resolve("META-INF/services"));
+    Files.writeString(services.resolve(Verifier.class.getName()), Unrelated.class.getName());
+    Process process =
+        new ProcessBuilder(
+                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                "@../.mvn/test-jvm.options",
+                "-cp",
+                System.getProperty("java.class.path") + File.pathSeparator + plugin,
+                "whetstone.Whetstone",
+                "run",
+                shared.resolve("r.conf").toString(),
+                "--out",
+                run.toString(),
+                "--set=verifiers.unrelated={}")
+            .redirectErrorStream(true)
+            .start();
+    try {
+      assertThat(new String(process.getInputStream().readAllBytes(), UTF_8))
+          .contains(
+              "ingest: up to date",
+              "warm-up: up to date",
+              "stages/one: up to date",
+              "eval/after: up to date")
+          .doesNotContain("starting again");
+    } finally {
+      process.destroy();
+    }
+  }
+
+  /** A plug-in that no problem uses. */
+  public static final class Unrelated implements Verifier {
+    @Override
+    public String name() {
+      return "unrelated";
+    }
+
+    @Override
+    public String instruction() {
+      return "Say anything.";
+    }
+
+    @Override
+    public Verdict verify(String answer, String response) {
+      return Verdict.of(answer.equals(response), response);
+    }
   }
 }

@@ -44,7 +44,7 @@ public record OptimizerSettings(
     implements Checked {
 
   /** The value in a step's key when the device decides the micro-batch size. */
-  private static final int UNSET_MICRO_BATCH = 2048;
+  public static final int UNSET_MICRO_BATCH = 2048;
 
   /** How the learning rate changes after its warm-up. */
   public enum LrSchedule {

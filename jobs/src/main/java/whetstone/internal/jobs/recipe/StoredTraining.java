@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import whetstone.internal.core.InputException;
@@ -40,7 +41,7 @@ final class StoredTraining {
   private final StepSpec step;
   private final UsedVerifiers used;
   private final @Nullable StageSchedule schedule;
-  private final String formerKey;
+  private final Predicate<String> formerKeys;
 
   /** The work of a step, which records {@code step} in its checkpoints. */
   interface Work {
@@ -51,8 +52,7 @@ final class StoredTraining {
    * Describes the step whose earlier results to look for.
    *
    * @param schedule null for the warm-up, which has no checkpoints to go on from
-   * @param formerKey the key that early releases gave the step. Their checkpoints record nothing
-   *     else
+   * @param formerKeys accepts the keys that early releases gave the step
    */
   StoredTraining(
       RerunPolicy reruns,
@@ -60,13 +60,13 @@ final class StoredTraining {
       StepSpec step,
       UsedVerifiers used,
       @Nullable StageSchedule schedule,
-      String formerKey) {
+      Predicate<String> formerKeys) {
     this.reruns = reruns;
     this.folder = folder;
     this.step = step;
     this.used = used;
     this.schedule = schedule;
-    this.formerKey = formerKey;
+    this.formerKeys = formerKeys;
   }
 
   /**
@@ -127,7 +127,7 @@ final class StoredTraining {
     if (stored.has("settings")) {
       return StepComparison.of(wanted, stored, used);
     }
-    return List.of(step.key(), formerKey).contains(stored.path("key").asText())
+    return formerKeys.or(step.key()::equals).test(stored.path("key").asText())
         ? StepComparison.of(wanted, Json.object().put("key", step.key()), used)
         : new StepComparison(
             List.of(

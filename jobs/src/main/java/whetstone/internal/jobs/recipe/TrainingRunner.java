@@ -93,7 +93,7 @@ final class TrainingRunner {
             List.of(recipe.scoring.instructionsFingerprint()));
     UsedVerifiers used = UsedVerifiers.toPose(recipe.scoring, problems);
     Location finished =
-        new StoredTraining(cluster.reruns(), folder, step, used, null, step.key())
+        new StoredTraining(cluster.reruns(), folder, step, used, null, key -> false)
             .obtain(
                 recorded -> {
                   try (LocalWorkspace here = new LocalWorkspace(folder);
@@ -144,11 +144,12 @@ final class TrainingRunner {
       inputs.add(replayed.fingerprint());
     }
     StepSpec step = step("stage", settings, seed, problems, model, inputs);
-    if (measured != null) {
-      inputs.add(recipe.evaluation.step(measured, model).key());
-    } else if (settings.evalEvery() > 0) {
+    if (measured == null && settings.evalEvery() > 0) {
       cluster.console().note(folder + ": eval-every does nothing here, with no held-out problems");
     }
+    UsedVerifiers used =
+        UsedVerifiers.toScore(
+            recipe.scoring, replayed == null ? List.of(problems) : List.of(problems, replayed));
     StageSchedule schedule = StageSchedule.of(settings);
     // Nothing goes on from a probe's weights, so it keeps no optimiser state.
     Set<Integer> branchPoints = name(folder).contains("/") ? Set.of() : schedule.branchPoints();
@@ -157,11 +158,10 @@ final class TrainingRunner {
                 cluster.reruns(),
                 folder,
                 step.withRevision(STAGE_REVISION),
-                UsedVerifiers.toScore(
-                    recipe.scoring,
-                    replayed == null ? List.of(problems) : List.of(problems, replayed)),
+                used,
                 schedule,
-                step("stage", settings, seed, problems, model, inputs).key())
+                new FormerKeys(
+                    step, used, measured == null ? null : recipe.evaluation.step(measured, model)))
             .obtain(
                 recorded -> {
                   try (LocalWorkspace here = new LocalWorkspace(folder)) {

@@ -109,7 +109,10 @@ public final class UsedVerifiers {
       return List.of();
     }
     JsonNode recorded = stored.path("verifiers");
-    if (recorded.isEmpty() && couldHaveGiven(storedHash, stored.at("/settings/scoring"))) {
+    if (recorded.isEmpty()
+        && Stream.of(stored.at("/settings/scoring"), Json.tree(scoring.options()))
+            .flatMap(this::formerHashes)
+            .anyMatch(storedHash::equals)) {
       return List.of();
     }
     List<String> changes = new ArrayList<>();
@@ -145,41 +148,38 @@ public final class UsedVerifiers {
   }
 
   /**
-   * Decides for a step of an early release, which stored only the hash: whether the used verifiers
-   * as they are now give that hash, together with any set of the others.
+   * The hashes that a step of an early release, which stored nothing else of its verifiers, could
+   * have had with the used ones as they are now: one for each set of the others.
+   *
+   * @param options those of all verifiers at the time
    */
-  private boolean couldHaveGiven(String storedHash, JsonNode storedOptions) {
+  public Stream<String> formerHashes(JsonNode options) {
     Set<String> unused = Sets.difference(Verifiers.names(), names.get());
     JsonNode current = Json.tree(scoring.options());
-    List<JsonNode> optionSets =
-        Stream.of(storedOptions, current)
-            .filter(
-                options ->
-                    names.get().stream()
-                        .allMatch(name -> options.path(name).equals(current.path(name))))
-            .toList();
-    for (Set<String> others :
-        unused.size() > MOST_UNUSED ? Set.of(unused) : Sets.powerSet(unused)) {
-      Set<String> present = new TreeSet<>(Sets.union(names.get(), others));
-      String versions = Hashes.hex(Maps.asMap(present, name -> Verifiers.named(name).version()));
-      Stream<String> hashes =
-          scores
-              ? optionSets.stream()
-                  .map(options -> options.isEmpty() ? versions : Hashes.hex(versions, options))
-              : Stream.of(scoring, Scoring.DEFAULT)
-                  .map(
-                      rest ->
-                          Hashes.hex(
-                              Maps.asMap(
-                                  present,
-                                  name ->
-                                      (others.contains(name) ? rest : scoring)
-                                          .verifier(name)
-                                          .instruction())));
-      if (hashes.anyMatch(storedHash::equals)) {
-        return true;
-      }
+    if (scores
+        && !names.get().stream().allMatch(name -> options.path(name).equals(current.path(name)))) {
+      return Stream.empty();
     }
-    return false;
+    return (unused.size() > MOST_UNUSED ? Set.of(unused) : Sets.powerSet(unused))
+        .stream()
+            .flatMap(
+                others -> {
+                  Set<String> present = new TreeSet<>(Sets.union(names.get(), others));
+                  if (!scores) {
+                    return Stream.of(scoring, Scoring.DEFAULT)
+                        .map(
+                            rest ->
+                                Hashes.hex(
+                                    Maps.asMap(
+                                        present,
+                                        name ->
+                                            (others.contains(name) ? rest : scoring)
+                                                .verifier(name)
+                                                .instruction())));
+                  }
+                  String versions =
+                      Hashes.hex(Maps.asMap(present, name -> Verifiers.named(name).version()));
+                  return Stream.of(options.isEmpty() ? versions : Hashes.hex(versions, options));
+                });
   }
 }
