@@ -3,7 +3,10 @@ package whetstone.internal.core;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.core.json.JsonReadFeature;
+import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectReader;
 import com.fasterxml.jackson.databind.node.MissingNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.base.CharMatcher;
@@ -11,6 +14,7 @@ import com.google.common.primitives.Ints;
 import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -20,6 +24,13 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Fields {
   private static final CharMatcher GAP = CharMatcher.anyOf(" -");
+
+  private static final Pattern PYTHON_START = Pattern.compile("(?:\\[\\{?|\\{)['\"]");
+  private static final ObjectReader PYTHON =
+      Json.MAPPER
+          .reader()
+          .with(JsonReadFeature.ALLOW_SINGLE_QUOTES)
+          .with(DeserializationFeature.FAIL_ON_TRAILING_TOKENS);
 
   private Fields() {}
 
@@ -64,6 +75,21 @@ public final class Fields {
     }
     try {
       return Json.parse(value.asText());
+    } catch (JsonProcessingException e) {
+      return value;
+    }
+  }
+
+  /**
+   * Like {@link #decoded}, but also reads a list as Python prints it, which pandas puts in a CSV.
+   */
+  public static JsonNode decodedList(JsonNode value) {
+    JsonNode json = decoded(value);
+    if (!json.isTextual() || !PYTHON_START.matcher(json.asText()).lookingAt()) {
+      return json;
+    }
+    try {
+      return PYTHON.readTree(json.asText());
     } catch (JsonProcessingException e) {
       return value;
     }

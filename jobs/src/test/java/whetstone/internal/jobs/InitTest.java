@@ -95,6 +95,24 @@ class InitTest {
   }
 
   @Test
+  void saysThatNoRuleCanJudgeSentences() throws IOException {
+    Path file =
+        write("a.csv", "question,answer\nWhy is ice slippery?,Its surface melts a little.\n");
+    assertThat(init(file).err()).contains("1 of 1 references fail", "no rule can judge a sentence");
+    assertThat(ConfigFactory.parseFile(recipe().toFile()).getObjectList("sources").get(0))
+        .doesNotContainKey("verifier");
+  }
+
+  @Test
+  void ingestWarnsOfTheSameReferencesOnEveryRun() throws IOException {
+    Path file = write("a.csv", "question,answer\nOne?,1\nWhy?,Its surface melts a little.\n");
+    for (int run = 0; run < 2; run++) {
+      assertThat(Outcome.succeed("ingest", file, "--out", folder.resolve("in")).err())
+          .contains("Warning: a.csv: 1 of 2 references fail", "a.csv, line 3: Its surface");
+    }
+  }
+
+  @Test
   void namesNothingThatOnlySomeFilesHave() throws IOException {
     write("data/a.jsonl", "{`question`: `1+1`, `answer`: 2}");
     write("data/b.jsonl", "{`problem`: `2+2`, `target`: 4}");

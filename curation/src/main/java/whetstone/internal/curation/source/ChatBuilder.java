@@ -1,23 +1,20 @@
 package whetstone.internal.curation.source;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import com.google.common.collect.Lists;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
-import whetstone.internal.core.BoxedAnswer;
 import whetstone.internal.core.ChatMessage;
 import whetstone.internal.core.Fields;
 import whetstone.internal.core.Json;
 
 /** Builds a prompt's chat messages from the fields that hold its parts. */
 final class ChatBuilder {
-  private static final Pattern FINAL_LINE = Pattern.compile("(?:^|\\s)####[ \\t]*+([^\\n]++)\\z");
+
   private static final Pattern QUESTION_AND_ANSWER =
       Pattern.compile("(?s)Question: *+(.*?)\\nAnswer:(.++)");
   private static final Map<String, String> ROLES = Map.of("human", "user", "gpt", "assistant");
@@ -32,29 +29,22 @@ final class ChatBuilder {
   static boolean containsAnswer(JsonNode part) {
     ChatBuilder chat = new ChatBuilder();
     chat.add(part);
-    return finalAnswer(chat.takeReply(true)).isPresent();
+    return FinalAnswer.of(chat.takeReply(true)).isPresent();
   }
 
-  /** The answer that ends a worked solution: GSM8K's {@code ####} line, or MATH's last box. */
-  static Optional<String> finalAnswer(String solution) {
-    int marks = solution.lastIndexOf("####");
-    Matcher line = FINAL_LINE.matcher(solution);
-    if (marks >= 0 && line.find(Math.max(0, solution.lastIndexOf('\n', marks)))) {
-      return Optional.of(line.group(1).strip());
-    }
-    return solution.contains("box")
-        ? Lists.reverse(BoxedAnswer.all(solution)).stream()
-            .findFirst()
-            .map(BoxedAnswer.Box::content)
-        : Optional.empty();
+  /** Returns whether the value is a list of chat messages. */
+  static boolean isChat(JsonNode turns) {
+    return turns.isArray()
+        && !turns.isEmpty()
+        && turns.valueStream().allMatch(turn -> !role(turn).isEmpty());
   }
 
   /** Adds chat messages as they are, and text to the user's last message. */
   void add(JsonNode part) {
     // A table's cell holds its messages as JSON.
     JsonNode turns =
-        part.isTextual() && part.asText().startsWith("[{") ? Fields.decoded(part) : part;
-    if (turns.isArray() && turns.valueStream().allMatch(turn -> !role(turn).isEmpty())) {
+        part.isTextual() && part.asText().startsWith("[{") ? Fields.decodedList(part) : part;
+    if (isChat(turns)) {
       List<ChatMessage> added =
           turns.valueStream().map(turn -> new ChatMessage(role(turn), content(turn))).toList();
       // Some files give the question both as a context and in the chat.

@@ -48,9 +48,15 @@ record FieldDetector(Location file, List<ObjectNode> records) implements AnswerL
   }
 
   InputException missing(String role) {
+    boolean table =
+        FileFormat.of(file) == FileFormat.TABLE || FileFormat.of(file) == FileFormat.WORKBOOK;
+    String advice =
+        table && role.equals("prompt")
+            ? " " + TableReader.NO_HEADER_ADVICE + " Otherwise, name"
+            : " Name";
     return new InputException(
-        "%s has no %s field (found: %s). Name it with --%s-field."
-            .formatted(file, role, found(), role));
+        "%s has no %s field (found: %s).%s it with --%s-field."
+            .formatted(file, role, found(), advice, role));
   }
 
   private String found() {

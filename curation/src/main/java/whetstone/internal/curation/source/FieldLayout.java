@@ -1,11 +1,15 @@
 package whetstone.internal.curation.source;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import java.io.Serializable;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import whetstone.internal.core.Fields;
 import whetstone.internal.core.InputException;
+import whetstone.internal.core.Json;
 import whetstone.internal.verify.AnswerLayout;
 import whetstone.internal.verify.Verifiers;
 
@@ -15,6 +19,7 @@ import whetstone.internal.verify.Verifiers;
  *
  * @param prompt parts that are joined with a blank line between them, such as context and question
  * @param tests the layout of tests or constraints, which then stand for the answer
+ * @param implicitOptions the layout of options that stand for the answer too
  * @param benchmark whether the file is a benchmark, whose items need no answers
  */
 record FieldLayout(
@@ -23,6 +28,8 @@ record FieldLayout(
     List<String> answer,
     List<String> solution,
     @Nullable AnswerLayout tests,
+    @Nullable ImplicitOptions implicitOptions,
+    AnswerStyle style,
     boolean benchmark)
     implements Serializable {
   static final List<String> PROMPTS = List.of("prompt", "question", "problem", "messages");
@@ -34,12 +41,44 @@ record FieldLayout(
   static final List<String> RARE_PROMPTS =
       List.of("context_messages", "conversations", "problem_statement", "description");
 
+  /** These are the last resort, and are too loose to tell a table's header by. */
+  private static final List<String> OTHER_PROMPTS =
+      List.of(
+          "question_content",
+          "question_text",
+          "problem_text",
+          "sQuestion",
+          "content",
+          "task",
+          "ctx");
+
   private static final List<String> CONTEXTS = List.of("context", "body", "passage");
   private static final List<String> ANSWERS =
       List.of("answer", "final_answer", "ground_truth", "reward_model.ground_truth");
   private static final List<String> VAGUE_ANSWERS = List.of("target", "label");
   private static final List<String> RARE_ANSWERS =
       List.of("answerKey", "answer_key", "correct_answer", "expected_answer", "gold");
+
+  /** These count only where the file has none of the others, and the first that it has is taken. */
+  private static final List<String> OTHER_ANSWERS =
+      List.of(
+          "gold_answer",
+          "gt_answer",
+          "gt",
+          "reference_answer",
+          "correct_option",
+          "correct",
+          "answers",
+          "ans",
+          "lSolutions",
+          "output",
+          "response");
+
+  /** The names by which a table's header shows that it has answers. */
+  static final List<String> ANSWER_COLUMNS =
+      Stream.of(ANSWERS, VAGUE_ANSWERS, RARE_ANSWERS, OTHER_ANSWERS, List.of("solution"))
+          .flatMap(List::stream)
+          .toList();
 
   /** Finds the layout, and refuses one that is missing or ambiguous. */
   static FieldLayout find(Source source, FieldDetector detector, boolean benchmark) {
@@ -55,7 +94,8 @@ record FieldLayout(
       if (!benchmark || source.answerField() != null) {
         throw e;
       }
-      return new FieldLayout(prompt, options, List.of(), List.of(), null, true);
+      return new FieldLayout(
+          prompt, options, List.of(), List.of(), null, null, AnswerStyle.UNKNOWN, true);
     }
   }
 
@@ -63,14 +103,38 @@ record FieldLayout(
     if (!source.promptFields().isEmpty()) {
       return source.promptFields().stream().map(detector::require).toList();
     }
-    List<String> question = detector.findField("prompt", PROMPTS, VAGUE_PROMPTS);
+    if (isAlpaca(detector)) {
+      return List.of(List.of("instruction"), List.of("input"));
+    }
+    List<String> question =
+        detector.has("question.stem")
+            ? List.of("question.stem")
+            : detector.findField("prompt", PROMPTS, VAGUE_PROMPTS);
     question =
-        question.isEmpty() ? detector.findField("prompt", RARE_PROMPTS, List.of()) : question;
+        question.isEmpty() ? detector.findField("prompt", RARE_PROMPTS, OTHER_PROMPTS) : question;
     if (question.isEmpty()) {
       throw detector.missing("prompt");
     }
-    return Stream.concat(CONTEXTS.stream().filter(detector::has).map(List::of), Stream.of(question))
-        .toList();
+    List<List<String>> parts = new ArrayList<>();
+    CONTEXTS.stream().filter(detector::has).map(List::of).forEach(parts::add);
+    // A table of one line is a table's name.
+    if (detector.values("table").anyMatch(table -> table.asText().contains("\n"))) {
+      parts.add(List.of("table"));
+    }
+    parts.add(question);
+    return List.copyOf(parts);
+  }
+
+  /** Alpaca's rows have an instruction, and an input to it that may be empty. */
+  private static boolean isAlpaca(FieldDetector detector) {
+    return PROMPTS.stream().noneMatch(detector::has)
+        && CONTEXTS.stream().noneMatch(detector::has)
+        && detector.has("instruction")
+        && detector.records().stream()
+            .anyMatch(record -> !Fields.get(record, "input").isMissingNode())
+        && detector.records().stream()
+            .noneMatch(
+                record -> Fields.get(record, "input").equals(Fields.get(record, "instruction")));
   }
 
   /** Returns the first layout that the file has, of the named verifier or else of any. */
@@ -100,23 +164,74 @@ record FieldLayout(
                 "solution",
                 List.of("solution"),
                 tests == null ? List.of() : tests.solutionFields());
-    if (tests != null) {
-      return new FieldLayout(prompt, options, List.of(), solution, tests, benchmark);
+    ImplicitOptions implicit =
+        source.answerField() != null || benchmark
+            ? null
+            : Stream.of(ImplicitOptions.values())
+                .filter(each -> each.matches(detector))
+                .findFirst()
+                .orElse(null);
+    if (tests != null || implicit != null) {
+      return new FieldLayout(
+          prompt, options, List.of(), solution, tests, implicit, AnswerStyle.UNKNOWN, benchmark);
     }
+    List<String> question = prompt.get(prompt.size() - 1);
+    boolean inChat =
+        question.stream().flatMap(detector::values).anyMatch(ChatBuilder::containsAnswer);
     List<String> answer =
         source.answerField() != null
             ? detector.require(source.answerField())
-            : detector.findField("answer", ANSWERS, VAGUE_ANSWERS);
-    if (answer.isEmpty() && solution.isEmpty()) {
-      answer = detector.findField("answer", RARE_ANSWERS, List.of());
-    }
-    List<String> question = prompt.get(prompt.size() - 1);
-    if (answer.isEmpty()
-        && solution.isEmpty()
-        && question.stream().flatMap(detector::values).noneMatch(ChatBuilder::containsAnswer)) {
+            : answer(detector, solution, inChat);
+    if (answer.isEmpty() && solution.isEmpty() && !inChat) {
       throw detector.missing("answer");
     }
     return new FieldLayout(
-        prompt, options.answeredBy(answer, source, detector), answer, solution, null, benchmark);
+        prompt,
+        options.answeredBy(answer, source, detector),
+        answer,
+        solution.stream()
+            .filter(field -> answer.stream().noneMatch(name -> Fields.sameName(name, field)))
+            .toList(),
+        null,
+        null,
+        AnswerStyle.of(answer.isEmpty() ? solution : answer, detector),
+        benchmark);
+  }
+
+  /** Returns the answer's field, or none if the answers are to be taken from worked solutions. */
+  private static List<String> answer(
+      FieldDetector detector, List<String> solution, boolean inChat) {
+    List<String> answer = detector.findField("answer", ANSWERS, VAGUE_ANSWERS);
+    if (!answer.isEmpty()) {
+      return answer;
+    }
+    List<String> solutions = solution.stream().flatMap(detector::values).map(Json::text).toList();
+    long worked =
+        solutions.stream().filter(text -> FinalAnswer.of(text.strip()).isPresent()).count();
+    if (worked * 2 > solutions.size()) {
+      return List.of();
+    }
+    answer = detector.findField("answer", RARE_ANSWERS, List.of());
+    if (!answer.isEmpty() || inChat) {
+      return answer;
+    }
+    // Some files call the bare answer a solution.
+    if (!solutions.isEmpty()
+        && solutions.stream()
+                    .filter(text -> text.length() > 80 || AnswerText.isSentence(text))
+                    .count()
+                * 10
+            <= solutions.size()
+        && worked == 0) {
+      return solution;
+    }
+    // Where correct is true or false, it is a verdict on some response.
+    return OTHER_ANSWERS.stream()
+        .filter(detector::has)
+        .filter(
+            field ->
+                !field.equals("correct") || detector.values(field).noneMatch(JsonNode::isBoolean))
+        .limit(1)
+        .toList();
   }
 }

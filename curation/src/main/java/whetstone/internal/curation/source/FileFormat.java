@@ -1,6 +1,7 @@
 package whetstone.internal.curation.source;
 
 import com.github.luben.zstd.ZstdInputStream;
+import java.io.BufferedInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.Arrays;
@@ -8,6 +9,9 @@ import java.util.Locale;
 import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.zip.GZIPInputStream;
+import org.apache.commons.compress.compressors.bzip2.BZip2CompressorInputStream;
+import org.apache.commons.io.FilenameUtils;
+import org.tukaani.xz.XZInputStream;
 import whetstone.internal.core.InputException;
 import whetstone.internal.storage.fs.Location;
 
@@ -17,9 +21,12 @@ enum FileFormat {
   JSON("json" + FileFormat.COMPRESSION + "?"),
   TABLE("[ct]sv" + FileFormat.COMPRESSION + "?"),
   PARQUET("parquet"),
-  ARROW("(arrow|feather|ipc)");
+  ARROW("(arrow|feather|ipc)"),
+  WORKBOOK("xlsx"),
+  /** The name of the file in the archive gives the format. */
+  ZIP("((jsonl?|ndjson|[ct]sv)\\.)?zip");
 
-  private static final String COMPRESSION = "(\\.(gz|zstd?))";
+  private static final String COMPRESSION = "(\\.(gz|zstd?|bz2|xz))";
 
   private final Pattern ending;
 
@@ -39,7 +46,7 @@ enum FileFormat {
             () ->
                 new InputException(
                     file
-                        + " has no known ending. Use .jsonl, .json, .csv or .tsv, each with or without .gz or .zst, or .parquet or .arrow."));
+                        + " has no known ending. Use .jsonl, .json, .csv or .tsv, each with or without .gz, .zst, .bz2, .xz or .zip, or .parquet, .arrow or .xlsx."));
   }
 
   static String stem(Location file) {
@@ -51,11 +58,12 @@ enum FileFormat {
   }
 
   static InputStream decompress(Location file, InputStream bytes) throws IOException {
-    if (!isCompressed(file)) {
-      return bytes;
-    }
-    return file.name().toLowerCase(Locale.ROOT).endsWith(".gz")
-        ? new GZIPInputStream(bytes, 1 << 16)
-        : new ZstdInputStream(bytes).setLongMax(31);
+    return switch (FilenameUtils.getExtension(file.name()).toLowerCase(Locale.ROOT)) {
+      case "gz" -> new GZIPInputStream(bytes, 1 << 16);
+      case "zst", "zstd" -> new ZstdInputStream(bytes).setLongMax(31);
+      case "bz2" -> new BZip2CompressorInputStream(new BufferedInputStream(bytes), true);
+      case "xz" -> new XZInputStream(new BufferedInputStream(bytes));
+      default -> bytes;
+    };
   }
 }

@@ -1,6 +1,7 @@
 package whetstone.internal.curation.source;
 
 import com.google.common.io.ByteStreams;
+import java.io.BufferedInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.Serializable;
@@ -28,9 +29,7 @@ public record FileSplit(Location file, long start, long end, long linesBefore)
     // The commit is pinned, since a hub branch may move before the executors read it.
     Location file = HubAddress.pinned(named);
     long size = file.size();
-    if (size <= bytes
-        || FileFormat.of(file) != FileFormat.JSON_LINES
-        || FileFormat.isCompressed(file)) {
+    if (size <= bytes || !isPlainLines(file)) {
       return List.of(whole(file));
     }
     List<FileSplit> splits = new ArrayList<>();
@@ -47,6 +46,22 @@ public record FileSplit(Location file, long start, long end, long linesBefore)
       throw RecordReader.unreadable(file, e);
     }
     return splits;
+  }
+
+  /** Returns whether the file is uncompressed UTF-8 with a JSON value on each line. */
+  static boolean isPlainLines(Location file) {
+    if (FileFormat.of(file) != FileFormat.JSON_LINES || FileFormat.isCompressed(file)) {
+      return false;
+    }
+    try (BufferedInputStream in = new BufferedInputStream(file.open())) {
+      String raw = TextStreams.peek(in);
+      boolean utf16 = raw.startsWith("\u00ff\u00fe") || raw.startsWith("\u00fe\u00ff");
+      return !utf16
+          && !JsonLinesReader.isDocument(
+              TextStreams.peek(new BufferedInputStream(TextStreams.utf8(in))));
+    } catch (IOException e) {
+      throw RecordReader.unreadable(file, e);
+    }
   }
 
   public FileSplit after(long lines) {

@@ -6,6 +6,7 @@ import com.fasterxml.jackson.core.JsonProcessingException;
 import com.google.common.base.Utf8;
 import java.io.IOException;
 import java.io.InputStream;
+import java.util.regex.Pattern;
 import org.apache.hadoop.io.Text;
 import org.apache.hadoop.util.LineReader;
 import org.jspecify.annotations.Nullable;
@@ -16,6 +17,9 @@ import whetstone.internal.storage.fs.Location;
  * Reads one JSON object from each line. Lines are split as bytes, so a bad byte spoils only one.
  */
 final class JsonLinesReader extends RecordReader {
+  private static final Pattern DOCUMENT =
+      Pattern.compile("\\s*+(?:\\[\\s*+[{\\[\\]]|\\{\\R\\h++\")");
+
   private final LineReader lines;
   private final Text bytes = new Text();
   private long number;
@@ -25,6 +29,11 @@ final class JsonLinesReader extends RecordReader {
     lines = new LineReader(in);
     closer.register(lines);
     number = linesBefore;
+  }
+
+  /** Returns whether a file that starts so is an array or an indented object, whatever its name. */
+  static boolean isDocument(String start) {
+    return DOCUMENT.matcher(start).lookingAt();
   }
 
   @Override

@@ -88,7 +88,7 @@ public record QualityFilter(
         .or(() -> check(NEEDS_PICTURE, () -> picture(content, wording, record)))
         .or(() -> check(PROOF, () -> answer.equalsIgnoreCase("proof") ? answer : null))
         .or(() -> check(PROOF, () -> singleValue ? wording.proof() : null))
-        .or(() -> check(NO_ANSWER, () -> answer.isEmpty() ? "" : null))
+        .or(() -> check(NO_ANSWER, () -> answer.isEmpty() ? "" : content.doubt()))
         .or(() -> check(SEVERAL_QUESTIONS, () -> singleValue ? wording.secondQuestion() : null))
         .or(() -> check(GUESSABLE, () -> guessable(answer, wording) ? answer : null));
   }

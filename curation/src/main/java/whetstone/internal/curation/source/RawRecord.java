@@ -15,6 +15,12 @@ import whetstone.internal.core.Json;
  */
 public record RawRecord(long position, ObjectNode fields, @Nullable String fault, String text) {
   static RawRecord of(long position, JsonNode value) {
+    if (value.isArray() && ChatBuilder.isChat(value)) {
+      // Open-Reasoner-Zero's rows are bare chats, with the answer in the last turn.
+      ObjectNode chat = Json.object().set("messages", value);
+      JsonNode answer = value.path(value.size() - 1).at("/ground_truth/value");
+      return of(position, answer.isMissingNode() ? chat : chat.set("ground_truth", answer));
+    }
     return value instanceof ObjectNode fields
         ? new RawRecord(position, fields, null, "")
         : broken(position, "not a JSON object", value.toString());

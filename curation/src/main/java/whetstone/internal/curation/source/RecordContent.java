@@ -18,9 +18,17 @@ import whetstone.internal.verify.BuiltInVerifier;
 import whetstone.internal.verify.BuiltInVerifier.Trait;
 import whetstone.internal.verify.Verifiers;
 
-/** The prompt, answer, solution and verifier of one record, before quality rules are applied. */
-record RecordContent(List<ChatMessage> prompt, String answer, String solution, String verifier) {
-
+/**
+ * The prompt, answer, solution and verifier of one record, before quality rules are applied.
+ *
+ * @param doubt why the answer cannot be trusted, or null
+ */
+record RecordContent(
+    List<ChatMessage> prompt,
+    String answer,
+    String solution,
+    String verifier,
+    @Nullable String doubt) {
   /**
    * Takes the layout's fields out of {@code rest}. {@code verifier} is the user's choice, if any.
    */
@@ -29,11 +37,11 @@ record RecordContent(List<ChatMessage> prompt, String answer, String solution, S
     AnswerLayout tests = layout.tests();
     String testsJson =
         tests == null ? "" : tests.take(rest, additions::add).map(JsonNode::toString).orElse("");
+    ImplicitOptions implicit = layout.implicitOptions();
+    Optional<Choices> choices = implicit == null ? Optional.empty() : implicit.take(rest);
     ChatBuilder chat = new ChatBuilder();
     layout.prompt().forEach(part -> chat.add(take(rest, part)));
-    String solution = Json.text(take(rest, layout.solution()));
-    // The indentation of a function's body is part of it.
-    solution = tests == null ? solution.strip() : solution.stripTrailing();
+    String solution = solution(take(rest, layout.solution()), tests != null);
     String reply =
         chat.takeReply(tests == null && layout.answer().isEmpty() && layout.solution().isEmpty());
     if (solution.isEmpty()) {
@@ -46,44 +54,99 @@ record RecordContent(List<ChatMessage> prompt, String answer, String solution, S
       if (!layout.benchmark() && !chat.messages().isEmpty()) {
         additions.forEach(addition -> chat.add("\n\n", addition));
       }
-      return new RecordContent(chat.messages(), testsJson, solution, tests.verifier());
+      return new RecordContent(chat.messages(), testsJson, solution, tests.verifier(), null);
     }
+    if (implicit != null) {
+      String name = choiceVerifier(verifier);
+      choices.ifPresent(found -> addOptions(chat, found.options()));
+      String answer =
+          choices
+              .map(found -> takesChoices(name) ? Json.tree(found).toString() : found.text())
+              .orElse("");
+      return new RecordContent(chat.messages(), answer, solution, name, null);
+    }
+    return withAnswer(rest, layout, verifier, chat, solution);
+  }
+
+  /** Completes a record whose answer is in a field of its own, or ends its solution. */
+  private static RecordContent withAnswer(
+      ObjectNode rest,
+      FieldLayout layout,
+      @Nullable String verifier,
+      ChatBuilder chat,
+      String ownSolution) {
     JsonNode field = take(rest, layout.answer());
-    String given = Json.text(field).strip();
     for (BuiltInVerifier each : Verifiers.builtIns()) {
       String name = requireNonNullElse(verifier, each.name());
       Optional<String> structured = each.structuredAnswer(field, name.equals(each.name()));
       if (structured.isPresent()) {
-        return new RecordContent(chat.messages(), structured.get(), solution, name);
+        return new RecordContent(chat.messages(), structured.get(), ownSolution, name, null);
       }
     }
-    Optional<String> worked = ChatBuilder.finalAnswer(given);
-    if (worked.isPresent() && !solution.isEmpty()) {
-      rest.put(layout.answer().get(0), given);
-    } else if (worked.isPresent()) {
+    // A plug-in may want a list as it is written.
+    boolean plugIn = verifier != null && Verifiers.builtIn(verifier).isEmpty();
+    String given =
+        plugIn ? Json.text(field).strip() : AnswerText.of(field, layout.style().numberLists());
+    Optional<FinalAnswer> worked = FinalAnswer.of(layout.answer().isEmpty() ? ownSolution : given);
+    String solution = ownSolution;
+    if (worked.isPresent() && solution.isEmpty()) {
       solution = given;
+    } else if (worked.isPresent() && !layout.answer().isEmpty()) {
+      rest.put(layout.answer().get(0), given);
     }
-    String answer =
-        layout.answer().isEmpty()
-            ? ChatBuilder.finalAnswer(solution).orElse("")
-            : worked.orElse(given);
-    OptionFields.OptionList optionList = layout.options().take(rest);
-    if (optionList.texts().isEmpty() || chat.messages().isEmpty()) {
-      String name = verifier != null ? verifier : Verifiers.first(each -> each.recognises(answer));
-      return new RecordContent(chat.messages(), answer, solution, name);
+    String answer = worked.map(FinalAnswer::text).orElse(given);
+    String doubt = worked.map(FinalAnswer::doubt).orElse(null);
+    String name = choiceVerifier(verifier);
+    OptionFields.OptionList options = layout.options().take(rest);
+    if (!options.texts().isEmpty() && !chat.messages().isEmpty()) {
+      addOptions(chat, options.texts());
+      if (takesChoices(name)) {
+        return new RecordContent(
+            chat.messages(), layout.options().choicesJson(answer, options), solution, name, doubt);
+      }
+    } else if (layout.options().areLeftIn(rest)) {
+      doubt = "its options cannot be told apart";
+    } else if (takesChoices(name) && !chat.messages().isEmpty()) {
+      List<String> inline =
+          InlineOptions.ofQuestion(chat.messages().get(chat.messages().size() - 1).content());
+      Optional<Choices> choices =
+          inline.isEmpty() ? Optional.empty() : InlineOptions.choices(answer, inline);
+      if (choices.isPresent()) {
+        return new RecordContent(
+            chat.messages(), Json.tree(choices.get()).toString(), solution, name, doubt);
+      }
     }
-    for (int index = 0; index < optionList.texts().size(); index++) {
-      chat.add("\n", Choices.letter(index) + ") " + optionList.texts().get(index));
+    if (!plugIn && AnswerText.isPlaceholder(answer, layout.style().numbers())) {
+      doubt = answer;
     }
-    String name =
-        verifier != null
-            ? verifier
-            : Verifiers.first(each -> each.traits().contains(Trait.MULTIPLE_CHOICE));
-    String stored =
-        Verifiers.hasTrait(name, Trait.MULTIPLE_CHOICE)
-            ? layout.options().choicesJson(answer, optionList)
-            : answer;
-    return new RecordContent(chat.messages(), stored, solution, name);
+    name = verifier != null ? verifier : Verifiers.first(each -> each.recognises(answer));
+    return new RecordContent(chat.messages(), answer, solution, name, doubt);
+  }
+
+  /** Of several programs the first is taken. Several texts may be steps, so they are joined. */
+  private static String solution(JsonNode field, boolean program) {
+    List<String> texts =
+        AnswerText.isTextList(field)
+            ? field.valueStream().map(Json::text).toList()
+            : List.of(Json.text(field));
+    // The indentation of a function's body is part of it.
+    return program ? texts.get(0).stripTrailing() : String.join("\n\n", texts).strip();
+  }
+
+  private static void addOptions(ChatBuilder chat, List<String> options) {
+    for (int index = 0; index < options.size() && !chat.messages().isEmpty(); index++) {
+      chat.add("\n", Choices.letter(index) + ") " + options.get(index));
+    }
+  }
+
+  private static String choiceVerifier(@Nullable String named) {
+    return named != null
+        ? named
+        : Verifiers.first(each -> each.traits().contains(Trait.MULTIPLE_CHOICE));
+  }
+
+  private static boolean takesChoices(String verifier) {
+    return Verifiers.hasTrait(verifier, Trait.MULTIPLE_CHOICE);
   }
 
   /** Removes and returns the first of these fields that has a value. */

@@ -1,22 +1,18 @@
 package whetstone.internal.curation.source;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.google.common.collect.AbstractIterator;
 import com.google.common.io.Closer;
 import com.google.common.io.CountingInputStream;
-import java.io.BufferedReader;
+import java.io.BufferedInputStream;
 import java.io.Closeable;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.InputStreamReader;
 import java.io.UncheckedIOException;
 import java.nio.charset.CharacterCodingException;
 import java.util.Collection;
 import java.util.function.LongSupplier;
-import org.apache.commons.io.input.BOMInputStream;
 import org.apache.commons.io.input.ProxyInputStream;
 import org.jspecify.annotations.Nullable;
 import whetstone.internal.core.InputException;
@@ -42,7 +38,8 @@ public abstract class RecordReader extends AbstractIterator<RawRecord> implement
   /**
    * Opens a file by the ending of its name.
    *
-   * @param columns names of which a CSV's header holds at least one, which tells it from a title
+   * @param columns names of which a row has at least one. They tell a table's header from its
+   *     title, and a JSON row from an object that holds rows
    */
   public static RecordReader open(Location file, Collection<String> columns) {
     if (!file.exists() || file.isFolder()) {
@@ -54,32 +51,62 @@ public abstract class RecordReader extends AbstractIterator<RawRecord> implement
 
   static RecordReader open(FileSplit split, Collection<String> columns) {
     Location file = split.file();
-    FileFormat format = FileFormat.of(file);
     try {
-      if (format == FileFormat.PARQUET) {
+      if (FileFormat.of(file) == FileFormat.PARQUET) {
         return new ParquetRecordReader(file);
       }
       CountingInputStream bytes = new CountingInputStream(split.open());
-      RowLimit content = new RowLimit(FileFormat.decompress(file, bytes));
-      RecordReader records =
-          switch (format) {
-            case TABLE -> new CsvRecordReader(file, text(content), columns);
-            case JSON -> new JsonRecordReader(file, text(content));
-            case ARROW -> new ArrowRecordReader(file, bytes);
-            default -> new JsonLinesReader(file, content, split.linesBefore());
-          };
-      records.bytesRead = bytes::getCount;
-      records.limit = content;
-      return records;
+      try {
+        RecordReader records =
+            split.start() == 0 && split.end() == file.size()
+                ? parse(file, file, bytes, columns)
+                : jsonLines(file, bytes, split.linesBefore());
+        records.bytesRead = bytes::getCount;
+        return records;
+      } catch (IOException | RuntimeException e) {
+        bytes.close();
+        throw e;
+      }
     } catch (IOException e) {
       throw unreadable(file, e);
+    } catch (UncheckedIOException e) {
+      throw unreadable(file, e.getCause());
     }
+  }
+
+  /** Reads a whole file in the format that the ending of {@code name} gives. */
+  static RecordReader parse(
+      Location file, Location name, InputStream bytes, Collection<String> columns)
+      throws IOException {
+    RowLimit content = new RowLimit(FileFormat.decompress(name, bytes));
+    FileFormat format = FileFormat.of(name);
+    RecordReader records =
+        switch (format) {
+          case TABLE -> new CsvRecordReader(file, TextStreams.reader(content), columns);
+          case JSON -> new JsonRecordReader(file, TextStreams.reader(content));
+          case ARROW -> new ArrowRecordReader(file, bytes);
+          case WORKBOOK -> new WorkbookRecordReader(file, bytes, columns);
+          case ZIP -> new ZipRecordReader(file, bytes, columns);
+          default -> {
+            BufferedInputStream text = new BufferedInputStream(TextStreams.utf8(content));
+            yield JsonLinesReader.isDocument(TextStreams.peek(text))
+                ? new JsonRecordReader(file, TextStreams.reader(text))
+                : new JsonLinesReader(file, text, 0);
+          }
+        };
+    records.limit = content;
+    boolean json = format == FileFormat.JSON || format == FileFormat.JSON_LINES;
+    return json && !columns.isEmpty() ? new JsonTableReader(file, records, columns) : records;
   }
 
   /** Reads JSON lines from {@code in}; messages name {@code file}. Blank lines are no records. */
   public static RecordReader jsonLines(Location file, InputStream in) {
+    return jsonLines(file, in, 0);
+  }
+
+  private static RecordReader jsonLines(Location file, InputStream in, long linesBefore) {
     RowLimit content = new RowLimit(in);
-    RecordReader records = new JsonLinesReader(file, content, 0);
+    RecordReader records = new JsonLinesReader(file, content, linesBefore);
     records.limit = content;
     return records;
   }
@@ -87,7 +114,10 @@ public abstract class RecordReader extends AbstractIterator<RawRecord> implement
   /** What the positions in a file of this name count: {@code line} or {@code record}. */
   public static String unit(String name) {
     FileFormat format = FileFormat.of(new Location(name));
-    return format == FileFormat.JSON_LINES || format == FileFormat.TABLE ? "line" : "record";
+    return switch (format) {
+      case JSON_LINES, TABLE, WORKBOOK -> "line";
+      default -> "record";
+    };
   }
 
   /** Returns whether the file may come from a locale in which 1,500 means one and a half. */
@@ -118,8 +148,13 @@ public abstract class RecordReader extends AbstractIterator<RawRecord> implement
       return record;
     } catch (IOException | UncheckedIOException e) {
       if (limit != null && limit.used > MAX_ROW_BYTES) {
-        throw tooLarge(
-            file, lastPosition == 0 ? "the first row" : "the row after line " + lastPosition);
+        InputException large =
+            tooLarge(
+                file, lastPosition == 0 ? "the first row" : "the row after line " + lastPosition);
+        throw lastPosition > 0 || this instanceof TableReader
+            ? large
+            : new InputException(
+                large.getMessage() + " If it holds all the rows, save them as JSON lines.");
       }
       throw unreadable(file, e instanceof UncheckedIOException ? e.getCause() : e);
     }
@@ -132,13 +167,6 @@ public abstract class RecordReader extends AbstractIterator<RawRecord> implement
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
-  }
-
-  /** Decodes UTF-8 strictly, and skips a byte-order mark. */
-  private static BufferedReader text(InputStream in) throws IOException {
-    return new BufferedReader(
-        new InputStreamReader(
-            BOMInputStream.builder().setInputStream(in).get(), UTF_8.newDecoder()));
   }
 
   static InputException tooLarge(Location file, String row) {

@@ -27,10 +27,12 @@ public record RowCount(long most, boolean exact) {
       if (format == FileFormat.PARQUET) {
         return exactly(ParquetFiles.rows(file));
       }
-      if (format == FileFormat.JSON_LINES
-          && !FileFormat.isCompressed(file)
-          && file.size() > MAX_PARSED_BYTES) {
-        return upTo(FileSplit.whole(file).countLines());
+      if (file.size() > MAX_PARSED_BYTES && FileSplit.isPlainLines(file)) {
+        long lines = FileSplit.whole(file).countLines();
+        // A single line may hold a whole table.
+        if (lines > 1) {
+          return upTo(lines);
+        }
       }
     } catch (IOException e) {
       throw RecordReader.unreadable(file, e);

@@ -69,9 +69,12 @@ public record Source(
         int sample)
     implements Serializable {
 
-  /** Matches the metadata files that {@code datasets} saves beside its rows. */
+  /**
+   * Matches the metadata files that {@code datasets} saves beside its rows, and Excel's lock files.
+   */
   private static final Pattern METADATA_FILES =
-      Pattern.compile("dataset_(infos?|dict)\\.json|state\\.json|cache-\\p{XDigit}{16}.*\\.arrow");
+      Pattern.compile(
+          "dataset_(infos?|dict)\\.json|state\\.json|cache-\\p{XDigit}{16}.*\\.arrow|~\\$.*");
 
   private static final Pattern SHARD_NUMBER = Pattern.compile("[-_]\\d+[-_]of[-_]\\d+.*");
   private static final Pattern GENERIC_NAME =
@@ -114,6 +117,13 @@ public record Source(
         files.add(each);
       }
     }
+    // An archive beside other data is most often a copy of it, or its pictures.
+    List<Location> archives =
+        files.stream().filter(each -> FileFormat.of(each) == FileFormat.ZIP).toList();
+    if (archives.size() < files.size()) {
+      archives.forEach(skipped);
+      files.removeAll(archives);
+    }
     if (found.isEmpty() && !file.exists()) {
       throw new InputException(file + " does not exist.");
     }
@@ -141,7 +151,7 @@ public record Source(
     }
     if (read.isEmpty()) {
       throw new InputException(
-          file + " has no JSONL, JSON, CSV, TSV, Parquet or Arrow file with rows.");
+          file + " has no JSONL, JSON, CSV, TSV, Parquet, Arrow or Excel file with rows.");
     }
     return read;
   }

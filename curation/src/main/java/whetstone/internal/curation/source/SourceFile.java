@@ -45,6 +45,11 @@ public record SourceFile(
   /** So many broken records at the start mean that the rest is not worth reading. */
   private static final int MAX_BROKEN_AT_START = 10_000;
 
+  /** Matches what a spreadsheet's row of totals has in place of a question. */
+  private static final Pattern TOTALS =
+      Pattern.compile(
+          "(?i)(?:(?:grand |sub-? ?)?totals?|sum|average|mean|count|合计|总计)(?: \\(\\d++[ a-z]*+\\))?:?");
+
   private static final Pattern COMMA_NUMBER = Pattern.compile("-?[\\d.]++,\\d++");
 
   private static SourceFile detect(
@@ -192,6 +197,10 @@ public record SourceFile(
     }
     if (layout.benchmark()) {
       return null;
+    }
+    String question = content.prompt().get(content.prompt().size() - 1).content().strip();
+    if (TOTALS.matcher(question).matches()) {
+      return new Drop("no_prompt", evidence(record.position()).put("found", question));
     }
     if (decimalCommas && COMMA_NUMBER.matcher(content.answer()).matches()) {
       throw new InputException(

@@ -8,6 +8,7 @@ import java.util.List;
 import org.junit.jupiter.api.condition.EnabledIfEnvironmentVariable;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import whetstone.internal.core.Choices;
 import whetstone.internal.core.Problem;
 import whetstone.internal.core.Row;
 import whetstone.internal.core.Settings;
@@ -31,9 +32,12 @@ class MathDataTest {
             Verifiers.names());
     List<Problem> problems = new ArrayList<>();
     for (Row row : SourceFile.of(source, skipped -> {}).get(0).rows()) {
-      problems.add(row.problem());
+      // A few problems list options, and so go to the label verifier.
+      if (Choices.parse(row.problem().answer()).isEmpty()) {
+        problems.add(row.problem());
+      }
     }
-    assertThat(problems).hasSizeGreaterThanOrEqualTo(500);
+    assertThat(problems).hasSizeGreaterThanOrEqualTo(490);
     return problems;
   }
 

@@ -34,6 +34,15 @@ final class Reading {
         settings);
   }
 
+  /** Each row as its prompt and its outcome, on one line and with apostrophes for double quotes. */
+  static List<String> described(List<Row> rows) {
+    return rows.stream()
+        .map(
+            row ->
+                (row.problem().text() + " = " + outcome(row)).replace('\n', '/').replace('"', '\''))
+        .toList();
+  }
+
   /** The answer of a kept row, or the reason of a dropped one. */
   static String outcome(Row row) {
     return row.drop() == null ? row.problem().answer() : row.drop().reason();

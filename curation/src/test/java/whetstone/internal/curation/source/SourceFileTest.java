@@ -143,7 +143,8 @@ class SourceFileTest {
         "{'question': 'a'} | has no answer field",
         "{'question': 'a', 'prompt': 'b', 'answer': 1} | several fields that could be the prompt",
         "question,answer | mostly broken",
-        "[{'question': 'a', 'answer': 1}] | belongs in a .json file",
+        "{'question': ['a', 'b'], 'answer': [1]} | lists that differ in length",
+        "{'train': [{'question': 'a'}], 'test': [{'question': 'b'}]} | several lists of rows: train, test",
         "{'question': 'a', 'choices': ['4', '3', '2'], 'answer': 1} | count from 0 or from 1",
         "{'question': 'a', 'choices': 'x or y', 'answer': 'A'} | choices is not a list",
         "§ § | has no rows"

@@ -14,7 +14,7 @@ import whetstone.internal.verify.Verifiers;
 
 @Command(
     name = "ingest",
-    description = "Read JSONL, JSON, CSV, Parquet and Arrow files into one dataset.")
+    description = "Read JSONL, JSON, CSV, Excel, Parquet and Arrow files into one dataset.")
 final class IngestCommand extends DatasetCommand {
   @Parameters(
       arity = "1..*",

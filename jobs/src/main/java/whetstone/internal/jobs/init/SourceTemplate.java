@@ -1,8 +1,7 @@
 package whetstone.internal.jobs.init;
 
 import com.google.common.base.CharMatcher;
-import com.google.common.collect.Iterables;
-import com.google.common.collect.Lists;
+import com.google.common.collect.Iterators;
 import com.typesafe.config.ConfigUtil;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -18,12 +17,16 @@ import whetstone.internal.core.Console;
 import whetstone.internal.core.Problem;
 import whetstone.internal.core.Row;
 import whetstone.internal.core.Settings;
+import whetstone.internal.curation.source.AnswerChecks;
+import whetstone.internal.curation.source.QualityRule;
+import whetstone.internal.curation.source.ReferenceReport;
 import whetstone.internal.curation.source.Source;
 import whetstone.internal.curation.source.SourceFile;
 import whetstone.internal.curation.source.SourcePreview;
 import whetstone.internal.decontam.SavedIndex;
 import whetstone.internal.jobs.recipe.RecipeInput;
 import whetstone.internal.storage.dataset.Dataset;
+import whetstone.internal.verify.Scoring;
 import whetstone.internal.verify.Verifiers;
 
 /** Describes a user's file, folder or glob as a commented block of a recipe. */
@@ -64,7 +67,7 @@ final class SourceTemplate {
     }
     if (ambiguities.isEmpty()) {
       List<SourceFile> files = SourceFile.of(source, skipped -> {});
-      rows(files);
+      rows(files, typed, console);
       domain(files, previews.get(0).domainFields());
     }
     comment("Follows each question, in place of the verifier's own instruction.");
@@ -109,10 +112,19 @@ final class SourceTemplate {
   }
 
   /** Summarises the rows, and sets the verifier only if every row would get it anyway. */
-  private void rows(List<SourceFile> files) {
+  private void rows(List<SourceFile> files, String name, Console console) {
     SortedMap<String, Long> verifiers = new TreeMap<>();
     SortedMap<String, Long> dropped = new TreeMap<>();
-    Iterator<Row> rows = Iterables.concat(Lists.transform(files, SourceFile::rows)).iterator();
+    List<AnswerChecks> checks = new ArrayList<>();
+    Iterator<Row> rows =
+        Iterators.concat(
+            Iterators.transform(
+                files.iterator(),
+                file -> {
+                  AnswerChecks own = new AnswerChecks(file, Scoring.DEFAULT);
+                  checks.add(own);
+                  return Iterators.transform(file.rows().iterator(), own::apply);
+                }));
     String fallback = Verifiers.first(each -> each.recognises(""));
     long read = 0;
     for (long chars = 0; read < MAX_ROWS && chars < MAX_CHARS && rows.hasNext(); read++) {
@@ -126,8 +138,10 @@ final class SourceTemplate {
         dropped.merge(row.drop().reason(), 1L, Long::sum);
       }
       // Dropped rows count too, since another verifier might keep them. A row with no answer counts
-      // only if its layout chose the verifier.
-      if (!problem.answer().isEmpty() || !problem.verifier().equals(fallback)) {
+      // only if its layout chose the verifier, and one with a placeholder such as NULL never does.
+      boolean unanswered =
+          row.drop() != null && row.drop().reason().equals(QualityRule.NO_ANSWER.toString());
+      if (problem.answer().isEmpty() ? !problem.verifier().equals(fallback) : !unanswered) {
         verifiers.merge(problem.verifier(), 1L, Long::sum);
       }
     }
@@ -141,7 +155,18 @@ final class SourceTemplate {
             dropped.isEmpty()
                 ? "none breaks a quality rule"
                 : "these would be dropped: " + counts(dropped)));
-    if (whole && verifiers.size() == 1) {
+    ReferenceReport references =
+        checks.stream()
+            .flatMap(own -> own.reports().values().stream())
+            .reduce(ReferenceReport.NONE, ReferenceReport::plus);
+    List<String> failures = references.describe(name);
+    failures.forEach(this::comment);
+    if (!failures.isEmpty()) {
+      console.note("Warning: " + String.join("\n", failures));
+    }
+    if (references.areMostlySentences()) {
+      lines.add(RecipeTemplate.OFF + setting("verifier", List.of("your-plug-in")));
+    } else if (whole && verifiers.size() == 1) {
       set("verifier", List.of(verifiers.firstKey()));
     } else if (!verifiers.isEmpty()) {
       comment(

@@ -1,7 +1,9 @@
 package whetstone.internal.jobs.spark.ingest;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.common.collect.Iterables;
 import com.google.common.collect.Iterators;
 import com.google.common.collect.Streams;
 import java.io.Serializable;
@@ -23,13 +25,16 @@ import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.util.CollectionAccumulator;
 import org.apache.spark.util.LongAccumulator;
 import scala.Tuple2;
+import whetstone.internal.core.Console;
 import whetstone.internal.core.Drop;
 import whetstone.internal.core.Hashes;
 import whetstone.internal.core.Json;
 import whetstone.internal.core.Row;
+import whetstone.internal.curation.source.AnswerChecks;
 import whetstone.internal.curation.source.FileSplit;
 import whetstone.internal.curation.source.ParseErrors;
 import whetstone.internal.curation.source.QualityRule;
+import whetstone.internal.curation.source.ReferenceReport;
 import whetstone.internal.curation.source.Source;
 import whetstone.internal.curation.source.SourceFile;
 import whetstone.internal.jobs.spark.runtime.Cluster;
@@ -46,6 +51,7 @@ import whetstone.internal.verify.Scoring;
  */
 public final class IngestJob {
   private static final int VERSION = 2;
+  private static final int MAX_SOURCES_WARNED_OF = 10;
 
   private IngestJob() {}
 
@@ -62,10 +68,15 @@ public final class IngestJob {
       return new IngestTask(source, input, indexInSource, file, split.after(lines));
     }
 
-    Iterator<Row> rows(Scoring scoring, LongConsumer bytesRead, Consumer<ParseErrors> finished) {
+    Iterator<Row> rows(Scoring scoring, LongConsumer bytesRead, Consumer<TaskResult> finished) {
+      AnswerChecks checks = new AnswerChecks(file, scoring);
       return Iterators.transform(
-          file.rows(input, split, bytesRead, finished),
-          row -> AnswerChecks.apply(row, file, scoring));
+          file.rows(
+              input,
+              split,
+              bytesRead,
+              errors -> finished.accept(new TaskResult(errors, checks.reports()))),
+          checks::apply);
     }
 
     long rank(Row row, long seed) {
@@ -76,6 +87,10 @@ public final class IngestJob {
           ((long) indexInSource << 40) + row.problem().origin().position());
     }
   }
+
+  /** What a task reports after its last row. */
+  private record TaskResult(ParseErrors errors, SortedMap<String, ReferenceReport> references)
+      implements Serializable {}
 
   /** Checks the sources, and then reads them. */
   public static Dataset run(
@@ -105,18 +120,43 @@ public final class IngestJob {
             VERSION,
             settings,
             locations.parallelStream().map(Location::checksum).toList());
-    return cluster.produce(
-        out,
-        step,
-        locations.stream().mapToLong(Location::size).sum(),
-        "bytes",
-        job -> {
-          Streams.forEachPair(
-              locations.stream(),
-              step.inputs().stream(),
-              (location, sum) -> job.requireFile(location, () -> sum));
-          return rows(job, tasks(job, files), scoring, seed);
-        });
+    Dataset dataset =
+        cluster.produce(
+            out,
+            step,
+            locations.stream().mapToLong(Location::size).sum(),
+            "bytes",
+            job -> {
+              Streams.forEachPair(
+                  locations.stream(),
+                  step.inputs().stream(),
+                  (location, sum) -> job.requireFile(location, () -> sum));
+              return rows(job, tasks(job, files), scoring, seed);
+            });
+    warnOfReferences(dataset, cluster.console());
+    return dataset;
+  }
+
+  /** Warns of the sources with the most references that failed their check. */
+  private static void warnOfReferences(Dataset dataset, Console console) {
+    List<Map.Entry<String, JsonNode>> failing =
+        dataset
+            .manifest()
+            .findings()
+            .path("references")
+            .propertyStream()
+            .filter(source -> source.getValue().path("failed").asLong() > 0)
+            .sorted(Comparator.comparingLong(source -> -source.getValue().path("failed").asLong()))
+            .toList();
+    for (Map.Entry<String, JsonNode> source : Iterables.limit(failing, MAX_SOURCES_WARNED_OF)) {
+      ReferenceReport report = Json.MAPPER.convertValue(source.getValue(), ReferenceReport.class);
+      console.note("Warning: " + String.join("\n", report.describe(source.getKey())));
+    }
+    if (failing.size() > MAX_SOURCES_WARNED_OF) {
+      console.note(
+          "References fail in %d more sources, which manifest.json lists under findings.references."
+              .formatted(failing.size() - MAX_SOURCES_WARNED_OF));
+    }
   }
 
   private static List<IngestTask> tasks(SparkJob job, List<List<SourceFile>> files) {
@@ -159,12 +199,22 @@ public final class IngestJob {
         .collect(Collectors.groupingBy(IngestTask::source))
         .forEach((source, own) -> cutoffs.put(source, cutoff(job, own, scoring, seed)));
     LongAccumulator meter = job.progressCounter();
-    CollectionAccumulator<Tuple2<Integer, ParseErrors>> parseErrors =
+    CollectionAccumulator<Tuple2<Integer, TaskResult>> results =
         job.spark().sc().collectionAccumulator();
     job.findings(
         () -> {
-          check(tasks, parseErrors.value());
-          return commits(tasks);
+          // A task that was run twice reports twice.
+          SortedMap<Integer, TaskResult> byTask = new TreeMap<>();
+          results.value().forEach(result -> byTask.put(result._1(), result._2()));
+          check(tasks, byTask);
+          SortedMap<String, ReferenceReport> references = new TreeMap<>();
+          for (TaskResult result : byTask.values()) {
+            result
+                .references()
+                .forEach(
+                    (source, report) -> references.merge(source, report, ReferenceReport::plus));
+          }
+          return commits(tasks).set("references", Json.tree(references));
         });
     return job.parallelize(tasks)
         .flatMap(
@@ -177,8 +227,7 @@ public final class IngestJob {
                   task.rows(
                       scoring,
                       meter::setValue,
-                      errors ->
-                          parseErrors.add(new Tuple2<>(TaskContext.getPartitionId(), errors))),
+                      result -> results.add(new Tuple2<>(TaskContext.getPartitionId(), result))),
                   row ->
                       cutoff != null && row.drop() == null && task.rank(row, seed) > cutoff
                           ? new Row(row.problem(), unsampled)
@@ -194,7 +243,7 @@ public final class IngestJob {
             task ->
                 Iterators.transform(
                     Iterators.filter(
-                        task.rows(scoring, bytes -> {}, errors -> {}), row -> row.drop() == null),
+                        task.rows(scoring, bytes -> {}, result -> {}), row -> row.drop() == null),
                     row -> task.rank(row, seed)))
         .takeOrdered(own.get(0).file().source().sample())
         .stream()
@@ -203,13 +252,11 @@ public final class IngestJob {
   }
 
   /** Fails the step if a file was mostly broken. */
-  private static void check(
-      List<IngestTask> tasks, List<Tuple2<Integer, ParseErrors>> parseErrors) {
-    SortedMap<Integer, ParseErrors> byTask = new TreeMap<>();
-    parseErrors.forEach(errors -> byTask.put(errors._1(), errors._2()));
+  private static void check(List<IngestTask> tasks, SortedMap<Integer, TaskResult> byTask) {
     Map<Location, ParseErrors> byFile = new LinkedHashMap<>();
     byTask.forEach(
-        (task, errors) -> byFile.merge(tasks.get(task).file().file(), errors, ParseErrors::plus));
+        (task, result) ->
+            byFile.merge(tasks.get(task).file().file(), result.errors(), ParseErrors::plus));
     byFile.forEach((file, errors) -> errors.check(file));
   }
 
