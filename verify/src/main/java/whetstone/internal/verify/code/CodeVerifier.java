@@ -1,9 +1,12 @@
 package whetstone.internal.verify.code;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.fasterxml.jackson.databind.node.TextNode;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import whetstone.internal.core.Fields;
 import whetstone.internal.core.Help;
 import whetstone.internal.core.InputException;
 import whetstone.internal.core.Key;
@@ -92,6 +95,21 @@ public final class CodeVerifier extends ConfigurableVerifier<CodeVerifier.Option
   @Override
   public Optional<String> structuredAnswer(JsonNode field, boolean mayConvert) {
     return mayConvert ? TestLayout.tests(field).map(JsonNode::toString) : Optional.empty();
+  }
+
+  /** Returns the tests with the tolerance and other rules that the problem's statement gives. */
+  public static String withStatement(String answer, String statement) {
+    if (!(Fields.decoded(TextNode.valueOf(answer)) instanceof ObjectNode tests)) {
+      return answer;
+    }
+    int before = tests.size();
+    new StatementRules(statement).addTo(tests);
+    return tests.size() == before ? answer : tests.toString();
+  }
+
+  /** Returns why ingest found that these tests can judge no program, if it did. */
+  public static Optional<String> whyUnusable(String answer) {
+    return TestSuite.whyUnusable(answer);
   }
 
   @Override

@@ -1,5 +1,6 @@
 package whetstone.internal.verify.code;
 
+import com.google.common.base.Ascii;
 import com.google.common.base.CharMatcher;
 import com.google.common.base.Splitter;
 import java.math.BigDecimal;
@@ -7,8 +8,12 @@ import java.util.Iterator;
 import java.util.function.BiPredicate;
 import java.util.regex.Pattern;
 
-/** Compares a program's output with the expected output. */
-final class OutputComparator {
+/**
+ * Compares a program's output with the expected output.
+ *
+ * @param absolute whether the tolerance stays the same for large numbers
+ */
+record OutputComparator(double tolerance, boolean absolute, boolean ignoreCase) {
   private static final Splitter WORDS = Splitter.on(CharMatcher.whitespace()).omitEmptyStrings();
   private static final Pattern INTEGER = Pattern.compile("[-+]?\\d++");
   // Bounded, so that no word is costly as a BigDecimal.
@@ -16,23 +21,25 @@ final class OutputComparator {
       Pattern.compile(
           "[-+]?(?:\\d{1,400}+(?:\\.\\d{0,400}+)?|\\.\\d{1,400}+)(?:[eE][-+]?\\d{1,3}+)?");
 
-  private OutputComparator() {}
-
   /**
    * Compares line by line, ignoring trailing spaces and outer blank lines. With a tolerance, it
    * compares word by word.
    */
-  static boolean match(String expected, String printed, double tolerance) {
+  boolean match(String expected, String printed) {
     return pairwise(
         lines(expected),
         lines(printed),
         (wanted, given) ->
-            wanted.equals(given)
+            same(wanted, given)
                 || (tolerance > 0
                     && pairwise(
                         WORDS.split(wanted).iterator(),
                         WORDS.split(given).iterator(),
-                        (word, other) -> word.equals(other) || near(word, other, tolerance))));
+                        (word, other) -> same(word, other) || near(word, other))));
+  }
+
+  private boolean same(String wanted, String given) {
+    return ignoreCase ? Ascii.equalsIgnoreCase(wanted, given) : wanted.equals(given);
   }
 
   private static Iterator<String> lines(String text) {
@@ -53,7 +60,7 @@ final class OutputComparator {
     return !wanted.hasNext() && !given.hasNext();
   }
 
-  private static boolean near(String wanted, String given, double tolerance) {
+  private boolean near(String wanted, String given) {
     boolean whole = INTEGER.matcher(wanted).matches();
     if (!NUMBER.matcher(wanted).matches()
         || !NUMBER.matcher(given).matches()
@@ -62,7 +69,7 @@ final class OutputComparator {
     }
     BigDecimal value = new BigDecimal(wanted);
     // A relative tolerance would let a large count be off by one.
-    BigDecimal scale = whole ? BigDecimal.ONE : value.abs().max(BigDecimal.ONE);
+    BigDecimal scale = whole || absolute ? BigDecimal.ONE : value.abs().max(BigDecimal.ONE);
     BigDecimal error = value.subtract(new BigDecimal(given)).abs();
     return error.compareTo(scale.multiply(BigDecimal.valueOf(tolerance))) <= 0;
   }

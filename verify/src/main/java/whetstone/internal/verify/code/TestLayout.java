@@ -3,11 +3,13 @@ package whetstone.internal.verify.code;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.fasterxml.jackson.databind.node.TextNode;
 import com.google.common.collect.ImmutableList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import whetstone.internal.core.Fields;
@@ -22,7 +24,10 @@ enum TestLayout implements AnswerLayout {
   MBPP("code") {
     @Override
     public boolean matches(RecordSample sample) {
-      return sample.has("test_list");
+      return sample.has("test_list")
+          && sample
+              .values("test_list")
+              .noneMatch(value -> tests(value).filter(TestLayout::hasCases).isPresent());
     }
 
     @Override
@@ -69,7 +74,7 @@ enum TestLayout implements AnswerLayout {
     }
   },
 
-  /** Inputs and outputs, as APPS, TACO and CodeContests keep them. */
+  /** Inputs and outputs, as APPS, TACO, CodeContests and LiveCodeBench keep them. */
   CASES {
     @Override
     public boolean isGeneric() {
@@ -90,24 +95,19 @@ enum TestLayout implements AnswerLayout {
         all.set("outputs", rest.remove("outputs"));
       }
       for (String field : CASE_LISTS) {
-        for (ObjectNode more : tests(Fields.get(rest, field)).stream().toList()) {
-          Fields.take(rest, field);
-          for (Map.Entry<String, JsonNode> part : more.properties()) {
-            if (part.getValue() instanceof ArrayNode cases) {
-              all.withArrayProperty(part.getKey()).addAll(cases);
-            } else {
-              all.set(part.getKey(), part.getValue());
-            }
-          }
-        }
+        moveCases(rest, field, all);
       }
+      String starter = "";
       if (!Fields.isEmpty(Fields.get(rest, "starter_code"))) {
-        prompt.accept(
-            "```python\n" + Json.text(Fields.take(rest, "starter_code")).stripTrailing() + "\n```");
+        starter = Json.text(Fields.take(rest, "starter_code")).stripTrailing();
+        prompt.accept("```python\n" + starter + "\n```");
       }
-      return all.path("inputs").isEmpty() && all.path("assertions").isEmpty()
-          ? Optional.empty()
-          : Optional.of(all);
+      if (all.path("inputs").isEmpty() && all.path("assertions").isEmpty()) {
+        return Optional.empty();
+      }
+      nameFunction(all, rest, starter);
+      new StatementRules(statement(rest)).addTo(all);
+      return Optional.of(all);
     }
   };
 
@@ -119,7 +119,29 @@ enum TestLayout implements AnswerLayout {
           "verification_info.test_cases",
           "public_tests",
           "private_tests",
-          "generated_tests");
+          "generated_tests",
+          "public_test_cases",
+          PackedTests.FIELD,
+          "test_list");
+
+  /** The fields that hold a statement or a part of one. Editorials and solutions do not count. */
+  private static final List<String> STATEMENTS =
+      List.of(
+          "prompt",
+          "question",
+          "problem",
+          "messages",
+          "query",
+          "instruction",
+          "text",
+          "question_content",
+          "problem_statement",
+          "description",
+          "output_format",
+          "output_spec");
+
+  private static final Pattern FUNCTION = Pattern.compile("(?m)^[ \\t]*+def \\w");
+  private static final Pattern READS_INPUT = Pattern.compile("input\\(|stdin|__main__");
 
   private final ImmutableList<String> solutions;
 
@@ -159,6 +181,60 @@ enum TestLayout implements AnswerLayout {
       tests.set("assertions", value);
     }
     return tests.isEmpty() ? Optional.empty() : Optional.of(tests);
+  }
+
+  /** Moves the cases in one field of {@code rest} to {@code all}. */
+  private static void moveCases(ObjectNode rest, String field, ObjectNode all) {
+    JsonNode value = Fields.get(rest, field);
+    Optional<ObjectNode> found = tests(value);
+    if (found.isEmpty()
+        && field.equals(PackedTests.FIELD)
+        && !Fields.isEmpty(Fields.decoded(value))) {
+      Optional<JsonNode> unpacked =
+          PackedTests.unpack(value.asText()).map(TextNode::valueOf).map(Fields::decoded);
+      found = unpacked.flatMap(TestLayout::tests);
+      // The public tests alone are the statement's examples, which a program could just print.
+      if (found.isEmpty() && unpacked.filter(Fields::isEmpty).isEmpty()) {
+        TestSuite.markUnusable(all, "its %s cannot be read, or are too large".formatted(field));
+      }
+    }
+    if (found.isPresent()) {
+      Fields.take(rest, field);
+      for (Map.Entry<String, JsonNode> part : found.get().properties()) {
+        if (part.getValue() instanceof ArrayNode cases) {
+          all.withArrayProperty(part.getKey()).addAll(cases);
+        } else {
+          all.set(part.getKey(), part.getValue());
+        }
+      }
+    }
+  }
+
+  /** Names the function that the tests call, where a field beside them holds its name. */
+  private static void nameFunction(ObjectNode tests, ObjectNode rest, String starter) {
+    if (tests.has("assertions") || !Fields.isEmpty(tests.path("fn_name"))) {
+      return;
+    }
+    JsonNode name =
+        Stream.of(rest, Fields.decoded(Fields.get(rest, "metadata")))
+            .map(holder -> Fields.first(holder, "fn_name", "func_name"))
+            .filter(JsonNode::isTextual)
+            .findFirst()
+            .orElse(null);
+    if (name != null) {
+      tests.set("fn_name", name);
+    } else if (FUNCTION.matcher(starter).find() && !READS_INPUT.matcher(starter).find()) {
+      TestSuite.markUnusable(
+          tests, "its starter code is a function, but its tests have no fn_name");
+    }
+  }
+
+  private static String statement(ObjectNode record) {
+    return STATEMENTS.stream()
+        .map(field -> Fields.get(record, field))
+        .flatMap(value -> value.isArray() ? value.findValues("content").stream() : Stream.of(value))
+        .map(Json::text)
+        .collect(Collectors.joining("\n\n"));
   }
 
   private static boolean hasCases(JsonNode value) {

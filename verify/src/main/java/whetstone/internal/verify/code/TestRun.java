@@ -61,9 +61,9 @@ record TestRun(
     }
     return checker != null
         ? checker.accepts(test, Arrays.copyOfRange(reply, 1, reply.length))
-        : OutputComparator.match(
-            reference.stream("outputs", test),
-            new String(reply, 1, reply.length - 1, UTF_8),
-            tolerance);
+        : new OutputComparator(
+                tolerance, reference.flag("absolute_tolerance"), reference.flag("ignore_case"))
+            .match(
+                reference.stream("outputs", test), new String(reply, 1, reply.length - 1, UTF_8));
   }
 }

@@ -8,15 +8,20 @@ import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.ObjectReader;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.fasterxml.jackson.databind.node.TextNode;
 import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
+import whetstone.internal.core.Fields;
 import whetstone.internal.core.Json;
 
 /** A problem's tests, both as the text of its answer and as parsed JSON. */
 record TestSuite(String text, JsonNode json) {
   static final int MAX_LENGTH = 200_000_000;
 
+  private static final String UNUSABLE = "unusable";
   private static final ObjectReader READER = reader();
 
   enum TestKind {
@@ -30,10 +35,45 @@ record TestSuite(String text, JsonNode json) {
     try {
       return answer.length() > MAX_LENGTH
           ? Optional.empty()
-          : Optional.of(new TestSuite(answer, READER.readTree(answer))).filter(TestSuite::usable);
+          : Optional.of(new TestSuite(answer, READER.readTree(answer)).withDecodedCalls())
+              .filter(TestSuite::usable);
     } catch (JsonProcessingException | NumberFormatException e) {
       return Optional.empty();
     }
+  }
+
+  /** Records why no program can be judged by these tests. The first reason stays. */
+  static void markUnusable(ObjectNode tests, String reason) {
+    tests.putIfAbsent(UNUSABLE, tests.textNode(reason));
+  }
+
+  /** Returns the reason that {@link #markUnusable} recorded in an answer, if there is one. */
+  static Optional<String> whyUnusable(String answer) {
+    return Optional.ofNullable(Fields.decoded(TextNode.valueOf(answer)).path(UNUSABLE).textValue());
+  }
+
+  /**
+   * Decodes calls that are given as text, as in LiveCodeBench: an input has a line of JSON for each
+   * argument, and an output is JSON too.
+   */
+  private TestSuite withDecodedCalls() throws JsonProcessingException {
+    if (kind() != TestKind.CALLS || !all("inputs", JsonNode::isTextual)) {
+      return this;
+    }
+    ObjectNode decoded = Json.object().setAll((ObjectNode) json);
+    ArrayNode inputs = decoded.putArray("inputs");
+    for (JsonNode input : json.path("inputs")) {
+      ArrayNode arguments = inputs.addArray();
+      for (String line : input.asText().lines().filter(each -> !each.isBlank()).toList()) {
+        arguments.add(READER.readTree(line));
+      }
+    }
+    ArrayNode outputs = decoded.putArray("outputs");
+    for (JsonNode output : json.path("outputs")) {
+      boolean encoded = output.isTextual() && !output.asText().isBlank();
+      outputs.add(encoded ? READER.readTree(output.asText()) : output);
+    }
+    return new TestSuite(decoded.toString(), decoded);
   }
 
   /** Tests of factorials and the like expect more digits than Jackson reads by default. */
@@ -67,6 +107,10 @@ record TestSuite(String text, JsonNode json) {
     return json.path(key).asText("");
   }
 
+  boolean flag(String key) {
+    return json.path(key).asBoolean();
+  }
+
   double number(String key, double fallback) {
     return json.hasNonNull(key) ? json.path(key).asDouble() : fallback;
   }
@@ -83,6 +127,9 @@ record TestSuite(String text, JsonNode json) {
     boolean options =
         Stream.of("setup", "starter", "entry_point", "fn_name", "checker", "language")
                 .allMatch(key -> !json.hasNonNull(key) || json.path(key).isTextual())
+            && Stream.of("ignore_case", "absolute_tolerance")
+                .allMatch(key -> !json.hasNonNull(key) || json.path(key).isBoolean())
+            && !json.hasNonNull(UNUSABLE)
             && within("tolerance", 0, 1)
             && within("time_limit", Double.MIN_VALUE, SandboxLimits.MAX_SECONDS)
             && within("memory_limit", 1, SandboxLimits.MAX_MEGABYTES)

@@ -142,6 +142,7 @@ class Cases:
     def __init__(self, reference: dict[str, Any], program: remote.Program, tolerance: float) -> None:
         self.program = program
         self.tolerance = tolerance
+        self.absolute = reference.get("absolute_tolerance")
         self.name = reference.get("fn_name")
         self.inputs, self.outputs = reference["inputs"], reference["outputs"]
         self.check = None
@@ -188,9 +189,8 @@ class Cases:
             return bool(expected != expected and result != result)
         if type(expected) is int and type(result) is int:
             return False
-        return bool(
-            abs(expected - result) <= self.tolerance * (max(1, abs(expected)) if type(expected) is float else 1)
-        )
+        scale = max(1, abs(expected)) if type(expected) is float and not self.absolute else 1
+        return bool(abs(expected - result) <= self.tolerance * scale)
 
 
 def lines(text: Any) -> str:

@@ -151,8 +151,8 @@ class ReadingTest {
   })
   void outputsAreComparedInFull(String expected, String printed, double tolerance, boolean same) {
     assertThat(
-            OutputComparator.match(
-                expected.replace('|', '\n'), printed.replace("|", "\r\n"), tolerance))
+            new OutputComparator(tolerance, false, false)
+                .match(expected.replace('|', '\n'), printed.replace("|", "\r\n")))
         .isEqualTo(same);
   }
 

@@ -148,16 +148,35 @@ class SandboxTest {
   }
 
   @Test
-  void aForkBombIsWrong() {
-    wrong(
-        streams("", "ok").put("time_limit", 0.3),
+  void aForkBombRunsIntoTheCap() {
+    // It doubles until 65 processes are alive at once, and says whether any fork was refused.
+    String bomb =
         """
-        import os, time
-        for _ in range(8):
-            try: os.fork()
-            except OSError: pass
-        while time.process_time() < 1: pass
-        """);
+        import os
+        def split(depth):
+            if depth == 0:
+                os.write(report, b'+')
+                os.read(wait, 1)
+                return
+            try:
+                child = os.fork()
+            except OSError:
+                os.write(report, b'-' * 2 ** depth)
+                return
+            split(depth - 1)
+            os.waitpid(child, 0) if child else os._exit(0)
+        (reports, report), (wait, release) = os.pipe(), os.pipe()
+        if os.fork() == 0:
+            os.close(release)
+            split(6)
+            os._exit(0)
+        marks = b''.join(os.read(reports, 1) for _ in range(64))
+        os.close(release)
+        os.wait()
+        print('capped' if b'-' in marks else 'ok')
+        """;
+    right(streams("", "capped"), bomb);
+    assertThat(with(Map.of("process-limit", 128)).verify(OK, bomb).status()).isEqualTo("correct");
   }
 
   @Test
