@@ -9,6 +9,7 @@ import com.google.common.collect.Lists;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -24,6 +25,7 @@ import whetstone.internal.report.rollouts.EstimateWarnings;
 import whetstone.internal.storage.dataset.Dataset;
 import whetstone.internal.storage.dataset.ParquetRows;
 import whetstone.internal.storage.dataset.RolloutPartition;
+import whetstone.internal.storage.dataset.StoredRollout;
 import whetstone.internal.storage.dataset.StoredVerdict;
 import whetstone.internal.storage.fs.Location;
 
@@ -122,6 +124,31 @@ class StoreTest extends Estimating {
     assertThat(sample("a", "--rollouts", 4)).startsWith(600 * 4 - stored, stored);
     assertThat(storedRows()).isEqualTo(600 * 4);
     assertThat(column("a", "rollouts")).containsOnly("4");
+  }
+
+  @Test
+  void aStoredRolloutThatNeverClosedItsReasoningIsScoredAgain() throws IOException {
+    sums(1);
+    Path model = folder.resolve("thinker");
+    new ScratchModel(1, 16, 16, 2, 128).write(model, 1);
+    Files.writeString(model.resolve("chat_template.jinja"), "{{ messages[0].content }}<think>");
+    Object[] estimate = command("a", "--model", model, "--max-tokens", 1, "--rollouts", 1);
+    String series = Outcome.succeed(estimate).json().at("/rollouts/series").asText();
+    RolloutPartition partition =
+        new RolloutPartition(Location.of(folder + "/a/rollouts/" + series));
+    String prompt = partition.rollouts(partition.tasks().get(0), file -> {}).next().prompt();
+    String answer = "\\boxed{%s}".formatted(column("a", "answer").get(0));
+    partition.publish(
+        "untagged",
+        List.of(
+            StoredRollout.of(prompt, 1, answer, 1, new int[0], "end", false),
+            StoredRollout.of(prompt, 2, "</think>" + answer, 1, new int[0], "end", false)),
+        List.of());
+    Outcome.succeed(command("a", "--model", model, "--max-tokens", 1, "--rollouts", 3));
+    assertThat(column("a", "passes")).containsExactly("1");
+    assertThat(rollouts("a"))
+        .map(line -> line.get("status").asText())
+        .containsExactly("no_answer", "no_answer", "correct");
   }
 
   private int storedRows() {

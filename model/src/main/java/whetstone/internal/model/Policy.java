@@ -14,7 +14,10 @@ import java.util.function.Consumer;
  * response prefix, and implement {@link #updateWeights}.
  */
 public interface Policy {
-  /** One future for each request, with a rollout for each seed. Cancelling one drops its work. */
+  /**
+   * Returns one future for each request, with a rollout for each seed. Cancelling one drops its
+   * work. One that fails with {@link PromptRefusedException} leaves the others running.
+   */
   List<CompletableFuture<List<Rollout>>> generate(
       List<GenerationRequest> requests, SamplingParams sampling);
 

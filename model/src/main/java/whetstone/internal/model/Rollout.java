@@ -6,7 +6,8 @@ package whetstone.internal.model;
  *
  * @param prompt the tokens before the generated ones: the chat's, then the response prefix's
  * @param tokens the generated tokens, with the EOS if there was one
- * @param text the whole response, starting with the request's response prefix
+ * @param text the whole response, starting with the request's response prefix. If the prompt ends
+ *     with {@code <think>}, that tag comes before both, though it is not among the {@code tokens}
  * @param length how many tokens were generated for it
  * @param logProbs of its tokens, as the engine that sampled them computed them
  */

@@ -3,6 +3,7 @@ package whetstone.internal.model.files;
 import ai.djl.huggingface.tokenizers.HuggingFaceTokenizer;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.common.base.Suppliers;
 import com.google.common.primitives.Ints;
 import java.io.IOException;
 import java.io.InputStream;
@@ -14,6 +15,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import whetstone.internal.model.ModelException;
@@ -25,8 +27,14 @@ public final class Tokenizer implements AutoCloseable {
     Tracking.optOut();
   }
 
+  private static final String THINK = "<think>";
+
   private final HuggingFaceTokenizer tokenizer;
   private final @Nullable ChatTemplate template;
+
+  private final Supplier<Boolean> opensReasoning =
+      Suppliers.memoize(
+          () -> render(List.of(Map.of("role", "user", "content", "Hello"))).opensReasoning());
 
   /** The first is the one that ends an assistant's turn. */
   private final Set<Integer> eosIds = new LinkedHashSet<>();
@@ -78,20 +86,52 @@ public final class Tokenizer implements AutoCloseable {
 
   /** The tokens that ask for an answer to {@code messages}, each a map of role and content. */
   public int[] prompt(List<Map<String, String>> messages) {
-    if (template == null) {
-      return encode(
-          messages.stream()
-              .map(message -> message.get("content") + "\n")
-              .collect(Collectors.joining()),
-          true);
-    }
-    // The template writes BOS where the model wants one; the tokenizer must not add a second.
-    return encode(template.render(messages), false);
+    return render(messages).tokens();
   }
 
-  /** The tokens of a whole answer, with the EOS that ends it. */
+  /**
+   * A chat as the model is given it.
+   *
+   * @param opensReasoning whether it ends with {@code <think>}, as with R1-Distill's template, so
+   *     that a response starts inside the reasoning and has no opening tag of its own
+   */
+  @SuppressWarnings("ArrayRecordComponent") // Never compared or changed.
+  public record Prompt(int[] tokens, boolean opensReasoning) {}
+
+  public Prompt render(List<Map<String, String>> messages) {
+    String text =
+        template != null
+            ? template.render(messages)
+            : messages.stream()
+                .map(message -> message.get("content") + "\n")
+                .collect(Collectors.joining());
+    // A template writes BOS where the model wants one; the tokenizer must not add a second.
+    return new Prompt(encode(text, template == null), text.stripTrailing().endsWith(THINK));
+  }
+
+  /** Returns a response to a prompt that opens the reasoning, with the opening tag put back. */
+  public static String withOpeningTag(String response) {
+    return response.stripLeading().startsWith(THINK) ? response : THINK + response;
+  }
+
+  /** Returns whether the chat template ends a prompt with {@code <think>}. */
+  public boolean opensReasoning() {
+    return opensReasoning.get();
+  }
+
+  /**
+   * The tokens of a whole answer, with the EOS that ends it. If the template opens the reasoning,
+   * they close it, or a model trained on them would never give an answer that counts.
+   */
   public int[] response(String text) {
-    return Ints.concat(responsePrefix(text), new int[] {eosIds.iterator().next()});
+    String whole = text;
+    if (opensReasoning()) {
+      whole =
+          text.contains("</think>")
+              ? text.replaceFirst("^\\s*+<think>\\s*+", "")
+              : "</think>\n\n" + text;
+    }
+    return Ints.concat(responsePrefix(whole), new int[] {eosIds.iterator().next()});
   }
 
   /** The tokens of the start of an answer, with no EOS. */

@@ -38,6 +38,7 @@ final class RequestState {
 
   private final Tokenizer tokenizer;
   private final int[] promptTokens;
+  private final boolean opensReasoning;
   private final String prefix;
   private final int[] prefixTokens;
   private final List<Long> seeds;
@@ -58,7 +59,9 @@ final class RequestState {
     tokenizer = model.tokenizer;
     prefix = request.responsePrefix();
     prefixTokens = prefix.isEmpty() ? new int[0] : tokenizer.responsePrefix(prefix);
-    promptTokens = Ints.concat(tokenizer.prompt(request.messages()), prefixTokens);
+    Tokenizer.Prompt chat = tokenizer.render(request.messages());
+    promptTokens = Ints.concat(chat.tokens(), prefixTokens);
+    opensReasoning = chat.opensReasoning();
     prompt = new Sequence(priority, promptTokens);
     seeds = request.seeds();
     rollouts = new Rollout[seeds.size()];
@@ -72,7 +75,8 @@ final class RequestState {
       if (maxNewTokens > 0) {
         unfinished.put(new Sequence(priority + 1 + number, prompt), number);
       } else {
-        rollouts[number] = new Rollout(promptTokens, new int[0], prefix, Rollout.Finish.LENGTH, 0);
+        rollouts[number] =
+            new Rollout(promptTokens, new int[0], wholeText(""), Rollout.Finish.LENGTH, 0);
       }
     }
     completeIfDone();
@@ -109,12 +113,17 @@ final class RequestState {
         new Rollout(
             promptTokens,
             tokens,
-            prefix + text.substring(0, stop.orElse(text.length())),
+            wholeText(text.substring(0, stop.orElse(text.length()))),
             finish,
             tokens.length,
             response.logProbs());
     completeIfDone();
     return true;
+  }
+
+  /** The text that is scored. It shows a verifier whether the reasoning was ever closed. */
+  private String wholeText(String generated) {
+    return opensReasoning ? Tokenizer.withOpeningTag(prefix + generated) : prefix + generated;
   }
 
   /** Decodes after the prefix's tokens, since some tokenizers drop the space that starts a text. */

@@ -11,6 +11,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
+import whetstone.internal.model.PromptRefusedException;
 import whetstone.internal.model.Rollout;
 import whetstone.internal.model.SamplingParams;
 import whetstone.internal.model.files.ModelFiles;
@@ -24,12 +25,11 @@ import whetstone.internal.model.files.ModelFiles;
  * prompt.
  */
 final class ChatCompletions {
-  /** How vLLM, SGLang, llama.cpp and OpenAI say that the prompt and max_tokens do not fit. */
-  private static final Pattern CONTEXT_OVERFLOW =
-      Pattern.compile(
-          "(?i)context (length|size|window)|maximum (model|allowed) length|tokens'? is too large");
 
   private static final Set<String> NATURAL_ENDS = Set.of("stop", "eos", "eos_token");
+
+  /** The statuses that blame the request, which differs from the others only in its prompt. */
+  private static final Set<Integer> REFUSALS = Set.of(400, 413, 422);
 
   private final String model;
   private final EndpointPool endpoints;
@@ -70,12 +70,13 @@ final class ChatCompletions {
     private final SamplingParams sampling;
     private final Set<String> omitted = new HashSet<>(rejectedFields);
     private int seed;
-    private boolean overflowed;
+    private final TokenLimit limit;
 
     CompletionExchange(List<Map<String, String>> messages, long seed, SamplingParams sampling) {
       this.messages = messages;
       this.sampling = sampling;
       this.seed = Long.hashCode(seed);
+      limit = new TokenLimit(sampling.maxTokens());
     }
 
     @Override
@@ -95,19 +96,16 @@ final class ChatCompletions {
       if (sampling.topK() > 0) {
         body.put("top_k", sampling.topK());
       }
-      return overflowed ? body : body.put("max_tokens", sampling.maxTokens());
+      limit.next().ifPresent(tokens -> body.put("max_tokens", tokens));
+      return body;
     }
 
     @Override
     public @Nullable Rollout read(EndpointPool.Reply reply) throws IOException {
       if (reply.status() == 400 || reply.status() == 422) {
-        if (CONTEXT_OVERFLOW.matcher(EndpointPool.errorMessage(reply)).find()) {
-          if (overflowed) {
-            return rollout("", Rollout.Finish.LENGTH, 0);
-          }
-          // The prompt alone may fit. With no limit, a server generates until its context is full.
-          overflowed = true;
-          return null;
+        String error = EndpointPool.errorMessage(reply);
+        if (TokenLimit.isOverflow(error)) {
+          return limit.lower(error) ? null : rollout("", Rollout.Finish.LENGTH, 0);
         }
         if (omitFieldsNamedIn(reply.text())) {
           return null;
@@ -117,7 +115,16 @@ final class ChatCompletions {
       if (reply.status() == 500 && reply.text().contains("Failed to parse input")) {
         seed += 0x9e3779b9;
       }
+      if (REFUSALS.contains(reply.status())) {
+        throw refusal(
+            reply,
+            "answered %d (%s)"
+                .formatted(reply.status(), endpoints.sanitize(EndpointPool.errorMessage(reply))));
+      }
       endpoints.requireSuccess(reply);
+      if (limit.measured(reply.json().at("/usage/prompt_tokens").asInt())) {
+        return null;
+      }
       Rollout rollout = parse(reply);
       // Only a success shows that these fields were what the server rejected.
       rejectedFields.addAll(omitted);
@@ -134,9 +141,12 @@ final class ChatCompletions {
 
     private @Nullable Rollout parse(EndpointPool.Reply reply) throws IOException {
       JsonNode choice = reply.json().path("choices").path(0);
-      JsonNode content = choice.path("message").path("content");
+
       String reason = choice.path("finish_reason").asText("");
-      if (!choice.path("message").isObject() || content.isContainerNode()) {
+      if (reason.equals("content_filter")) {
+        throw refusal(reply, "ended a response with finish_reason 'content_filter'");
+      }
+      if (!choice.path("message").isObject() || choice.at("/message/content").isObject()) {
         throw new IOException(
             "sent no chat completion (%s)".formatted(endpoints.sanitize(reply.text())));
       }
@@ -145,7 +155,7 @@ final class ChatCompletions {
         throw new IOException(
             "ended a response with finish_reason '%s'".formatted(endpoints.sanitize(reason)));
       }
-      String text = withReasoning(choice.path("message"), content.asText(""));
+      String text = AssistantMessage.text(choice.path("message"));
       if (NATURAL_ENDS.contains(reason)
           && !sampling.stop().isEmpty()
           && !omitted.contains("stop")) {
@@ -169,16 +179,8 @@ final class ChatCompletions {
     }
   }
 
-  /** Puts reasoning back in its tags. With nothing after it, the thought was never finished. */
-  private static String withReasoning(JsonNode message, String content) {
-    for (String field : List.of("reasoning_content", "reasoning")) {
-      String reasoning = message.path(field).asText("");
-      // llama.cpp can be told to send it in both places.
-      if (!reasoning.isEmpty() && !content.stripLeading().startsWith("<think>")) {
-        return "<think>" + reasoning + (content.isEmpty() ? "" : "</think>" + content);
-      }
-    }
-    return content;
+  private static PromptRefusedException refusal(EndpointPool.Reply reply, String what) {
+    return new PromptRefusedException("%s %s.".formatted(reply.url(), what));
   }
 
   private static Rollout rollout(String text, Rollout.Finish finish, int length) {

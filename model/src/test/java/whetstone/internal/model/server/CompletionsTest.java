@@ -16,6 +16,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import whetstone.internal.model.Fixtures;
 import whetstone.internal.model.Policy;
+import whetstone.internal.model.PromptRefusedException;
 import whetstone.internal.model.Rollout;
 import whetstone.internal.model.SamplingParams;
 import whetstone.internal.model.ServerLimits;
@@ -91,6 +92,10 @@ class CompletionsTest {
           length | 'content': null, 'reasoning': 'It is 4'                    | <think>It is 4       | LENGTH
           stop   | 'content': '', 'reasoning_content': 'It is 4'              | <think>It is 4       | END
           stop   | 'content': null                                            | ""                   | END
+          stop   | 'content': [{'type': 'text', 'text': '4'}, '2']            | 42                   | END
+          stop   | 'content': [], 'reasoning': 'It is 4'                      | <think>It is 4       | END
+          stop   | 'content': [{'type': 'thinking', 'thinking': [{'text': '5?'}]}, {'text': '4'}] | <think>5?</think>4 | END
+          stop   | 'content': [{'type': 'reasoning', 'text': 'It is 4'}]      | <think>It is 4       | END
           """)
   void reasoningComesBackInItsTags(
       String reason, String message, String text, Rollout.Finish finish) throws IOException {
@@ -169,6 +174,46 @@ class CompletionsTest {
     List<Rollout> rollouts = draw(PLAIN, 0, 1);
     assertThat(rollouts).map(Rollout::text).containsExactly("4", "");
     assertThat(rollouts).map(Rollout::truncated).containsExactly(false, true);
+  }
+
+  /** The context is 40 tokens and the prompt 12, of the 50 that are wanted. */
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          40 | max_tokens=50 cannot be greater than max_model_len=40. Please request fewer output tokens.
+          40 | max_completion_tokens=50 cannot be greater than max_model_len=max_total_tokens=40.
+          40 | max_completion_tokens is too large: 50.This model supports at most 40 completion tokens.
+          28 | The maximum context length is 40 tokens and your request has 12 input tokens (50 > 40 - 12).
+          28 | The maximum context length is 40 tokens. However, you requested 62 tokens (12 in the messages).
+          28 | The maximum context length is 40 tokens, and your prompt contains at least 1 input tokens.
+          27 | Over the maximum context length of 40 tokens. A total of 62 tokens: 12 tokens from the input messages.
+          """)
+  void afterAnOverflowWhatFitsIsAskedFor(int fits, String complaint) throws IOException {
+    serve(
+        (request, number) ->
+            request.path("max_tokens").asInt() > fits
+                ? error(400, complaint)
+                : new StubServer.Reply(
+                    200,
+                    "{'choices': [{'finish_reason': 'stop', 'message': {'content': '%s'}}], 'usage': {'prompt_tokens': 12}}"
+                        .formatted(request.path("max_tokens"))));
+    assertThat(draw(PLAIN, 0).get(0).text()).isEqualTo(Integer.toString(fits));
+    assertThat(server.requests).hasSizeLessThan(4).allMatch(request -> request.has("max_tokens"));
+  }
+
+  @Test
+  void aRefusedPromptIsNotAskedAgain() throws IOException {
+    serve(
+        (request, number) ->
+            number == 0 ? error(400, "Flagged.") : choice("'finish_reason': 'content_filter'"));
+    for (String reason : List.of("answered 400 (Flagged.)", "content_filter")) {
+      assertThatThrownBy(() -> draw(PLAIN, 0))
+          .hasCauseInstanceOf(PromptRefusedException.class)
+          .hasMessageContaining(reason);
+    }
+    assertThat(server.requests).hasSize(2);
   }
 
   @Test

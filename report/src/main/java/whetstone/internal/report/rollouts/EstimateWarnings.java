@@ -40,6 +40,11 @@ public record EstimateWarnings(Dataset estimated) {
     failures(totals, "rollouts for " + folder, SHOW).ifPresent(warnings::add);
     truncation(strong, "the strong model's rollouts for " + folder).ifPresent(warnings::add);
     failures(strong, "of the strong model's rollouts for " + folder, SHOW).ifPresent(warnings::add);
+    warnings.addAll(SourceWarnings.ofUnsolved(findings.path("no_pass"), " in " + folder));
+    SourceWarnings.refused(findings.path("refused"), "the problems in " + folder)
+        .ifPresent(warnings::add);
+    SourceWarnings.refused(strong.path("refused"), "the strong model's problems in " + folder)
+        .ifPresent(warnings::add);
     if (strong.path("likely_wrong").asLong() > 0) {
       warnings.add(
           "%s problems in %s likely have a wrong answer: the strong model agrees with itself on another. They are kept, with likely_wrong set."
@@ -68,7 +73,10 @@ public record EstimateWarnings(Dataset estimated) {
             .set("undecided", figures.path("undecided"));
     return Stream.of(
             truncation(counts, "the rollouts"),
-            failures(counts, "rollouts", "The verify command shows why."))
+            failures(counts, "rollouts", "The verify command shows why."),
+            SourceWarnings.refused(figures.path("refused"), "the problems"),
+            Optional.of("Every reply was empty. " + SourceWarnings.EMPTY_ADVICE)
+                .filter(unused -> figures.has("all_empty")))
         .flatMap(Optional::stream)
         .toList();
   }

@@ -40,11 +40,38 @@ public record ScoringSpec(
   /**
    * A stored or imported rollout, with its verdict if it has one.
    *
-   * @param stored false if it has only just been imported
+   * @param stored false if it has only just been imported or mended
+   * @param blank whether its text is blank, which {@link #compact} would otherwise hide
    */
   public record CachedRollout(
-      StoredRollout rollout, @Nullable StoredVerdict verdict, boolean stored)
+      StoredRollout rollout, @Nullable StoredVerdict verdict, boolean stored, boolean blank)
       implements Serializable {
+    public CachedRollout(StoredRollout rollout, @Nullable StoredVerdict verdict, boolean stored) {
+      this(rollout, verdict, stored, rollout.text().isBlank());
+    }
+
+    /**
+     * Mends a rollout whose prompt opened the reasoning, if it was stored with neither tag. Its
+     * verdict was on its reasoning, so it is scored again.
+     */
+    public CachedRollout withOpeningTag() {
+      String text = rollout.text();
+      if (rollout.imported() || rollout.truncated() || text.contains("think>")) {
+        return this;
+      }
+      return new CachedRollout(
+          StoredRollout.of(
+              rollout.prompt(),
+              rollout.number(),
+              THINK + text,
+              rollout.tokens(),
+              rollout.tokenIds(),
+              rollout.finishReason(),
+              false),
+          null,
+          false);
+    }
+
     /**
      * A rollout that the verifier could not decide is scored again, since it may only have timed
      * out.
@@ -56,7 +83,7 @@ public record ScoringSpec(
     public CachedRollout compact() {
       return needsScoring() || !stored
           ? this
-          : new CachedRollout(rollout.withoutText(), verdict, true);
+          : new CachedRollout(rollout.withoutText(), verdict, true, blank);
     }
   }
 
@@ -80,7 +107,8 @@ public record ScoringSpec(
 
     /**
      * Pairs the prompt's rollouts with this problem's verdicts, by rollout number. If two rollouts
-     * have the same number, the one with the lower response hash is used.
+     * have the same number, one that starts with {@code <think>} is preferred, since it may be the
+     * other one mended, and then the one with the lower response hash.
      */
     public SortedMap<Integer, CachedRollout> findRollouts(
         Iterable<StoredRollout> rollouts, Iterable<StoredVerdict> verdicts) {
@@ -99,7 +127,10 @@ public record ScoringSpec(
         cached.merge(
             rollout.number(),
             new CachedRollout(rollout, byResponse.get(rollout.response()), true),
-            BinaryOperator.minBy(Comparator.comparing(one -> one.rollout().response())));
+            BinaryOperator.minBy(
+                Comparator.<CachedRollout, Boolean>comparing(
+                        one -> !one.rollout().text().startsWith(THINK))
+                    .thenComparing(one -> one.rollout().response())));
       }
       return cached;
     }
@@ -128,6 +159,8 @@ public record ScoringSpec(
           rollouts.get(lookupKey.prompt()), verdicts.get(lookupKey.prompt()));
     }
   }
+
+  private static final String THINK = "<think>";
 
   private static final Comparator<StoredVerdict> BEST_FIRST =
       Comparator.<StoredVerdict, Boolean>comparing(verdict -> verdict.correct() == null)

@@ -17,7 +17,6 @@ import org.apache.spark.storage.StorageLevel;
 import org.apache.spark.util.LongAccumulator;
 import org.jspecify.annotations.Nullable;
 import scala.Tuple2;
-import whetstone.internal.core.Choices;
 import whetstone.internal.core.Estimate;
 import whetstone.internal.core.Hashes;
 import whetstone.internal.core.Json;
@@ -38,6 +37,7 @@ import whetstone.internal.storage.dataset.ShardSlice;
  * with the strong model. Each pass ends before the next begins, since an executor holds one model.
  */
 final class EstimatePasses {
+
   private final EstimateJob settings;
   private final SparkJob job;
   private final long size;
@@ -77,7 +77,15 @@ final class EstimatePasses {
             .reduce(RolloutCounts.NONE, RolloutCounts::plus);
     int cap = model == null ? 0 : settings.rollouts();
     findings.put("tokens", total.tokens());
-    long saved = first.map(done -> Math.max(0, cap - done.counts().drawn())).fold(0L, Long::sum);
+    Refusals refusals = refusals(problems, first);
+    refusals.requireSome(total);
+    refusals.addTo(findings);
+    SourceSummary.addUnsolved(problems, first, findings);
+    long saved =
+        first
+            .filter(done -> done.refusal() == null)
+            .map(done -> Math.max(0, cap - done.counts().drawn()))
+            .fold(0L, Long::sum);
     findings.set("rollouts", sourceCounts(total, partition).put("saved", saved));
     findings.set("by_domain", Json.tree(Maps.transformValues(domains, domain -> domain.json())));
     JavaRDD<Problem> measured =
@@ -101,6 +109,13 @@ final class EstimatePasses {
     return measured.map(Row::kept);
   }
 
+  private static Refusals refusals(JavaRDD<Problem> problems, JavaRDD<ProblemRollouts> results) {
+    return problems
+        .zip(results)
+        .map(row -> Refusals.of(row._1(), row._2().refusal()))
+        .fold(Refusals.NONE, Refusals::plus);
+  }
+
   /**
    * Runs the first model. Under a budget, each pass brings every undecided problem to the same
    * count, which rises by what the settled problems left unspent. The result therefore depends on
@@ -110,17 +125,24 @@ final class EstimatePasses {
       @Nullable ModelHandle model, RolloutPartition partition) {
     ScoringSpec scoringSpec =
         new ScoringSpec(settings.scoring(), settings.verifier(), settings.imported());
-    JavaRDD<RolloutWorker.Input> entries = stored.entries(partition, scoringSpec);
+    JavaRDD<RolloutWorker.Input> entries = stored.entries(partition, scoringSpec, model);
     int cap = model == null ? 0 : settings.rollouts();
     boolean escalates = settings.strong() != null;
     IsFinal isFinal =
         done -> (done.settled() || done.counts().drawn() >= cap) && !(escalates && done.unsolved());
     int limit = settings.budget() == 0 ? cap : Math.min(cap, settings.budget());
     JavaRDD<RolloutWorker.Input> pending = entries;
+    boolean watched = true;
     while (true) {
       JavaRDD<ProblemRollouts> results =
           pass(
-              pending, model, partition, plan(scoringSpec, limit, settings.band(), false), isFinal);
+              pending,
+              model,
+              partition,
+              plan(scoringSpec, limit, settings.band(), false),
+              isFinal,
+              watched);
+      watched = false;
       if (limit >= cap) {
         return results;
       }
@@ -146,13 +168,14 @@ final class EstimatePasses {
     JavaRDD<ProblemRollouts> second =
         pass(
             resumed(
-                stored.entries(partition, scoringSpec),
+                stored.entries(partition, scoringSpec, strong),
                 first.map(
                     done -> done.unsolved() ? ProblemRollouts.NOT_YET : ProblemRollouts.SKIPPED)),
             strong,
             partition,
             plan(scoringSpec, requireNonNull(settings.strong()).rollouts(), null, true),
-            done -> true);
+            done -> true,
+            false);
     JavaRDD<Problem> reviewed =
         problems
             .zip(second)
@@ -169,6 +192,7 @@ final class EstimatePasses {
             "likely_wrong", estimates.filter(one -> Boolean.TRUE.equals(one.likelyWrong())).count())
         .<ObjectNode>setAll(DomainCounts.json(total))
         .setAll(sourceCounts(total, partition));
+    refusals(problems, second).addTo(findings.withObjectProperty("strong"));
     return reviewed;
   }
 
@@ -181,9 +205,12 @@ final class EstimatePasses {
       @Nullable ModelHandle model,
       RolloutPartition partition,
       RolloutWorker.SamplingPlan plan,
-      IsFinal isFinal) {
+      IsFinal isFinal,
+      boolean watched) {
     String run = UUID.randomUUID().toString();
     LongAccumulator meter = job.progressCounter();
+    SourceMonitor monitor = new SourceMonitor(entries);
+    SourceMonitor.Reporter reporter = watched ? monitor.reporter() : null;
     JavaRDD<ProblemRollouts> results =
         entries
             .<ProblemRollouts>mapPartitionsWithIndex(
@@ -194,11 +221,16 @@ final class EstimatePasses {
                       () -> requireNonNull(model).policy(),
                       withEarlierAttempts(waiting, plan.scoringSpec(), partition, task),
                       new RolloutWriter(partition, task),
-                      done -> meter.add(isFinal.test(done) ? 1 : 0));
+                      (problem, done) -> {
+                        meter.add(isFinal.test(done) ? 1 : 0);
+                        if (reporter != null) {
+                          reporter.add(problem, done);
+                        }
+                      });
                 },
                 true)
             .persist(StorageLevel.MEMORY_AND_DISK_SER());
-    results.count();
+    monitor.during(results::count);
     return results;
   }
 
@@ -299,32 +331,5 @@ final class EstimatePasses {
                 (int) counts.passes(),
                 vote.answer(),
                 MajorityVote.isPossible(verifier) ? vote.disputes(counts.rollouts()) : null));
-  }
-
-  /** A domain's rollouts, and how many of its problems offer each number of options. */
-  private record DomainCounts(RolloutCounts counts, Map<Integer, Long> options)
-      implements Serializable {
-    static DomainCounts of(Problem problem, RolloutCounts counts) {
-      int options =
-          Choices.parse(problem.answer())
-              .map(choices -> choices.options().size())
-              .orElse(problem.answer().matches("(?i)true|false|yes|no") ? 2 : 0);
-      return new DomainCounts(counts, options == 0 ? Map.of() : Map.of(options, 1L));
-    }
-
-    DomainCounts plus(DomainCounts more) {
-      Map<Integer, Long> both = new TreeMap<>(options);
-      more.options.forEach((count, problems) -> both.merge(count, problems, Long::sum));
-      return new DomainCounts(counts.plus(more.counts), both);
-    }
-
-    ObjectNode json() {
-      return json(counts).set("options", Json.tree(options));
-    }
-
-    static ObjectNode json(RolloutCounts counts) {
-      return ((ObjectNode) Json.tree(counts))
-          .retain("rollouts", "passes", "truncated", "undecided", "tokens");
-    }
   }
 }

@@ -12,7 +12,7 @@ import java.util.Iterator;
 import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
-import java.util.function.Consumer;
+import java.util.function.BiConsumer;
 import org.apache.spark.util.LongAccumulator;
 import org.jspecify.annotations.Nullable;
 import scala.Tuple2;
@@ -57,10 +57,11 @@ public record EvalJob(
       RolloutCounts sampled,
       RolloutCounts greedy,
       Map<Integer, Accuracy> passAt,
-      Accuracy majority)
+      Accuracy majority,
+      Refusals refusals)
       implements Serializable {
     static EvalTotals of(
-        Problem problem, ProblemRollouts sampled, RolloutCounts greedy, int rollouts) {
+        Problem problem, ProblemRollouts sampled, ProblemRollouts greedy, int rollouts) {
       Posterior counts = sampled.counts().posterior();
       Map<Integer, Accuracy> passAt = new TreeMap<>();
       for (long power = 1; power < 2L * rollouts; power *= 2) {
@@ -78,7 +79,9 @@ public record EvalJob(
                       .accuracy(),
                   1)
               : Accuracy.NONE;
-      return new EvalTotals(1, sampled.counts(), greedy, passAt, majority);
+      String refusal = sampled.refusal() != null ? sampled.refusal() : greedy.refusal();
+      return new EvalTotals(
+          1, sampled.counts(), greedy.counts(), passAt, majority, Refusals.of(problem, refusal));
     }
 
     EvalTotals plus(EvalTotals more) {
@@ -89,7 +92,8 @@ public record EvalJob(
           sampled.plus(more.sampled),
           greedy.plus(more.greedy),
           both,
-          majority.plus(more.majority));
+          majority.plus(more.majority),
+          refusals.plus(more.refusals));
     }
 
     ObjectNode json() {
@@ -144,7 +148,13 @@ public record EvalJob(
                       .flatMapToPair(slice -> measure(slice, model, meter))
                       .reduceByKeyLocally(EvalTotals::plus));
             });
-    ObjectNode figures = domains.values().stream().reduce(EvalTotals::plus).orElseThrow().json();
+    EvalTotals all = domains.values().stream().reduce(EvalTotals::plus).orElseThrow();
+    all.refusals.requireSome(all.sampled);
+    ObjectNode figures = all.json();
+    all.refusals.addTo(figures);
+    if (all.sampled.empty() > 0 && all.sampled.empty() == all.sampled.rollouts()) {
+      figures.put("all_empty", true);
+    }
     return figures.set("domains", Json.tree(Maps.transformValues(domains, EvalTotals::json)));
   }
 
@@ -191,12 +201,12 @@ public record EvalJob(
 
   private Iterator<Tuple2<String, EvalTotals>> measure(
       ShardSlice slice, ModelHandle model, LongAccumulator meter) {
-    RolloutWorker greedy = draw(slice, model, sampling.greedy(), 1, done -> {});
-    RolloutWorker sampled = draw(slice, model, sampling, rollouts, done -> meter.add(1));
+    RolloutWorker greedy = draw(slice, model, sampling.greedy(), 1, (problem, done) -> {});
+    RolloutWorker sampled = draw(slice, model, sampling, rollouts, (problem, done) -> meter.add(1));
     return Iterators.transform(
         slice.rows(),
         row -> {
-          RolloutCounts likeliest = requireNonNull(greedy.next()).counts();
+          ProblemRollouts likeliest = requireNonNull(greedy.next());
           return new Tuple2<>(
               row.problem().domain(),
               EvalTotals.of(row.problem(), requireNonNull(sampled.next()), likeliest, rollouts));
@@ -208,7 +218,7 @@ public record EvalJob(
       ModelHandle model,
       SamplingParams how,
       int count,
-      Consumer<ProblemRollouts> finished) {
+      BiConsumer<Problem, ProblemRollouts> finished) {
     return new RolloutWorker(
         new RolloutWorker.SamplingPlan(
             new ScoringSpec(scoring, null, null),

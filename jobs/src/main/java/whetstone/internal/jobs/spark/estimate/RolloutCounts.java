@@ -12,6 +12,7 @@ import whetstone.internal.storage.dataset.StoredVerdict;
  * @param rollouts those with a verdict, truncated and unreadable ones included
  * @param undecided those without
  * @param scored those whose verdict was not in the store
+ * @param empty those with a verdict and no text
  */
 record RolloutCounts(
     long rollouts,
@@ -22,12 +23,17 @@ record RolloutCounts(
     long tokens,
     long generated,
     long imported,
-    long scored)
+    long scored,
+    long empty)
     implements Serializable {
-  static final RolloutCounts NONE = new RolloutCounts(0, 0, 0, 0, 0, 0, 0, 0, 0);
+  static final RolloutCounts NONE = new RolloutCounts(0, 0, 0, 0, 0, 0, 0, 0, 0, 0);
 
   static RolloutCounts of(
-      StoredRollout rollout, StoredVerdict verdict, boolean generated, boolean scored) {
+      StoredRollout rollout,
+      StoredVerdict verdict,
+      boolean generated,
+      boolean scored,
+      boolean blank) {
     boolean decided = verdict.correct() != null;
     return new RolloutCounts(
         one(decided),
@@ -38,7 +44,8 @@ record RolloutCounts(
         rollout.tokens(),
         one(generated),
         one(rollout.imported()),
-        one(scored));
+        one(scored),
+        one(decided && blank));
   }
 
   RolloutCounts plus(RolloutCounts more) {
@@ -51,7 +58,8 @@ record RolloutCounts(
         tokens + more.tokens,
         generated + more.generated,
         imported + more.imported,
-        scored + more.scored);
+        scored + more.scored,
+        empty + more.empty);
   }
 
   long drawn() {

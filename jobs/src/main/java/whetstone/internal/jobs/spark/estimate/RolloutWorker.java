@@ -8,7 +8,6 @@ import java.io.Serializable;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Iterator;
 import java.util.List;
@@ -16,7 +15,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Consumer;
+import java.util.function.BiConsumer;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.apache.spark.TaskContext;
@@ -41,7 +40,8 @@ import whetstone.internal.verify.Scoring;
 /**
  * Generates and scores the rollouts of one task's problems, and returns their results in input
  * order. Many problems are in flight at once, and each requests its next round of rollouts as soon
- * as its last is scored. A failed request fails the task, and never counts as a wrong answer.
+ * as its last is scored. A failed request never counts as a wrong answer: it fails the task or, if
+ * the prompt was refused, leaves the problem unmeasured.
  */
 final class RolloutWorker extends AbstractIterator<ProblemRollouts> implements AutoCloseable {
   /** Rollouts waiting for the policy or a verifier: enough to fill a large GPU's batch. */
@@ -86,12 +86,13 @@ final class RolloutWorker extends AbstractIterator<ProblemRollouts> implements A
   private final Supplier<Policy> policy;
   private final Iterator<Input> entries;
   private final @Nullable RolloutWriter writer;
-  private final Consumer<ProblemRollouts> finished;
+  private final BiConsumer<Problem, ProblemRollouts> finished;
 
   private final CompletionQueue completions = new CompletionQueue();
   private final Deque<ActiveProblem> active = new ArrayDeque<>();
   private final List<PendingRequest> pendingRequests = new ArrayList<>();
   private final Set<String> readyVerifiers = new HashSet<>();
+  private final Refusals.Streak refusals = new Refusals.Streak();
   private long activeChars;
   private long inFlight;
   private boolean closed;
@@ -107,7 +108,7 @@ final class RolloutWorker extends AbstractIterator<ProblemRollouts> implements A
       Supplier<Policy> policy,
       Iterator<Input> entries,
       @Nullable RolloutWriter writer,
-      Consumer<ProblemRollouts> finished) {
+      BiConsumer<Problem, ProblemRollouts> finished) {
     this.plan = plan;
     this.policy = Suppliers.memoize(policy::get);
     this.entries = entries;
@@ -150,6 +151,7 @@ final class RolloutWorker extends AbstractIterator<ProblemRollouts> implements A
       }
       ProblemRollouts result = active.element().result;
       if (result != null) {
+        refusals.add(active.element().entry.problem, result);
         activeChars -= active.remove().chars;
         return result;
       }
@@ -182,7 +184,7 @@ final class RolloutWorker extends AbstractIterator<ProblemRollouts> implements A
         policy.get().generate(requests, plan.sampling).iterator();
     for (PendingRequest round : pendingRequests) {
       completions.when(
-          results.next(), rollouts -> round.problem.generated(round.numbers, rollouts));
+          Reply.of(results.next()), reply -> round.problem.replied(round.numbers, reply));
     }
     pendingRequests.clear();
   }
@@ -192,16 +194,18 @@ final class RolloutWorker extends AbstractIterator<ProblemRollouts> implements A
     private final Input entry;
     private final ScoringSpec.LookupKey lookupKey;
     private final long chars;
-    private final Map<MajorityVote.Answer, Integer> answers;
-    private RolloutCounts counts;
+    private final RolloutTally tally;
+    private @Nullable String refusal;
     private int roundEnd;
     private @Nullable ProblemRollouts result;
 
     ActiveProblem(Input entry) {
       this.entry = entry;
       lookupKey = plan.scoringSpec.lookupKey(entry.problem);
-      counts = entry.before.counts();
-      answers = new HashMap<>(entry.before.answers());
+      tally =
+          new RolloutTally(
+              entry.before, plan.votes && MajorityVote.isPossible(lookupKey.verifier()));
+      refusal = entry.before.refusal();
       chars =
           entry.problem.text().length()
               + entry.problem.answer().length()
@@ -213,11 +217,13 @@ final class RolloutWorker extends AbstractIterator<ProblemRollouts> implements A
 
     /** Starts rounds of rollouts until one must be waited for, or the problem is finished. */
     void advance() {
-      while (result == null && counts.drawn() >= roundEnd) {
+      while (result == null && tally.counts().drawn() >= roundEnd) {
+        RolloutCounts counts = tally.counts();
         int drawn = (int) counts.drawn();
         boolean atRoundBoundary = drawn % Band.ROUND == 0 || drawn == counts.imported();
         boolean settled =
             entry.before.settled()
+                || refusal != null
                 || (plan.band != null && atRoundBoundary && plan.band.settles(counts.posterior()));
         roundEnd =
             plan.band == null
@@ -230,9 +236,10 @@ final class RolloutWorker extends AbstractIterator<ProblemRollouts> implements A
           roundEnd = imported > 0 ? (int) imported : roundEnd;
         }
         if (settled || drawn >= roundEnd) {
-          result = new ProblemRollouts(counts, Map.copyOf(answers), settled);
-          if (drawn > entry.before.counts().drawn()) {
-            finished.accept(result);
+          result = tally.result(settled, refusal);
+          if (drawn > entry.before.counts().drawn()
+              || (refusal != null && !entry.before.settled())) {
+            finished.accept(entry.problem, result);
           }
         } else {
           startRound(drawn);
@@ -258,7 +265,7 @@ final class RolloutWorker extends AbstractIterator<ProblemRollouts> implements A
         if (cached.needsScoring()) {
           score(cached.rollout(), false);
         } else {
-          count(cached.rollout(), requireNonNull(cached.verdict()), false, false);
+          count(cached.rollout(), requireNonNull(cached.verdict()), false, false, cached.blank());
         }
       }
       if (!missing.isEmpty()) {
@@ -272,9 +279,15 @@ final class RolloutWorker extends AbstractIterator<ProblemRollouts> implements A
           numbers.stream().map(number -> plan.seeds.of(lookupKey, number)).toList());
     }
 
-    void generated(List<Integer> numbers, List<Rollout> rollouts) {
-      for (int index = 0; index < numbers.size(); index++) {
-        Rollout made = rollouts.get(index);
+    void replied(List<Integer> numbers, Reply reply) {
+      if (reply.refusal() != null && !closed) {
+        refusal = reply.refusal();
+        inFlight -= numbers.size();
+        roundEnd -= numbers.size();
+        advance();
+      }
+      for (int index = 0; index < reply.rollouts().size(); index++) {
+        Rollout made = reply.rollouts().get(index);
         String finish = made.finish().name().toLowerCase(Locale.ROOT);
 
         StoredRollout rollout =
@@ -304,7 +317,7 @@ final class RolloutWorker extends AbstractIterator<ProblemRollouts> implements A
             if (writer != null) {
               writer.add(verdict);
             }
-            count(rollout, verdict, generated, true);
+            count(rollout, verdict, generated, true, rollout.text().isBlank());
             if (!closed) {
               advance();
             }
@@ -312,17 +325,13 @@ final class RolloutWorker extends AbstractIterator<ProblemRollouts> implements A
     }
 
     private void count(
-        StoredRollout rollout, StoredVerdict verdict, boolean generated, boolean scored) {
+        StoredRollout rollout,
+        StoredVerdict verdict,
+        boolean generated,
+        boolean scored,
+        boolean blank) {
       inFlight--;
-      counts = counts.plus(RolloutCounts.of(rollout, verdict, generated, scored));
-      if (plan.votes
-          && MajorityVote.isPossible(lookupKey.verifier())
-          && verdict.extracted() != null) {
-        answers.merge(
-            new MajorityVote.Answer(verdict.extracted(), Boolean.TRUE.equals(verdict.correct())),
-            1,
-            Integer::sum);
-      }
+      tally.add(RolloutCounts.of(rollout, verdict, generated, scored, blank), verdict);
     }
   }
 }

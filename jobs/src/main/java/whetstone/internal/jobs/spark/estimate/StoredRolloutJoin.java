@@ -8,6 +8,7 @@ import com.google.common.collect.Lists;
 import com.google.common.collect.Sets;
 import com.google.common.primitives.Ints;
 import java.io.Serializable;
+import java.nio.file.Path;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
@@ -18,11 +19,16 @@ import java.util.stream.Collectors;
 import org.apache.spark.api.java.JavaPairRDD;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.util.CollectionAccumulator;
+import org.jspecify.annotations.Nullable;
 import scala.Tuple2;
 import whetstone.internal.core.InputException;
 import whetstone.internal.core.Problem;
+import whetstone.internal.jobs.spark.runtime.ModelHandle;
 import whetstone.internal.jobs.spark.runtime.ProblemRdd;
 import whetstone.internal.jobs.spark.runtime.SparkJob;
+import whetstone.internal.model.Policy;
+import whetstone.internal.model.files.ModelFiles;
+import whetstone.internal.model.files.Tokenizer;
 import whetstone.internal.report.rollouts.ImportedRollouts;
 import whetstone.internal.report.rollouts.ScoringSpec;
 import whetstone.internal.storage.dataset.RolloutPartition;
@@ -57,14 +63,15 @@ final class StoredRolloutJoin {
     return unmatched;
   }
 
-  JavaRDD<RolloutWorker.Input> entries(RolloutPartition partition, ScoringSpec scoringSpec) {
+  JavaRDD<RolloutWorker.Input> entries(
+      RolloutPartition partition, ScoringSpec scoringSpec, @Nullable ModelHandle model) {
     JavaPairRDD<Long, Problem> problems = ProblemRdd.keyed(slices.flatMap(ShardSlice::rows));
     List<String> tasks = partition.tasks();
     if (tasks.isEmpty() && scoringSpec.imported() == null) {
       return problems.values().map(RolloutWorker.Input::of);
     }
     return problems.zipPartitions(
-        cached(problems, partition, tasks, scoringSpec)
+        cached(problems, partition, tasks, scoringSpec, !tasks.isEmpty() && opensReasoning(model))
             .repartitionAndSortWithinPartitions(
                 new ProblemRdd.SlicePartitioner(slices.getNumPartitions())),
         (rows, found) ->
@@ -74,12 +81,24 @@ final class StoredRolloutJoin {
                     new RolloutWorker.Input(row._2(), found.next()._2(), ProblemRollouts.NOT_YET)));
   }
 
+  /** Whether the model is local, and its template ends a prompt with {@code <think>}. */
+  private static boolean opensReasoning(@Nullable ModelHandle model) {
+    if (model == null || Policy.Kind.of(model.address()).isPresent()) {
+      return false;
+    }
+    Path folder = model.withoutAdapter().files().localPath();
+    try (Tokenizer tokenizer = new Tokenizer(ModelFiles.open(folder.toString()))) {
+      return tokenizer.opensReasoning();
+    }
+  }
+
   /** Returns the cached rollouts by row id, with one element for every problem. */
   private JavaPairRDD<Long, Map<Integer, ScoringSpec.CachedRollout>> cached(
       JavaPairRDD<Long, Problem> problems,
       RolloutPartition partition,
       List<String> tasks,
-      ScoringSpec scoringSpec) {
+      ScoringSpec scoringSpec,
+      boolean opensReasoning) {
     int parts = Math.max(job.spark().defaultParallelism(), slices.getNumPartitions());
     CollectionAccumulator<String> unreadable = damaged;
     JavaRDD<String> folders =
@@ -109,7 +128,10 @@ final class StoredRolloutJoin {
                 Iterators.transform(
                     prompt._1().iterator(),
                     lookup ->
-                        lookup.find(Iterables.concat(prompt._2()), Iterables.concat(prompt._3()))));
+                        lookup.find(
+                            Iterables.concat(prompt._2()),
+                            Iterables.concat(prompt._3()),
+                            opensReasoning)));
   }
 
   /** Groups nearby rows by prompt, because most of a shuffle's cost is paid for each element. */
@@ -128,12 +150,15 @@ final class StoredRolloutJoin {
       long rowId, ScoringSpec.LookupKey lookupKey, List<ImportedRollouts.ImportedRow> lines)
       implements Serializable {
     Tuple2<Long, Map<Integer, ScoringSpec.CachedRollout>> find(
-        Iterable<StoredRollout> rollouts, Iterable<StoredVerdict> verdicts) {
+        Iterable<StoredRollout> rollouts,
+        Iterable<StoredVerdict> verdicts,
+        boolean opensReasoning) {
       Map<Integer, ScoringSpec.CachedRollout> cached = lookupKey.findRollouts(rollouts, verdicts);
       for (StoredRollout rollout : ImportedRollouts.rollouts(lookupKey.prompt(), lines)) {
         cached.putIfAbsent(rollout.number(), new ScoringSpec.CachedRollout(rollout, null, false));
       }
-      cached.replaceAll((number, rollout) -> rollout.compact());
+      cached.replaceAll(
+          (number, rollout) -> (opensReasoning ? rollout.withOpeningTag() : rollout).compact());
       return new Tuple2<>(rowId, cached);
     }
   }

@@ -109,7 +109,7 @@ class RolloutWorkerTest {
                 partition(),
                 "task"),
             new RolloutWriter(partition(), "task"),
-            done -> {})) {
+            (problem, done) -> {})) {
       return Lists.newArrayList(Iterators.transform(rollouts, ProblemRollouts::counts));
     }
   }
@@ -214,8 +214,8 @@ class RolloutWorkerTest {
   void aVerifiersFailureIsCountedApartAndAskedAgain() {
     List<Problem> broken = List.of(problem("1", ""));
     assertThat(attempt(broken, 8, BAND, this::coin))
-        .containsExactly(new RolloutCounts(0, 0, 0, 0, 8, 24, 8, 0, 8));
+        .containsExactly(new RolloutCounts(0, 0, 0, 0, 8, 24, 8, 0, 8, 0));
     assertThat(attempt(broken, 8, BAND, this::coin))
-        .containsExactly(new RolloutCounts(0, 0, 0, 0, 8, 24, 0, 0, 8));
+        .containsExactly(new RolloutCounts(0, 0, 0, 0, 8, 24, 0, 0, 8, 0));
   }
 }
