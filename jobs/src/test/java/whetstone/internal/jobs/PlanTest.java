@@ -154,6 +154,18 @@ class PlanTest {
     assertThat(plan.get("tokens").asLong())
         .isEqualTo(run.at("/tokens/total").asLong() + (2 + curve) * evaluated + 2 * 7);
 
+    assertThat(json("run", recipe, "--dry-run").get("steps"))
+        .allMatch(line -> line.get("action").asText().equals("kept"));
+
+    // A model on the hub is not opened. It counts as unchanged if the last run named it too.
+    String onHub = recipe.replace(strong.toString(), "nobody/strong");
+    assertThat(command("run", onHub, "--dry-run").out())
+        .containsPattern("first/estimate +redone +the model changed");
+    Path resolved = folder.resolve("run/resolved.conf");
+    Files.writeString(
+        resolved, Files.readString(resolved).replace(strong.toString(), "nobody/strong"));
+    assertThat(command("run", onHub, "--dry-run").out()).containsPattern("first/estimate +kept");
+
     // The pool is there now, so its size is known.
     JsonNode training = json("train", recipe, "--dry-run");
     assertThat(training.get("rollouts")).isEqualTo(plan.get("rollouts"));

@@ -140,6 +140,27 @@ class ResumeTest {
   }
 
   @Test
+  void aStageOnAnotherFileSystemIsLengthenedAndItsWeightsAreSetAside() throws IOException {
+    Path run = copy("longer");
+    Outcome outcome =
+        Outcome.succeed(
+            "train",
+            recipe,
+            "--out",
+            "viewfs://test/mounted" + run,
+            "--set",
+            "stages.second.train.steps=13",
+            "--set",
+            "stages.second.train.ramp=0.048");
+    assertThat(outcome.err()).contains("stages/second: resuming after step 12");
+    assertThat(run.resolve("stages/second/set-aside/1/checkpoint/model.safetensors"))
+        .hasSameBinaryContentAs(whole.resolve("stages/second/checkpoint/model.safetensors"));
+    assertThat(run.resolve("stages/second/extend").toFile().list())
+        .containsExactlyInAnyOrder("step-13", "step-18");
+    assertThat(lines(run.resolve("stages/second/metrics.jsonl"))).hasSize(1 + 25);
+  }
+
+  @Test
   void theCurveEndsAtTheRunsEvaluation() throws IOException {
     JsonNode summary = Outcome.parse(Files.readString(whole.resolve("summary.json")));
     assertThat(lines(whole.resolve("stages/first/metrics.jsonl")).get(0).at("/held_out/pass_at_1"))

@@ -188,6 +188,18 @@ class StagesTest {
         summary(train(stages, "model=" + before, "stages.big.external.model=" + after));
     assertThat(summary.get("model").asText()).isEqualTo(after.toString());
     assertThat(summary.get("warnings")).isEmpty();
+
+    // A dry run does not need it either.
+    Outcome plan =
+        Outcome.succeed(
+            "train",
+            folder.resolve("r.conf"),
+            "--out",
+            folder.resolve("run"),
+            "--dry-run",
+            "--set=model=" + before,
+            "--set=stages.big.external.model=" + after);
+    assertThat(plan.out()).containsPattern("stages/big/export +kept\n");
   }
 
   private static void assertRefused(Outcome outcome, String message) {
