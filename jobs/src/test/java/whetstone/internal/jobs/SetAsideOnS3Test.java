@@ -22,11 +22,12 @@ class SetAsideOnS3Test {
     files.forEach(name -> stage.resolve(name).write(name));
 
     Location place = SetAside.clear(stage, note -> {}).orElseThrow();
-    assertThat(stage.children()).containsExactly("set-aside");
+    assertThat(files).noneMatch(name -> stage.resolve(name).exists());
+    assertThat(SetAside.hasWeights(stage)).isFalse();
     assertThat(files).allMatch(name -> place.resolve(name).read().equals(name));
 
     SetAside.restore(place, stage);
     assertThat(files).allMatch(name -> stage.resolve(name).read().equals(name));
-    assertThat(SetAside.in(stage)).isEmpty();
+    assertThat(SetAside.in(stage)).noneMatch(SetAside::hasWeights);
   }
 }

@@ -70,7 +70,7 @@ public record SavedCheckpoint(Location stage, Location folder, JsonNode state) {
   /** Moves it to where {@code target} keeps the checkpoints for a longer run. */
   public void keepIn(Location target) {
     Location kept = target.resolve(CheckpointStore.KEPT).resolve(CheckpointStore.STEP + step());
-    if (!kept.exists()) {
+    if (!Renames.holdsData(kept)) {
       Renames.move(folder, kept);
     }
   }

@@ -42,7 +42,7 @@ public final class SetAside {
 
   /** Whether the folder holds finished weights or a checkpoint. */
   public static boolean hasWeights(Location step) {
-    return WEIGHTS.stream().anyMatch(name -> step.resolve(name).exists());
+    return WEIGHTS.stream().map(step::resolve).anyMatch(Renames::holdsData);
   }
 
   /** Leaves the step's folder with nothing trained in it, and returns where its weights are now. */
@@ -60,7 +60,7 @@ public final class SetAside {
 
   /** Sets aside only weights that the step did not live to mark as finished. */
   public static void clearUnfinished(Location step, Consumer<String> notes) {
-    if (step.resolve(CHECKPOINT).exists()) {
+    if (Renames.holdsData(step.resolve(CHECKPOINT))) {
       Location place = next(step);
       Renames.move(step.resolve(CHECKPOINT), place.resolve(CHECKPOINT));
       notes.accept(
@@ -71,7 +71,7 @@ public final class SetAside {
   /** Moves what {@code place} holds back into the step's folder, which must have been cleared. */
   public static void restore(Location place, Location step) {
     move(place, step);
-    if (place.children().isEmpty()) {
+    if (!Renames.holdsData(place)) {
       place.delete();
     }
   }

@@ -14,6 +14,7 @@ import whetstone.internal.core.Json;
 import whetstone.internal.storage.dataset.StepSpec;
 import whetstone.internal.storage.fs.Location;
 import whetstone.internal.storage.fs.OwnedFolder;
+import whetstone.internal.storage.fs.Renames;
 import whetstone.internal.storage.fs.StorageException;
 
 /**
@@ -72,7 +73,7 @@ public final class StepMarker {
   /** Says which of a step's outputs is missing, if one is. */
   public static Optional<String> missing(Location folder, List<String> outputs) {
     return outputs.stream()
-        .filter(name -> !folder.resolve(name).exists())
+        .filter(name -> !Renames.holdsData(folder.resolve(name)))
         .findFirst()
         .map(name -> name + " is missing");
   }

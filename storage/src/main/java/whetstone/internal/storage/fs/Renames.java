@@ -7,11 +7,25 @@ public final class Renames {
   private Renames() {}
 
   /**
-   * Moves {@code from} to {@code to}, which must not exist. Does nothing if there is no {@code
-   * from}.
+   * Whether it is a file, or a folder with one. Some object stores go on listing an emptied folder.
+   */
+  public static boolean holdsData(Location place) {
+    return place.isFolder()
+        ? place.children().stream().map(place::resolve).anyMatch(Renames::holdsData)
+        : place.exists();
+  }
+
+  /**
+   * Moves {@code from} to {@code to}, which must hold no data. Does nothing if there is none in
+   * {@code from}.
    */
   public static void move(Location from, Location to) {
-    if (!from.exists()) {
+    if (!holdsData(from)) {
+      return;
+    }
+    if (to.isFolder() && !holdsData(to)) {
+      from.children().forEach(name -> move(from.resolve(name), to.resolve(name)));
+      from.delete();
       return;
     }
     FolderLock.confirm(from);
