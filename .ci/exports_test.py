@@ -142,26 +142,29 @@ def model(work: Path) -> str:
 def verl_config(work: Path, stage: Path, *more: str) -> Any:
     """verl's own configuration, with the overrides that docs/guides/export.md gives."""
     page = (Path(__file__).parent.parent / "docs/guides/export.md").read_text()
-    overrides = re.findall(r"^  ((?:data|reward|algorithm)\.\S+)", page, re.MULTILINE)
+    overrides = re.findall(r"^  ((?:data|reward|algorithm|actor_rollout_ref)\.\S+)", page, re.MULTILINE)
     overrides = [text.replace("$STAGE", str(stage)).replace("$OUT", str(work / "verl")) for text in overrides]
     overrides += [f"actor_rollout_ref.model.path={model(work)}", f"data.max_response_length={RESPONSE_LENGTH}", *more]
     with hydra.initialize_config_dir(str(Path(verl.__file__).parent / "trainer/config"), version_base=None):
         return hydra.compose("ppo_trainer", overrides)
 
 
-def verl_scores(config: Any, responses: list[tuple[str, str]]) -> list[Row]:
-    """What verl's reward worker makes of each domain's response. One that is too long is cut off."""
+def verl_scores(
+    config: Any, responses: list[tuple[str, str]], prompt: str = "?", room: int = RESPONSE_LENGTH
+) -> list[Row]:
+    """What verl's reward worker makes of each domain's response. One that is longer than `room` is cut off."""
     tokenizer = transformers.AutoTokenizer.from_pretrained(config.actor_rollout_ref.model.path)
     dataset = RLHFDataset(config.data.train_files, tokenizer, config.data)
     problems = {row["ability"]: number for number, row in enumerate(dataset.dataframe)}
     batch = []
+    asked = tokenizer.encode(prompt)
     for domain, response in responses:
-        tokens = [*tokenizer.encode(response), tokenizer.eos_token_id][:RESPONSE_LENGTH]
+        tokens = [*tokenizer.encode(response), tokenizer.eos_token_id][:room]
         padding = RESPONSE_LENGTH - len(tokens)
         tensors = {
-            "prompts": [0],
+            "prompts": asked,
             "responses": tokens + [tokenizer.pad_token_id] * padding,
-            "attention_mask": [1] * (1 + len(tokens)) + [0] * padding,
+            "attention_mask": [1] * (len(asked) + len(tokens)) + [0] * padding,
         }
         batch.append(dataset[problems[domain]] | {name: torch.tensor(ids) for name, ids in tensors.items()})
 
@@ -197,6 +200,30 @@ def test_verls_reward_managers_reproduce_the_verdicts(work: Path) -> None:
 def test_verl_fails_a_response_that_was_cut_off(work: Path) -> None:
     responses = [("math", "\\boxed{1/2}".ljust(RESPONSE_LENGTH + over)) for over in (-1, 0)]
     assert [score["reward"] for score in verl_scores(verl_config(work, work / "verl/first"), responses)] == [1, 0]
+
+
+def test_verl_fails_a_response_that_the_context_cut_off(work: Path) -> None:
+    responses = [("math", "\\boxed{1/2}".ljust(20 + over)) for over in (-1, 0)]
+    for context, more in ((512, []), (100, ["actor_rollout_ref.rollout.max_model_len=100"])):
+        scores = verl_scores(verl_config(work, work / "verl/first", *more), responses, "?" * (context - 20), room=20)
+        assert [score["reward"] for score in scores] == [1, 0]
+
+
+def test_reasoning_that_the_prompt_opened_must_be_closed(work: Path) -> None:
+    responses = [("math", "\\boxed{1/2}"), ("math", "</think>\\boxed{1/2}")]
+    scores = verl_scores(verl_config(work, work / "verl/first"), responses, "Halve one.<think>\n")
+    assert [score["reward"] for score in scores] == [0, 1]
+    assert trl_rewards(work / "trl/first", responses, completion_ids=[[1], [7, 1]], reasoning_end=7) == [0, 1]
+
+
+def test_the_documented_command_cuts_no_prompt_and_fits_a_small_stage(work: Path) -> None:
+    config = verl_config(work, work / "verl/first")
+    assert config.actor_rollout_ref.rollout.prompt_length > 512 and config.actor_rollout_ref.rollout.n > 1
+    assert config.actor_rollout_ref.actor.ppo_mini_batch_size <= config.data.train_batch_size <= 64
+    tokenizer = transformers.AutoTokenizer.from_pretrained(model(work))
+    whole = len(RLHFDataset(config.data.train_files, tokenizer, config.data))
+    config.data.max_prompt_length = 80
+    assert 0 < len(RLHFDataset(config.data.train_files, tokenizer, config.data)) < whole
 
 
 def test_each_stage_has_its_own_format_reward(work: Path) -> None:
@@ -445,7 +472,7 @@ def test_forked_and_unpickled_functions_start_their_own(work: Path) -> None:
     )
 
 
-def test_a_machine_that_cannot_score_stops_the_training(work: Path, monkeypatch: Any) -> None:
+def test_a_machine_that_cannot_score_raises(work: Path, monkeypatch: Any) -> None:
     for argument, complaint in (
         ("--require=countdown:1:Countdown", "WHETSTONE_CLASSPATH"),
         ("--verifier-option=code.bwrap=no-such-bwrap", "bubblewrap"),

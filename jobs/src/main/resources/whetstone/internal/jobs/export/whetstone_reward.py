@@ -56,9 +56,13 @@ def reward(
     completion_ids: Sequence[Sequence[int]] = (),
     max_tokens: int | None = None,
     eos: int | None = None,
+    reasoning_end: int | None = None,
     **columns: Any,
 ) -> list[float | None]:
-    """TRL's reward function. None is no verdict. A completion that reached `max_tokens` without `eos` earns 0."""
+    """TRL's reward function. None is no verdict. A completion that reached `max_tokens` without `eos` earns 0.
+
+    If the chat template opens <think>, `reasoning_end` is the id of </think>, and a completion without it earns 0.
+    """
     texts = [_text(completion) for completion in completions]
     if "reward_model" in columns:
         truths = [model["ground_truth"] for model in columns["reward_model"]]
@@ -69,6 +73,8 @@ def reward(
     cut = [False] * len(lines)
     if max_tokens is not None:
         cut = [len(ids) >= max_tokens and ids[-1] != eos for ids in completion_ids]
+    if reasoning_end is not None:
+        cut = [skipped or reasoning_end not in ids for skipped, ids in zip(cut, completion_ids, strict=True)]
     verdicts = iter(verify([line for line, skipped in zip(lines, cut, strict=True) if not skipped]))
     return [0.0 if skipped else _earned(next(verdicts)) for skipped in cut]
 
@@ -83,7 +89,7 @@ def verify(lines: Sequence[Mapping[str, Any]]) -> list[Verdict]:
             for pending in [session.submit(line) for line in lines[len(verdicts) :]]:
                 verdicts.append(pending.result())
         except ChildProcessError:
-            # A process that was killed is replaced. One that fails twice on a line must stop the training.
+            # A process that was killed is replaced. One that fails twice on a line must not be given a reward.
             if ended_at == len(verdicts):
                 raise
             ended_at = len(verdicts)
@@ -95,17 +101,38 @@ def __getattr__(name: str) -> Any:
     if name != "RewardManager":
         raise AttributeError(name)
     from verl.experimental.reward_loop.reward_manager.naive import NaiveRewardManager
+    from verl.utils.config import omega_conf_to_dataclass
 
     class RewardManager(NaiveRewardManager):  # type: ignore[misc]
-        """Fails a response that was cut off, as Whetstone does. A reward function never sees its length."""
+        """Fails a response that was cut off, or never left its reasoning. A reward function can see neither."""
+
+        def __init__(self, *arguments: Any, **keywords: Any) -> None:
+            super().__init__(*arguments, **keywords)
+            # The rollout servers take their context and their EOS tokens from the same place.
+            model = omega_conf_to_dataclass(self.config.actor_rollout_ref.model)
+            limit = self.config.actor_rollout_ref.rollout.max_model_len
+            self.context = limit or model.hf_config.get_text_config().max_position_embeddings
+            more = getattr(model.generation_config, "eos_token_id", None)
+            self.eos = {self.tokenizer.eos_token_id, *(more if isinstance(more, list) else [more])}
 
         async def run_single(self, data: Any) -> Any:
             last = data[-1:][0].batch
-            length = int(last["attention_mask"][-len(last["responses"]) :].sum())
-            ended = int(last["responses"][length - 1]) == self.tokenizer.eos_token_id
-            if length >= self.config.actor_rollout_ref.rollout.response_length and not ended:
+            split = len(last["prompts"])
+            prompt = last["prompts"][last["attention_mask"][:split].bool()].tolist()
+            response = last["responses"][last["attention_mask"][split:].bool()].tolist()
+            if self.cut_off(prompt, response) or self.still_reasoning(prompt, response):
                 return {"reward_score": 0.0, "reward_extra_info": {"score": 0.0, "acc": 0.0, "undecided": 0.0}}
             return await super().run_single(data)
+
+        def cut_off(self, prompt: list[int], response: list[int]) -> bool:
+            rollout = self.config.actor_rollout_ref.rollout
+            # SGLang keeps one token of the context free.
+            room = self.context - len(prompt) - (rollout.get("name") == "sglang")
+            return len(response) >= min(rollout.response_length, room) and self.eos.isdisjoint(response[-1:])
+
+        def still_reasoning(self, prompt: list[int], response: list[int]) -> bool:
+            opened = self.tokenizer.decode(prompt[-16:]).rstrip().endswith("<think>")
+            return bool(opened and "</think>" not in self.tokenizer.decode(response))
 
     return RewardManager
 
