@@ -8,15 +8,6 @@ public final class ReasoningParser {
 
   private ReasoningParser() {}
 
-  /** Whether a prompt, with its chat template applied, ends by opening a section. */
-  public static boolean isOpenedBy(String prompt) {
-    return prompt.stripTrailing().endsWith("<think>");
-  }
-
-  public static boolean isClosedIn(String response) {
-    return response.contains(THOUGHT_END);
-  }
-
   /** Returns the text after the last {@code </think>}, or nothing if a section is never closed. */
   public static Optional<String> of(String response) {
     if (!response.contains("think>")) {

@@ -150,16 +150,6 @@ public final class Scoring implements Serializable {
         Verifiers.isBuiltIn(unguarded(name)) ? CORES : PLUG_IN_CORES);
   }
 
-  /**
-   * Returns whether a rollout is still inside reasoning that its chat template opened, as those of
-   * R1-Distill and Qwen3-Thinking do. It then has no answer, and is scored as a truncated one.
-   *
-   * @param prompt the text that the model continued, with the template applied
-   */
-  public static boolean endsInReasoning(String prompt, String response) {
-    return ReasoningParser.isOpenedBy(prompt) && !ReasoningParser.isClosedIn(response);
-  }
-
   /** Scores a rollout with its problem's own verifier. */
   public CompletableFuture<Verdict> score(Problem problem, String response, boolean truncated) {
     return score(problem.verifier(), problem, response, truncated);

@@ -94,13 +94,4 @@ class ScoringTest {
     assertThat(scoring.score("hanging", "7", "loop").join().status()).isEqualTo("verifier_timeout");
     assertThat(loopEnded).succeedsWithin(Duration.ofSeconds(20));
   }
-
-  @Test
-  void reasoningThatTheTemplateOpenedMustBeClosed() {
-    String opened = "<|User|>3+4?<|Assistant|><think>\n";
-    assertThat(Scoring.endsInReasoning(opened, "Perhaps \\boxed{7}")).isTrue();
-    assertThat(Scoring.endsInReasoning(opened, "Easy.</think>\\boxed{7}")).isFalse();
-    assertThat(Scoring.endsInReasoning(opened + "\n</think>\n\n", "\\boxed{7}")).isFalse();
-    assertThat(Scoring.endsInReasoning("Use <think> tags.<|Assistant|>", "\\boxed{7}")).isFalse();
-  }
 }
