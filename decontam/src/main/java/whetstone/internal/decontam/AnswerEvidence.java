@@ -7,7 +7,8 @@ import whetstone.internal.core.Choices;
 import whetstone.internal.curation.text.AnswerKey;
 
 /** Says how much an answer can show about whether two problems are the same. */
-record AnswerEvidence(Strength strength, long key) {
+record AnswerEvidence(Strength strength, long key, boolean mayBeInteger) {
+  private static final Pattern INTEGER = Pattern.compile("\\$?-?[\\d,]++(?:\\.0*)?\\$?");
   private static final Pattern GUESS =
       Pattern.compile("(?i)(?:\\\\text(?:bf)?\\{)?(?:yes|no|true|false|unknown|\\(?[a-z]\\)?)}?");
   private static final int MAX_LENGTH = 2000;
@@ -27,7 +28,7 @@ record AnswerEvidence(Strength strength, long key) {
             && (answer.length() > MAX_LENGTH
                 || answer.startsWith("{\"")
                 || answer.startsWith("[{")))) {
-      return new AnswerEvidence(Strength.NONE, 0);
+      return new AnswerEvidence(Strength.NONE, 0, true);
     }
     // An option counts as an answer of its own if it is a value, and not a statement.
     boolean guessable =
@@ -35,7 +36,9 @@ record AnswerEvidence(Strength strength, long key) {
             .map(options -> CharMatcher.inRange('0', '9').matchesNoneOf(options.text()))
             .orElseGet(() -> GUESS.matcher(answer).matches());
     return new AnswerEvidence(
-        guessable ? Strength.GUESSABLE : Strength.INFORMATIVE, AnswerKey.of(answer));
+        guessable ? Strength.GUESSABLE : Strength.INFORMATIVE,
+        AnswerKey.of(answer),
+        INTEGER.matcher(answer).matches());
   }
 
   boolean contradicts(AnswerEvidence other) {

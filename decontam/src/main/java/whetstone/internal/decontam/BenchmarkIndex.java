@@ -33,6 +33,7 @@ public final class BenchmarkIndex {
   private final NGramCoverage grams;
   private final NGramCoverage shapes;
   private final NGramCoverage shortItemHashes;
+  private final PhraseIndex phrases = new PhraseIndex();
 
   /** {@code threshold} is the share of an item that a problem must cover. */
   public BenchmarkIndex(IndexFiles files, double threshold) {
@@ -44,9 +45,19 @@ public final class BenchmarkIndex {
           new NGramCoverage(reader, IndexFiles.GRAM, threshold * LeakClassifier.CONFIRMED_SHARE, 0);
       shapes = new NGramCoverage(reader, IndexFiles.SHAPE, threshold, DISTINCTIVE);
       shortItemHashes = new NGramCoverage(reader, IndexFiles.WHOLE, 1, 0);
+      StoredFields stored = reader.storedFields();
+      for (int number = 0; number < items.size(); number++) {
+        phrases.add(number, core(stored, number).wording());
+      }
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
+  }
+
+  private ItemCore core(StoredFields stored, int number) throws IOException {
+    BytesRef members = BytesRef.deepCopyOf(stored.document(number).getBinaryValue(IndexFiles.CORE));
+    return new ItemCore(
+        TokenizedText.loose(items.get(number).text()), BitSet.valueOf(members.bytes));
   }
 
   public BenchmarkItem item(int number) {
@@ -62,6 +73,7 @@ public final class BenchmarkIndex {
     private final NGramCoverage.Search exact = grams.new Search();
     private final NGramCoverage.Search masked = shapes.new Search();
     private final NGramCoverage.Search whole = shortItemHashes.new Search();
+    private final PhraseIndex.Search retyped = phrases.new Search();
     private final StoredFields stored = reader.storedFields();
     private final boolean hasShortItems = reader.getDocCount(IndexFiles.WHOLE) > 0;
     private final Map<Integer, ItemNGrams> cachedItems = new HashMap<>();
@@ -84,11 +96,40 @@ public final class BenchmarkIndex {
         if (hasShortItems) {
           shortItems(tokens, comparison, matches);
         }
+        retypedItems(tokens, answer, matches);
       } catch (IOException e) {
         throw new UncheckedIOException(e);
       }
       matches.sort(LeakMatch.ORDER);
       return matches;
+    }
+
+    /**
+     * Adds the items that only an alignment finds, and turns a sibling that is a copy into a leak.
+     */
+    private void retypedItems(TokenizedText tokens, String answer, List<LeakMatch> matches)
+        throws IOException {
+      Wording wording = ItemCore.ofProblem(tokens).wording();
+      List<PhraseIndex.Candidate> candidates = retyped.candidates(wording);
+      if (candidates.isEmpty()) {
+        return;
+      }
+      CopyClassifier classifier = new CopyClassifier(wording, answer, threshold);
+      Map<Integer, LeakMatch> known = new HashMap<>();
+      matches.forEach(match -> known.put(match.number(), match));
+      for (PhraseIndex.Candidate candidate : candidates) {
+        LeakMatch before = known.get(candidate.item());
+        if (before == null || before.isSibling()) {
+          classifier
+              .classify(candidate, itemNGrams(candidate.item()))
+              .filter(match -> before == null || !match.isSibling())
+              .ifPresent(
+                  match -> {
+                    matches.remove(before);
+                    matches.add(match);
+                  });
+        }
+      }
     }
 
     private void shortItems(
@@ -120,10 +161,7 @@ public final class BenchmarkIndex {
     private ItemNGrams itemNGrams(int number) throws IOException {
       ItemNGrams itemNGrams = cachedItems.get(number);
       if (itemNGrams == null) {
-        BytesRef members =
-            BytesRef.deepCopyOf(stored.document(number).getBinaryValue(IndexFiles.CORE));
-        ItemCore core =
-            new ItemCore(TokenizedText.loose(item(number).text()), BitSet.valueOf(members.bytes));
+        ItemCore core = core(stored, number);
         itemNGrams =
             new ItemNGrams(
                 core, item(number).answer(), shapes.weight(number) >= DISTINCTIVE, exact, masked);

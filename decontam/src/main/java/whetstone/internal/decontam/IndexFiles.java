@@ -37,7 +37,7 @@ import org.apache.lucene.util.BytesRef;
 public record IndexFiles(List<BenchmarkItem> items, Map<String, byte[]> files)
     implements Serializable {
   /** Raised when the same items would give other fields, so that saved indexes are built again. */
-  static final int VERSION = 1;
+  static final int VERSION = 2;
 
   static final String GRAM = "gram";
 
@@ -91,6 +91,16 @@ public record IndexFiles(List<BenchmarkItem> items, Map<String, byte[]> files)
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
+  }
+
+  /** Indexes the items again from their text, and keeps their vectors. */
+  IndexFiles rebuilt() {
+    Map<String, float[]> vectors = vectors();
+    return of(
+        items,
+        vectors.isEmpty()
+            ? List.of()
+            : items.stream().map(item -> vectors.get(item.text())).toList());
   }
 
   /** Each item's vector by its text; empty if the index has none. */

@@ -1,13 +1,16 @@
 package whetstone.internal.decontam;
 
+import com.google.common.collect.HashMultiset;
+import com.google.common.collect.Multiset;
+import java.util.Arrays;
 import java.util.BitSet;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
-import java.util.function.Predicate;
+import java.util.function.LongPredicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+import whetstone.internal.core.LongIndex;
 import whetstone.internal.curation.text.TokenizedText;
 import whetstone.internal.curation.text.TokenizedText.Gap;
 
@@ -27,61 +30,146 @@ record ItemCore(TokenizedText tokens, BitSet members) {
   /** Fewer tokens occur by chance. */
   static final int MIN_PHRASE_TOKENS = 4;
 
+  /** Fewer tokens before a colon name the task, as in "Sort this list:", and are no instruction. */
+  private static final int MIN_LEAD_IN = 16;
+
   private static final Pattern OPTIONS =
       Pattern.compile(
           "(?:\\n\\(?A[).:] [^\\n]*+\\n\\(?B[).:] |\\\\(?:text|textbf|mathrm) ?\\{ ?\\(A\\))");
 
   /**
-   * Finds each item's core. A first or last line that many items share is taken for an instruction.
+   * Finds each item's core. A first or last line that many different items share is taken for an
+   * instruction, wherever else it occurs.
    */
   static List<ItemCore> of(List<String> texts) {
     List<TokenizedText> items = texts.stream().map(TokenizedText::loose).toList();
-    Map<Long, Integer> holders = new HashMap<>();
+    LongIndex distinct = new LongIndex(items.size());
+    Multiset<Long> holders = HashMultiset.create();
     for (TokenizedText item : items) {
-      int[] boundaries = boundaries(item);
-      IntStream.range(1, boundaries.length)
-          .mapToLong(line -> item.hash(boundaries[line - 1], boundaries[line], 0))
-          .distinct()
-          .forEach(line -> holders.merge(line, 1, Integer::sum));
+      if (distinct.isNew(item.folded(0))) {
+        int[] boundaries = boundaries(item);
+        IntStream.range(1, boundaries.length)
+            .mapToLong(line -> item.hash(boundaries[line - 1], boundaries[line], 0))
+            .distinct()
+            .forEach(holders::add);
+      }
     }
-    int many = Math.max(3, items.size() / 4);
-    return items.stream()
-        .map(item -> of(item, line -> holders.getOrDefault(line, 0) >= many))
+    int many = Math.max(3, distinct.size() / 4);
+    List<ItemCore> cores = items.stream().map(item -> trimmed(item, holders, many)).toList();
+    Multiset<Long> instructions = HashMultiset.create();
+    cores.forEach(core -> core.trimmedGrams().distinct().forEach(instructions::add));
+    return cores.stream()
+        .map(core -> core.withoutGrams(gram -> instructions.count(gram) >= many).withoutExtras())
         .toList();
   }
 
-  private static ItemCore of(TokenizedText tokens, Predicate<Long> isInstruction) {
+  /** Returns all of a problem but its options and diagrams. */
+  static ItemCore ofProblem(TokenizedText tokens) {
+    BitSet members = new BitSet(tokens.size());
+    members.set(0, tokens.size());
+    return new ItemCore(tokens, members).withoutExtras();
+  }
+
+  /**
+   * Leaves out the first and last lines that {@code many} items have, but never the rarest line.
+   */
+  private static ItemCore trimmed(TokenizedText tokens, Multiset<Long> holders, int many) {
     int[] boundaries = boundaries(tokens);
+    int[] counts =
+        IntStream.range(1, boundaries.length)
+            .map(line -> holders.count(tokens.hash(boundaries[line - 1], boundaries[line], 0)))
+            .toArray();
+    int least = Math.max(many, Arrays.stream(counts).min().orElse(0) + 1);
     int first = 0;
-    int last = boundaries.length - 1;
-    while (first < last
-        && isInstruction.test(tokens.hash(boundaries[first], boundaries[first + 1], 0))) {
+    int last = counts.length;
+    while (first < last && counts[first] >= least) {
       first++;
     }
-    while (first < last
-        && isInstruction.test(tokens.hash(boundaries[last - 1], boundaries[last], 0))) {
+    while (first < last && counts[last - 1] >= least) {
       last--;
     }
     BitSet members = new BitSet();
-    if (boundaries[last] - boundaries[first] >= MIN_PHRASE_TOKENS) {
-      members.set(boundaries[first], boundaries[last]);
-    } else {
-      members.set(0, tokens.size());
-    }
-    ItemCore whole = new ItemCore(tokens, members);
-    String text = tokens.text();
-    for (int start = text.indexOf("[asy]"); start >= 0; start = text.indexOf("[asy]", start + 1)) {
-      whole = whole.without(start, text.indexOf("[/asy]", start) + "[/asy]".length());
-    }
-    Matcher options = OPTIONS.matcher(text);
-    return options.find() ? whole.without(options.start(), text.length()) : whole;
+    members.set(boundaries[first], boundaries[last]);
+    return new ItemCore(tokens, members);
   }
 
-  /** The first token of each line or sentence, and the end. */
+  /** Returns the n-grams that lie before or after the core. */
+  private LongStream trimmedGrams() {
+    long[] grams = tokens.grams(GRAM, false);
+    return IntStream.range(0, grams.length)
+        .filter(start -> start + GRAM <= members.nextSetBit(0) || start >= members.length())
+        .mapToLong(start -> grams[start]);
+  }
+
+  /**
+   * Leaves out an instruction that runs into the question, or that a heading precedes. Left in one
+   * item alone, it would seem rare, and so would match every problem that has it.
+   */
+  private ItemCore withoutGrams(LongPredicate isInstruction) {
+    long[] grams = tokens.grams(GRAM, false);
+    BitSet rest = (BitSet) members.clone();
+    for (int start = 0, end = 0; start < grams.length; start = ++end) {
+      while (end < grams.length && isInstruction.test(grams[end])) {
+        end++;
+      }
+      // A few words of the instruction may be in a question by chance.
+      if (end - start > MIN_NGRAM_TOKENS - GRAM) {
+        rest.clear(start, end + GRAM - 1);
+      }
+    }
+    ItemCore smaller = new ItemCore(tokens, rest);
+    if (rest.isEmpty() || rest.equals(members)) {
+      return this;
+    }
+    if (smaller.starts().count() <= MIN_NGRAM_TOKENS - GRAM) {
+      // A short core is matched whole, so it keeps only its last run of tokens.
+      rest.clear(0, rest.previousClearBit(rest.length() - 1) + 1);
+    }
+    return smaller;
+  }
+
+  private ItemCore withoutExtras() {
+    ItemCore core = this;
+    String text = tokens.text();
+    for (int start = text.indexOf("[asy]"); start >= 0; ) {
+      int end = text.indexOf("[/asy]", start);
+      if (end < 0) {
+        break;
+      }
+      core = core.without(start, end + "[/asy]".length());
+      start = text.indexOf("[asy]", end);
+    }
+    int options = optionsStart(text);
+    return options < 0 ? core : core.without(options, text.length());
+  }
+
+  private static int optionsStart(String text) {
+    // Every problem is searched, and few have these letters.
+    if (!text.contains("A)") && !text.contains("\nA")) {
+      return -1;
+    }
+    Matcher options = OPTIONS.matcher(text);
+    return options.find() ? options.start() : -1;
+  }
+
+  Wording wording() {
+    return new Wording(tokens, members);
+  }
+
+  /**
+   * The first token of each line or sentence, or after a long lead-in and its colon; and the end.
+   */
   private static int[] boundaries(TokenizedText tokens) {
-    return IntStream.rangeClosed(0, tokens.size())
-        .filter(token -> tokens.follows(token, Gap.LINE))
-        .toArray();
+    IntStream.Builder boundaries = IntStream.builder();
+    for (int token = 0, last = 0; token <= tokens.size(); token++) {
+      if (tokens.follows(token, Gap.LINE)
+          || (token - last >= MIN_LEAD_IN
+              && tokens.text().startsWith(":", tokens.end(token - 1)))) {
+        boundaries.add(token);
+        last = token;
+      }
+    }
+    return boundaries.build().toArray();
   }
 
   /**
@@ -98,7 +186,7 @@ record ItemCore(TokenizedText tokens, BitSet members) {
 
   /** Whether a text has a diagram or options. */
   static boolean hasExtras(String text) {
-    return text.contains("[asy]") || OPTIONS.matcher(text).find();
+    return text.contains("[asy]") || optionsStart(text) >= 0;
   }
 
   boolean isShort() {

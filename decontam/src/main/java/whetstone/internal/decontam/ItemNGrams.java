@@ -2,9 +2,12 @@ package whetstone.internal.decontam;
 
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 import whetstone.internal.core.LongIndex;
+import whetstone.internal.curation.text.TokenizedText;
 
 /** Holds the distinct n-grams of an item's core, with their weights. */
 final class ItemNGrams {
@@ -18,6 +21,8 @@ final class ItemNGrams {
 
   /** The n-grams that lie outside the core. */
   final long[] extras;
+
+  private @Nullable QuestionParts parts;
 
   /**
    * @param start its first token in the item
@@ -57,5 +62,26 @@ final class ItemNGrams {
             .filter(start -> core.members().get(start, start + ItemCore.GRAM).isEmpty())
             .mapToLong(start -> hashes[start])
             .toArray();
+  }
+
+  /** Returns the core's terms, for alignment. */
+  QuestionParts parts() {
+    if (parts == null) {
+      parts = new QuestionParts(core.wording());
+    }
+    return parts;
+  }
+
+  /**
+   * Whether the item and the problem both have options or a diagram, and these differ by a quarter.
+   */
+  boolean hasOtherExtras(TokenizedText problem) {
+    if (!ItemCore.hasExtras(core.tokens().text()) || !ItemCore.hasExtras(problem.text())) {
+      return false;
+    }
+    long[] theirs = problem.grams(ItemCore.GRAM, false);
+    Arrays.sort(theirs);
+    return Arrays.stream(extras).filter(gram -> Arrays.binarySearch(theirs, gram) < 0).count() * 4
+        > extras.length;
   }
 }

@@ -103,12 +103,21 @@ final class LeakClassifier {
       }
       phrase |= isJoined(token - 1);
     }
-    if (!endsAfter(first - 1, phrase) || !endsAfter(last, phrase)) {
+    if (!(endsAfter(first - 1, phrase) || hasNeighbour(item, first - 1, offset))
+        || !(endsAfter(last, phrase) || hasNeighbour(item, last + 1, offset))) {
       return Optional.empty();
     }
     return Optional.ofNullable(
             classifyByAnswer(item, !formulaContinues(first - 1) && !formulaContinues(last)))
         .map(reason -> new LeakMatch(reason, number, 1, text(first, last)));
+  }
+
+  /** Whether the token is the one that the item's instruction has beside its core. */
+  private boolean hasNeighbour(ItemNGrams item, int token, int offset) {
+    TokenizedText theirs = item.core.tokens();
+    return token + offset >= 0
+        && token + offset < theirs.size()
+        && theirs.hash(token + offset) == tokens.hash(token);
   }
 
   /**
@@ -220,8 +229,7 @@ final class LeakClassifier {
 
   private boolean isFullWord(int token) {
     return tokens.kind(token).isWord()
-        && (tokens.end(token) - tokens.start(token) > 1
-            || Character.isIdeographic(tokens.text().charAt(tokens.start(token))));
+        && (tokens.end(token) - tokens.start(token) > 1 || tokens.isSyllable(token));
   }
 
   private String text(int first, int last) {

@@ -9,9 +9,9 @@ import whetstone.internal.core.Json;
  * The evidence that a problem holds a benchmark item.
  *
  * @param number the item's number in the index
- * @param score the weighted share of the item's n-grams that the problem holds, or for a rewording
- *     the cosine of the two embeddings
- * @param matched the problem's text from the first shared n-gram to the last
+ * @param score the weighted share of the item's n-grams that the problem holds, the share of an
+ *     aligned copy that agrees, or for a rewording the cosine of the two embeddings
+ * @param matched the problem's text from the first shared word to the last
  */
 public record LeakMatch(Reason reason, int number, double score, String matched) {
   /** Sorts the most serious match first. */

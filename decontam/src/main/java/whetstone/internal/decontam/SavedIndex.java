@@ -91,7 +91,8 @@ public record SavedIndex(List<BenchmarkItem> items, @Nullable IndexFiles files, 
               .split(new String(read(folder, ITEMS, manifest), UTF_8))) {
         items.add(Json.MAPPER.readValue(line, BenchmarkItem.class));
       }
-      if (!manifest.path("builder").asText().equals(BUILDER)) {
+      String builder = manifest.path("builder").asText();
+      if (!withoutFields(builder).equals(withoutFields(BUILDER))) {
         return new SavedIndex(items, null, "");
       }
       Map<String, byte[]> files = new TreeMap<>();
@@ -101,13 +102,21 @@ public record SavedIndex(List<BenchmarkItem> items, @Nullable IndexFiles files, 
               file.getKey().substring(LUCENE.length()), read(folder, file.getKey(), manifest));
         }
       }
+      IndexFiles stored = new IndexFiles(items, files);
       return new SavedIndex(
-          items, new IndexFiles(items, files), manifest.path("embedding").asText());
+          items,
+          builder.equals(BUILDER) ? stored : stored.rebuilt(),
+          manifest.path("embedding").asText());
     } catch (JsonProcessingException e) {
       throw new InputException(
           folder.resolve(MANIFEST) + " is not a Whetstone index's manifest. Build the index again.",
           e);
     }
+  }
+
+  /** Files with other fields can still be read, and their vectors are worth keeping. */
+  private static String withoutFields(String builder) {
+    return builder.replaceFirst("fields \\d+", "");
   }
 
   /** Leaves out {@code builder}, since changing it only causes the index to be rebuilt. */

@@ -34,11 +34,27 @@ class SavedIndexTest {
   void formatOneOpensWholeAndStillMatches() throws IOException {
     SavedIndex stored = SavedIndex.open(Location.of("src/test/resources/format-1"));
     assertThat(stored.items()).isEqualTo(ITEMS);
-    IndexFiles files =
-        stored.files() != null ? stored.files() : IndexFiles.of(stored.items(), List.of());
+    IndexFiles files = stored.files();
     for (BenchmarkItem item : ITEMS) {
       assertThat(new BenchmarkIndex(files, 1).matcher().match(item.text(), "")).hasSize(1);
     }
+    String retyped = "A train covers $3/4$ of the 120 mile route in 2 hours. Find how far is left.";
+    assertThat(new BenchmarkIndex(files, 0.8).matcher().match(retyped, "31"))
+        .isNotEmpty()
+        .isEqualTo(
+            new BenchmarkIndex(IndexFiles.of(ITEMS, List.of()), 0.8)
+                .matcher()
+                .match(retyped, "31"));
+  }
+
+  @Test
+  void anIndexWithOlderFieldsKeepsItsVectors() {
+    Location place = saved();
+    Location manifest = place.resolve("index.json");
+    manifest.write(manifest.read().replaceFirst("fields \\d+", "fields 1"));
+    SavedIndex opened = SavedIndex.open(place);
+    assertThat(opened.embedding()).isEqualTo("encoder");
+    assertThat(opened.files().vectors().get(ITEMS.get(1).text())).containsExactly(0, 1);
   }
 
   @Test

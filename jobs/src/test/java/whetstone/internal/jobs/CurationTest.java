@@ -236,6 +236,28 @@ class CurationTest {
   }
 
   @Test
+  void anItemThatAccountsForManyDropsIsNamed() throws IOException {
+    Path benchmark =
+        write("test.jsonl", List.of(line("What is 7*8?", 56), line(STORY.formatted(24), 15)));
+    List<String> lines = new ArrayList<>(List.of(line("What is 7*8?", 56)));
+    IntStream.range(30, 60).forEach(loaves -> lines.add(line(STORY.formatted(loaves), loaves - 9)));
+    ingestInParts("2k", "in", write("a.jsonl", lines));
+    for (int run = 0; run < 2; run++) {
+      assertThat(
+              Outcome.succeed(
+                      "decontam",
+                      folder.resolve("in"),
+                      "--benchmark",
+                      benchmark,
+                      "--out",
+                      folder.resolve("out"))
+                  .err())
+          .contains("Warning: Item 2 of test.jsonl alone accounts for 30 dropped problems")
+          .doesNotContain("Item 1");
+    }
+  }
+
+  @Test
   @EnabledIfEnvironmentVariable(
       named = "WHETSTONE_PYTHON",
       matches = ".+",

@@ -6,6 +6,7 @@ import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import whetstone.internal.core.Hashes;
 import whetstone.internal.core.LongIndex;
@@ -19,7 +20,8 @@ import whetstone.internal.verify.Verifiers;
  *
  * <p>Exact copies have the same tokens. Near copies share most runs of three tokens, and also have
  * the same answer, the same numbers, operators and negations, and the same question. Overlap alone
- * would merge the many problems that ask different things about one long context.
+ * would merge the many problems that ask different things about one long context, or the same thing
+ * about different facts under one long preamble.
  */
 public final class DuplicateSignature {
   /** A pair with similarity 0.8 shares one of these MinHash bands with a chance of 99.98%. */
@@ -27,6 +29,12 @@ public final class DuplicateSignature {
 
   private static final int ROWS = 4;
   private static final int SHINGLE = 3;
+
+  /** Where words are replaced, a shared preamble and question count as this many tokens at most. */
+  private static final int MAX_FRAME = 40;
+
+  private static final List<Long> LABELS =
+      Stream.of("yes", "no", "true", "false", "unknown").map(AnswerKey::of).toList();
 
   /** Odd multipliers, each of which permutes the shingles' hashes. */
   private static final int[] PERMUTATIONS =
@@ -41,7 +49,14 @@ public final class DuplicateSignature {
 
   /** The parts of a signature that are computed only when two problems are compared. */
   @SuppressWarnings("ArrayRecordComponent") // Never compared or changed.
-  private record ComparisonData(long invariantHash, long[] shingles, long[] question) {}
+  private record ComparisonData(
+      long invariantHash, long[] words, long[] shingles, Question question, boolean guessable) {}
+
+  /**
+   * The hashes of the question's sentences, and the number of tokens in those that end the text.
+   */
+  @SuppressWarnings("ArrayRecordComponent") // Never compared or changed.
+  private record Question(long[] sentences, int closingTokens) {}
 
   public DuplicateSignature(String text, String verifier, long answerKey) {
     this.tokens = TokenizedText.of(text);
@@ -98,20 +113,48 @@ public final class DuplicateSignature {
     return new int[] {a, b, c, d};
   }
 
-  /** The Jaccard similarity of the two, or 0 if they differ in something that decides a problem. */
+  /**
+   * Returns the Jaccard similarity of the two, or less if they share little but a preamble and a
+   * question. It is 0 if they differ in something that decides a problem.
+   */
   public double similarity(DuplicateSignature other) {
     ComparisonData ours = detail();
     ComparisonData theirs = other.detail();
     if (ours.invariantHash != theirs.invariantHash
-        || (Longs.indexOf(ours.question, theirs.question) < 0
-            && Longs.indexOf(theirs.question, ours.question) < 0)) {
+        || !eitherContains(ours.question.sentences, theirs.question.sentences)
+        || (ours.guessable && !eitherContains(ours.words, theirs.words))) {
       return 0;
     }
     int shared = 0;
     for (long shingle : ours.shingles) {
       shared += Arrays.binarySearch(theirs.shingles, shingle) >= 0 ? 1 : 0;
     }
-    return (double) shared / (ours.shingles.length + theirs.shingles.length - shared);
+    double jaccard = (double) shared / (ours.shingles.length + theirs.shingles.length - shared);
+    int replaced = Math.min(ours.shingles.length, theirs.shingles.length) - shared;
+    if (replaced == 0) {
+      return jaccard;
+    }
+    int frame =
+        Arrays.mismatch(ours.words, theirs.words)
+            + Math.min(ours.question.closingTokens, theirs.question.closingTokens);
+    double counted = Math.max(0, shared - frame) + Math.min(frame, MAX_FRAME);
+    return Math.min(jaccard, counted / (counted + 2 * replaced));
+  }
+
+  private static boolean eitherContains(long[] one, long[] other) {
+    return Longs.indexOf(one, other) >= 0 || Longs.indexOf(other, one) >= 0;
+  }
+
+  /**
+   * Whether two different problems may well have this answer by chance: it is a label, or the facts
+   * have no numbers that it could be worked out from. One changed word then makes another problem.
+   */
+  private boolean isGuessable() {
+    return Verifiers.hasTrait(verifier, Trait.FEW_ANSWERS)
+        || LABELS.contains(answerKey)
+        || (!Verifiers.hasTrait(verifier, Trait.ANSWER_IS_TESTS)
+            && IntStream.range(0, tokens.size())
+                .noneMatch(token -> tokens.kind(token) == TokenKind.NUMBER));
   }
 
   private long[] shingles() {
@@ -140,8 +183,10 @@ public final class DuplicateSignature {
       detail =
           new ComparisonData(
               invariantHash(),
+              IntStream.range(0, tokens.size()).mapToLong(tokens::hash).toArray(),
               Arrays.stream(shingles()).filter(seen::isNew).sorted().toArray(),
-              question());
+              question(),
+              isGuessable());
     }
     return detail;
   }
@@ -150,8 +195,9 @@ public final class DuplicateSignature {
    * The sentences that make the question: each that asks, all after the last that does, the last of
    * several paragraphs, and the very last.
    */
-  private long[] question() {
+  private Question question() {
     List<Long> sentences = new ArrayList<>();
+    List<Integer> starts = new ArrayList<>();
     int paragraph = tokens.text().stripTrailing().lastIndexOf("\n\n");
     BitSet asking = new BitSet();
     int tail = Integer.MAX_VALUE;
@@ -165,13 +211,17 @@ public final class DuplicateSignature {
           tail = Math.min(tail, sentences.size());
         }
         sentences.add(tokens.hash(start, end, 0));
+        starts.add(start);
         start = end;
       }
     }
     tail = Math.min(tail, (asking.isEmpty() ? sentences.size() : asking.length()) - 1);
     // In "Max is sour. True or false?" the question starts a sentence early.
     boolean guessable = Verifiers.hasTrait(verifier, Trait.FEW_ANSWERS);
-    asking.set(Math.max(0, guessable ? tail - 1 : tail), sentences.size());
-    return asking.stream().mapToLong(sentences::get).toArray();
+    int first = Math.max(0, guessable ? tail - 1 : tail);
+    asking.set(first, sentences.size());
+    return new Question(
+        asking.stream().mapToLong(sentences::get).toArray(),
+        starts.isEmpty() ? 0 : tokens.size() - starts.get(first));
   }
 }

@@ -97,7 +97,7 @@ final class SpecialTokens {
     each(
         TokenKind.STYLE,
         "\\text \\textbf \\textit \\textrm \\textnormal \\emph \\mbox \\mathrm \\mathbf \\mathit \\boldsymbol \\operatorname");
-    each(TokenKind.NEGATION, "no not never none neither nor cannot without except 不 没 无 非");
+    each(TokenKind.NEGATION, "no not never none neither nor cannot without except 不 没 无 非 ไม่");
     each(TokenKind.RELATION, "plus minus times more less fewer");
     List<String> small =
         words(

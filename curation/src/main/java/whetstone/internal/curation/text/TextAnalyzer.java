@@ -7,7 +7,7 @@ import java.util.stream.Stream;
 import whetstone.internal.curation.text.TokenizedText.Gap;
 
 /**
- * Scans one text into {@link TokenizedText}. It reads every corpus row, so it uses no patterns on
+ * Scans one text into {@link TokenizedText}. It reads every corpus row, so it avoids patterns on
  * ASCII.
  */
 final class TextAnalyzer {
@@ -16,6 +16,13 @@ final class TextAnalyzer {
   private static final Pattern SUBSCRIPT = Pattern.compile("[₀-₉]++");
   private static final Pattern FRACTION = Pattern.compile("[¼-¾⅐-⅞]");
   private static final Pattern INVISIBLE = Pattern.compile("\\p{Cf}");
+
+  /** LaTeX's commands that begin like an escaped line break. */
+  private static final Pattern N_COMMAND =
+      Pattern.compile(
+          "\\\\n(?:e|eq|eg|u|i|ot|otin|otag|abla|mid|atural|[lg]eq?(?:slant)?|less|gtr|parallel|cong|sim"
+              + "|equiv|exists|su[bp]set(?:eq)?|prec|succ|(?i:left|right)+arrow|[ew]arrow|ew[a-z]{4,}"
+              + "|o(?:indent|number|limits|break|rm|rmalsize|rmalfont)|eg[a-z]+space|icefrac)");
 
   private static final long OPEN = SpecialTokens.hash("{");
   private static final long CLOSE = SpecialTokens.hash("}");
@@ -71,6 +78,8 @@ final class TextAnalyzer {
         at = number(at);
       } else if (first == '\\') {
         at = command(at);
+      } else if (UnspacedScripts.includes(first) && Character.isLetter(first)) {
+        at = syllable(at);
       } else {
         at = symbol(at);
       }
@@ -78,7 +87,7 @@ final class TextAnalyzer {
     return tokens;
   }
 
-  /** Whether it is part of a word. In scripts without spaces, each character is a word. */
+  /** Whether it is part of a word in a script that puts spaces between words. */
   private static boolean isWordCharacter(char letter) {
     if (letter < 0x80) {
       return (char) ((letter | 0x20) - 'a') < 26;
@@ -87,8 +96,13 @@ final class TextAnalyzer {
     return (Character.isLetter(letter)
             || type == Character.NON_SPACING_MARK
             || type == Character.COMBINING_SPACING_MARK)
-        && !Character.isIdeographic(letter)
-        && !(letter >= 'ぁ' && letter <= 'ヿ');
+        && !UnspacedScripts.includes(letter);
+  }
+
+  private int syllable(int start) {
+    int end = UnspacedScripts.syllableEnd(text, start);
+    add(SpecialTokens.hash(text, start, end), TokenKind.WORD, start, end);
+    return end;
   }
 
   private static boolean isGreek(char letter) {
@@ -158,6 +172,11 @@ final class TextAnalyzer {
     int end = start + 1;
     while (symbols.at(end) < 0x80 && isWordCharacter(symbols.at(end))) {
       end++;
+    }
+    if (symbols.at(start + 1) == 'n' && !N_COMMAND.matcher(text).region(start, end).matches()) {
+      // A line break that was escaped once too often.
+      tokens.addGap(text.startsWith("\\n", start + 2) ? Gap.SENTENCE : Gap.LINE);
+      return start + 2;
     }
     if (end == start + 1) {
       char next = symbols.at(end);

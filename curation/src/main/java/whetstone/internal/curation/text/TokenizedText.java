@@ -12,7 +12,7 @@ import whetstone.internal.core.Hashes;
  */
 @SuppressWarnings("EnumOrdinal") // Kinds and gaps are packed in bytes, in memory only.
 public final class TokenizedText {
-  /** Raised when any text gets other tokens, so that saved indexes are built again. */
+  /** Recorded in saved indexes, which are built again if it differs. */
   public static final int VERSION = 1;
 
   /** The break that precedes a token, from the weakest to the strongest. */
@@ -114,6 +114,11 @@ public final class TokenizedText {
 
   public int end(int token) {
     return spans[2 * token + 1];
+  }
+
+  /** Whether the token is a syllable or character of a script that needs no spaces. */
+  public boolean isSyllable(int token) {
+    return start(token) < end(token) && UnspacedScripts.includes(text.codePointAt(start(token)));
   }
 
   /** Whether at least {@code gap} lies before the token, which may be the one past the last. */

@@ -3,6 +3,8 @@ package whetstone.internal.curation.text;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import whetstone.internal.core.ChatMessage;
@@ -72,6 +74,36 @@ class DuplicateSignatureTest {
                         .promptKey(0))
             .toList();
     assertThat(keys).doesNotHaveDuplicates();
+  }
+
+  @Test
+  void aLongPreambleDoesNotMakeOtherFactsACopy() {
+    String preamble =
+        IntStream.range(0, 100)
+            .mapToObj(word -> "w" + (char) ('a' + word / 26) + (char) ('a' + word % 26))
+            .collect(Collectors.joining(" ", "", ".\n"));
+    String facts = "Ann is tall. Bob is shy. Cat is old. Dan is sad. Eve is big. Fay is wet. ";
+    String oneOther = facts.replace("shy", "sly");
+    String twoOthers = oneOther.replace("big", "fit");
+    for (String answer : List.of("yes", "Ann", "2")) {
+      assertThat(
+              signature(preamble + facts + "Who won?", answer)
+                  .similarity(signature(preamble + oneOther + "Who won?", answer)))
+          .isZero();
+    }
+    String asked = "What do 3 of them pay?";
+    assertThat(
+            signature(preamble + facts + asked, "12")
+                .similarity(signature(preamble + twoOthers + asked, "12")))
+        .isLessThan(0.8);
+    assertThat(
+            signature(facts + asked + preamble, "12")
+                .similarity(signature(twoOthers + asked + preamble, "12")))
+        .isLessThan(0.8);
+    assertThat(
+            signature(preamble + facts + "Who won?", "Ann")
+                .similarity(signature("Try this. " + preamble + facts + "Who won?", "Ann")))
+        .isGreaterThan(0.9);
   }
 
   @Test

@@ -24,6 +24,12 @@ class TokenizedTextTest {
         "\\text{Find } \\mathbf{v}_{1} @ ## Find <b>v</b>₁",
         "- Add _one_ more\u200b line - then stop @ Add one more line—then stop",
         "\\\\sqrt{2} @ √2",
+        "Add 2.\\nThen stop.\\n\\nnow @ Add 2. Then stop. now",
+        "น้ำมี 3 แก้ว เหลือกี่แก้ว @ น้ำ มี3แก้วเหลือ กี่ แก้ว",
+        "ຂ້ອຍມີ 3 ໝາກ @ ຂ້ອຍ ມີ3ໝາກ",
+        "ខ្ញុំមាន ផ្លែប៉ោម @ ខ្ញុំ មានផ្លែប៉ោម",
+        "ပန်းသီး သုံးလုံး @ ပန်းသီးသုံး လုံး",
+        "사과가 몇 개입니까 @ 사과가 몇개 입니까",
         "Janet’s ducks @ Janet's ducks",
         "她还剩１２页？ @ 她 还剩 12 页?"
       })
@@ -57,6 +63,9 @@ class TokenizedTextTest {
         "x/\\frac{a}{b} @ x/a/b",
         "\\frac{12}{5} @ \\frac{1}{25}",
         "return -value @ return value",
+        "a \\neq b @ a eq b",
+        "\\nu + 1 @ u + 1",
+        "ไก่ @ ไก",
         "a & b @ a b"
       })
   void keepsWhatChangesAProblem(String one, String other) {

@@ -110,22 +110,35 @@ public record DecontamJob(
       // A server's address must not change the step's key.
       settings.put("judge_model", judgeModel.replaceFirst("(?is)@https?://.*", ""));
     }
-    return cluster.produce(
-        out,
-        new StepSpec("decontam", VERSION, settings, inputs),
-        input,
-        job -> {
-          JavaRDD<Problem> problems = job.read(input, 1).byRowId().values();
-          if (items.isEmpty()) {
-            return problems.map(Row::kept);
-          }
-          IndexFiles index = benchmarks.index(secondPass == null ? null : secondPass.encoder());
-          Broadcast<LeakScanner> scanner =
-              job.spark().broadcast(new LeakScanner(index, this, secondPass));
-          CollectionAccumulator<LeakScanner.Hit> hits = job.spark().sc().collectionAccumulator();
-          job.findings(() -> shares(items, Set.copyOf(hits.value())));
-          return problems.mapPartitions(part -> scanner.value().scan(part, hits));
-        });
+    Dataset output =
+        cluster.produce(
+            out,
+            new StepSpec("decontam", VERSION, settings, inputs),
+            input,
+            job -> {
+              JavaRDD<Problem> problems = job.read(input, 1).byRowId().values();
+              if (items.isEmpty()) {
+                return problems.map(Row::kept);
+              }
+              IndexFiles index = benchmarks.index(secondPass == null ? null : secondPass.encoder());
+              Broadcast<LeakScanner> scanner =
+                  job.spark().broadcast(new LeakScanner(index, this, secondPass));
+              CollectionAccumulator<LeakScanner.Hit> hits =
+                  job.spark().sc().collectionAccumulator();
+              CollectionAccumulator<DropsByItem> drops = job.spark().sc().collectionAccumulator();
+              job.findings(
+                  () ->
+                      DropsByItem.addTo(
+                          shares(items, Set.copyOf(hits.value())), items, drops.value()));
+              return problems.mapPartitions(part -> scanner.value().scan(part, hits, drops));
+            });
+    warnings(output).forEach(warning -> cluster.console().note("Warning: " + warning));
+    return output;
+  }
+
+  /** Returns a warning for each item that accounts for many of a finished step's drops. */
+  public static List<String> warnings(Dataset output) {
+    return DropsByItem.warnings(output.manifest().findings());
   }
 
   /** For each benchmark, how many of its items had leaked, and how many more had only siblings. */

@@ -6,11 +6,14 @@ import com.google.common.collect.Iterators;
 import java.io.IOException;
 import java.io.Serializable;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
+import org.apache.spark.TaskContext;
 import org.apache.spark.util.CollectionAccumulator;
 import org.jspecify.annotations.Nullable;
 import whetstone.internal.core.Drop;
@@ -56,7 +59,10 @@ final class LeakScanner implements Serializable {
     return index;
   }
 
-  Iterator<Row> scan(Iterator<Problem> problems, CollectionAccumulator<Hit> hits)
+  Iterator<Row> scan(
+      Iterator<Problem> problems,
+      CollectionAccumulator<Hit> hits,
+      CollectionAccumulator<DropsByItem> drops)
       throws IOException {
     BenchmarkIndex.Matcher matcher = open().matcher();
     Set<Hit> reported = new HashSet<>();
@@ -67,11 +73,24 @@ final class LeakScanner implements Serializable {
           }
         };
     Iterator<List<Problem>> chunks = Iterators.partition(problems, secondPass == null ? 1 : CHUNK);
-    return Iterators.concat(Iterators.transform(chunks, chunk -> scan(chunk, matcher, report)));
+    Map<Integer, Integer> counts = new HashMap<>();
+    return Iterators.concat(
+        Iterators.transform(
+            chunks,
+            chunk -> {
+              Iterator<Row> rows = scan(chunk, matcher, report, counts);
+              if (!chunks.hasNext()) {
+                drops.add(new DropsByItem(TaskContext.getPartitionId(), counts));
+              }
+              return rows;
+            }));
   }
 
   private Iterator<Row> scan(
-      List<Problem> chunk, BenchmarkIndex.Matcher matcher, Consumer<Hit> report) {
+      List<Problem> chunk,
+      BenchmarkIndex.Matcher matcher,
+      Consumer<Hit> report,
+      Map<Integer, Integer> counts) {
     BenchmarkIndex opened = requireNonNull(index);
     List<List<LeakMatch>> matches = new ArrayList<>();
     chunk.forEach(problem -> matches.add(matcher.match(problem.text(), problem.answer())));
@@ -83,6 +102,9 @@ final class LeakScanner implements Serializable {
       own.forEach(match -> report.accept(new Hit(match.number(), match.isSibling())));
       boolean kept = own.isEmpty() || (settings.keepSiblings() && own.get(0).isSibling());
       Drop drop = kept ? null : own.get(0).drop(opened.item(own.get(0).number()));
+      if (!kept) {
+        counts.merge(own.get(0).number(), 1, Integer::sum);
+      }
       rows.add(new Row(chunk.get(rows.size()), drop));
     }
     return rows.iterator();
