@@ -11,6 +11,8 @@ declare namespace Data {
     tokens?: { training: number; total: number } | null;
     /** The problems that a run's curation kept. */
     curated?: number;
+    /** Whether a run's recipe has any stage, reached or not. */
+    has_stages?: boolean;
     shortened: boolean;
     warnings: string[];
     warning_count: number;
@@ -29,10 +31,13 @@ declare namespace Data {
   type Piece = string | [marked: string] | number;
   type Passage = Piece[];
 
-  interface Problem {
-    id: string;
+  interface Place {
     source: string;
     position: number;
+  }
+
+  interface Problem extends Place {
+    id: string;
     prompt: Passage;
     answer: Passage;
   }
@@ -50,7 +55,8 @@ declare namespace Data {
     /** Empty if the step has none. */
     method: string;
     dropped: number;
-    domains: number;
+    /** Only a phase has one. Its lists are empty. */
+    first_step?: number;
     /** One with no name sums the rest. */
     sources: (Counts & { name?: string })[];
     examples: Example[];
@@ -59,35 +65,51 @@ declare namespace Data {
     benchmarks?: Benchmarks;
   }
 
-  /** A measured row has `passes` and `rollouts`, and a dropped one `reason` and `evidence`. */
+  /** A measured row has `passes` and `rollouts`, and a dropped one `reason` and `says`. */
   interface Example extends Problem {
     passes?: number;
     rollouts?: number;
     reason?: string;
-    evidence?: Fact[];
+    says?: string;
+    /** The file of a row that ingest dropped. */
+    file?: string;
+    kept_copy?: Place & { prompt: Passage };
   }
-
-  type Fact = [name: string, value: Passage];
 
   interface Leak extends Problem {
     reason: string;
     benchmark: string;
+    held_out: boolean;
     item: number;
     score: number;
     item_text: Passage;
   }
 
   interface Conflict extends Problem {
-    kept_id: string;
+    kept_copy?: Place;
     kept_answer: Passage;
   }
 
-  interface Benchmarks {
-    count: number;
+  /** The items of some benchmarks, those that had leaked, and the rows that were dropped for them. */
+  interface Leaked {
     items: number;
     leaked: number;
+    dropped: number;
+  }
+
+  /** Its own totals leave out the held-out problems, but `count` and `shown` do not. */
+  interface Benchmarks extends Leaked {
+    held_out: Leaked;
+    count: number;
     /** The largest shares first. */
-    shown: { name: string; items: number; leaked: number; share: number; with_siblings?: number; dropped: number }[];
+    shown: Benchmark[];
+  }
+
+  interface Benchmark extends Leaked {
+    name: string;
+    held_out: boolean;
+    share: number;
+    with_siblings?: number;
   }
 
   interface PassRates {
@@ -158,6 +180,8 @@ declare namespace Data {
     steps: number;
     /** The steps averaged in a point. */
     width: number;
+    /** Those that the log reaches, each with its first step. A probe and the warm-up have none. */
+    phases: { first: number; problems: number }[];
     curves: Partial<Record<Field, Point[]>>;
   }
 
@@ -174,7 +198,8 @@ declare namespace Data {
     | "held_out"
     | `domain_${number}`;
 
-  type Point = [step: number, value: number];
+  /** The mean of the values that were logged from one step to another. */
+  type Point = [first: number, last: number, value: number];
 
   interface Scores {
     all: Evaluations;

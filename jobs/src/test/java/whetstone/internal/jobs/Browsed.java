@@ -13,18 +13,17 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** The charts of {@link ReportTest}'s run, as {@code report_browser.py} saw them drawn. */
+/** The charts of {@link ReportedRun}'s run, as {@code report_browser.py} saw them drawn. */
 record Browsed(JsonNode charts) {
   /** What each folder's report showed, which must have loaded nothing and run no user's text. */
-  static List<JsonNode> open(Path one, Path other) throws IOException, InterruptedException {
+  static List<JsonNode> open(List<Path> folders, List<String> searches)
+      throws IOException, InterruptedException {
+    List<String> command =
+        Lists.newArrayList(System.getenv("WHETSTONE_PYTHON"), "src/test/python/report_browser.py");
+    folders.forEach(folder -> command.add(folder + "/report.html"));
+    searches.forEach(words -> command.add("--search=" + words));
     Process browser =
-        new ProcessBuilder(
-                System.getenv("WHETSTONE_PYTHON"),
-                "src/test/python/report_browser.py",
-                one + "/report.html",
-                other + "/report.html")
-            .redirectError(ProcessBuilder.Redirect.INHERIT)
-            .start();
+        new ProcessBuilder(command).redirectError(ProcessBuilder.Redirect.INHERIT).start();
     List<JsonNode> pages =
         new String(browser.getInputStream().readAllBytes(), UTF_8)
             .lines()
@@ -58,11 +57,11 @@ record Browsed(JsonNode charts) {
       JsonNode histogram = chart(domain.get("name").asText());
       assertDrawn(histogram, "height", Lists.newArrayList(domain.get("kept")));
       assertThat(histogram.get("tip").asText())
-          .matches("Pass rate \\d+%selected: \\d+not selected: \\d+");
+          .matches("Pass rate \\d+%; selected: \\d+; not selected: \\d+");
       // The bars are 0.25 apart, and the band is 0.2..0.8.
       List<JsonNode> bars = shapes(histogram, "fill", "#0072b2");
       double pitch = bars.get(1).get("x").asDouble() - bars.get(0).get("x").asDouble();
-      JsonNode band = shapes(histogram, "fill", "#009e73").get(0);
+      JsonNode band = shapes(histogram, "fill", "#a9dfcf").get(0);
       assertThat(band.get("width").asDouble()).isCloseTo(2.4 * pitch, within(1.0));
       assertThat(middle(band)).isCloseTo(middle(bars.get(2)), within(1.0));
     }
@@ -89,15 +88,31 @@ record Browsed(JsonNode charts) {
     List<JsonNode> steps =
         log.stream().map(Outcome::parse).filter(line -> line.has("entropy")).toList();
     JsonNode entropy = chart("Entropy");
-    assertThat(steps).hasSize(8);
+    assertThat(steps).hasSize(10);
     for (int step = 0; step < steps.size(); step++) {
-      JsonNode point = entropy.at("/series/%d/%d".formatted(step / 4, step % 4));
+      JsonNode point = entropy.at(step < 4 ? "/series/0/" + step : "/series/1/" + (step - 4));
       assertThat(point.get(0).asInt()).isEqualTo(step + 1);
       assertThat(point.get(1).asDouble())
           .isCloseTo(steps.get(step).get("entropy").asDouble(), within(1e-3));
     }
     assertThat(shapes(entropy, "stroke", "#e69f00"))
         .anyMatch(line -> line.get("width").asDouble() > 100);
+  }
+
+  /** Every interval is drawn, and no marker of its colour touches one. */
+  void assertMarkersLeaveIntervalsClear(String colour) {
+    JsonNode held = chart("Held-out pass@1");
+    List<JsonNode> markers = shapes(held, "fill", colour);
+    JsonNode lines = Iterables.getOnlyElement(shapes(held, "stroke", colour));
+    assertThat(markers).hasSize(4);
+    // One path holds the intervals of all the rows, which are evenly spaced.
+    for (int row = 0; row < markers.size(); row++) {
+      double line =
+          lines.get("y").asDouble() + lines.get("height").asDouble() * row / (markers.size() - 1);
+      double height = markers.get(row).get("height").asDouble();
+      assertThat(Math.abs(markers.get(row).get("y").asDouble() + height / 2 - line))
+          .isBetween((height + lines.get("thickness").asDouble()) / 2, 12.0);
+    }
   }
 
   /** The blue bars' lengths on the screen are in proportion to the counts. */
@@ -118,7 +133,7 @@ record Browsed(JsonNode charts) {
     return shape.get("x").asDouble() + shape.get("width").asDouble() / 2;
   }
 
-  private JsonNode chart(String title) {
+  JsonNode chart(String title) {
     return Iterables.find(charts, chart -> chart.get("title").asText().equals(title));
   }
 

@@ -19,6 +19,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import whetstone.internal.core.Json;
 import whetstone.internal.jobs.spark.runtime.SharedSpark;
+import whetstone.internal.storage.fs.Location;
 
 @ExtendWith(SharedSpark.class)
 class ExplainTest {
@@ -91,7 +92,7 @@ class ExplainTest {
         "the torn | a.jsonl, line 3 | Dropped as broken_row: it cannot be read",
         "stray remark | a.jsonl, line 7 | Dropped as no_prompt",
         "a baker | a.jsonl, line 4 | it holds 100% of item 2 of the benchmark quiz.jsonl",
-        "what is 9 squared? | b.csv, line 2 | an earlier copy has another answer, \"81\"",
+        "what is 9 squared? | b.csv, line 2 | the copy that was kept has another answer, \"81\"",
       })
   void saysWhereADroppedRowCameFromAndWhy(String query, String from, String why) {
     assertThat(Outcome.succeed("explain", run, query).out()).contains(from, why, "was dropped by");
@@ -168,7 +169,15 @@ class ExplainTest {
     assertThat(story.path("events").findValuesAsText("folder")).containsExactly("ingest", "dedupe");
     assertThat(story.path("outcome").asText()).isEqualTo("kept");
     assertThat(stories(run.resolve("stages/few/dataset"), "Double 7").at("/0/from").asText())
-        .isEqualTo("record 10 of input 1");
+        .isEqualTo("record 10 of b.csv");
+  }
+
+  @Test
+  void aStepIsNamedByWhatItIsAndNotByItsFolder() {
+    Path unique = folder.resolve("unique");
+    Location.of(run + "/dedupe").copyTo(Location.of(unique.toString()));
+    assertThat(stories(unique, "Double 3").at("/1/says").asText())
+        .isEqualTo("It was dropped by dedupe.");
   }
 
   @Test

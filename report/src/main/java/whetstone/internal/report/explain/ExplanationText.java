@@ -1,13 +1,11 @@
 package whetstone.internal.report.explain;
 
-import com.fasterxml.jackson.databind.JsonNode;
 import java.math.BigDecimal;
 import java.math.MathContext;
 import java.util.Locale;
 import org.apache.commons.lang3.StringUtils;
 import org.jspecify.annotations.Nullable;
 import whetstone.internal.core.Estimate;
-import whetstone.internal.core.Json;
 import whetstone.internal.core.Row;
 
 /** Puts what steps and stages did into plain words. */
@@ -17,16 +15,8 @@ final class ExplanationText {
   private ExplanationText() {}
 
   static String of(StepSequence.DatasetStep step, Row row, @Nullable Double cut) {
-    JsonNode settings = step.dataset().manifest().settings();
     if (row.drop() != null) {
-      String reason = row.drop().reason();
-      return reason.equals("held_out")
-          ? "Set aside for evaluation, so no stage trains on it."
-          : "Dropped as %s: %s.%s"
-              .formatted(
-                  reason,
-                  why(reason, row.evidence()),
-                  step.kind().equals("select") ? score(settings, row, cut) : "");
+      return DropExplanation.of(step.dataset(), row);
     }
     Estimate estimate = row.problem().estimate();
     return switch (step.kind()) {
@@ -40,80 +30,11 @@ final class ExplanationText {
       case "decontam" -> "Kept: no benchmark item counted against it.";
       case "sample" -> "Kept: it is in the sample.";
       case "estimate" -> estimate == null ? "Kept." : passRate(estimate);
-      case "select" -> "Kept." + score(settings, row, cut);
+      case "select" ->
+          "Kept." + DropExplanation.score(step.dataset().manifest().settings(), row, cut);
       case "replay" -> "An earlier stage left it hard, so this one may replay it.";
       default -> "Kept.";
     };
-  }
-
-  private static String why(String reason, JsonNode evidence) {
-    String found = evidence.path("found").asText();
-    return switch (reason) {
-      case "broken_row" -> "it cannot be read (%s)".formatted(evidence.path("error").asText());
-      case "no_prompt" -> "it has no question";
-      case "filtered" ->
-          "its %s is %s, which the source's `where` does not list"
-              .formatted(evidence.path("field").asText(), quote(evidence.path("value").asText()));
-      case "no_answer" -> "it has no answer, or one that names none of its options";
-      case "unreadable_answer" -> "its answer is of no use (%s)".formatted(found);
-      case "needs_picture" -> "it needs a picture, going by " + quote(found);
-      case "proof" -> "it asks for a proof, going by " + quote(found);
-      case "several_questions" -> "it asks more than one question, going by " + quote(found);
-      case "too_long" -> "its prompt has " + found;
-      case "guessable" -> "its answer can be guessed";
-      case "failed_audit" -> found;
-      case "not_sampled" -> "it is not in the seeded sample of " + evidence.path("sample");
-      case "no_solution" -> "it has no solution to learn from";
-      case "for_training" -> "it is on the training side of the split";
-      case "exact_copy" -> "it repeats an earlier problem";
-      case "near_copy" ->
-          "it is %s alike to an earlier problem".formatted(percent(evidence.path("similarity")));
-      case "conflicting_answer" ->
-          "an earlier copy has another answer, " + quote(evidence.path("kept_answer").asText());
-      case "leak" -> overlap("it holds %s of", evidence);
-      case "sibling" -> overlap("it is a variant, with an overlap of %s, of", evidence);
-      case "reworded" -> overlap("it rewords, with a similarity of %s,", evidence);
-      case "too_easy" -> "it is probably easier than the band";
-      case "too_hard" -> "it is probably harder than the band";
-      case "never_solved" -> "no rollout passed, so it would give no gradient";
-      case "unmeasured" -> "it has no pass rate";
-      case "mostly_truncated" -> "most of its rollouts met the token limit";
-      case "incomplete_history" -> "its reward history has a gap";
-      case "low_score" -> "its score is under the threshold";
-      case "below_cut" -> "it ranks too low for the amount that is kept";
-      case "over_quota" -> "it ranks too low for its domain's quota";
-      case "above_cut" -> "it belongs to an easier part";
-      default -> "the evidence is " + evidence;
-    };
-  }
-
-  private static String overlap(String relation, JsonNode evidence) {
-    String matched = evidence.path("matched").asText();
-    return "%s item %s of the benchmark %s, %s%s"
-        .formatted(
-            relation.replace("%s", percent(evidence.path("score"))),
-            evidence.path("item"),
-            evidence.path("benchmark").asText(),
-            quote(evidence.path("item_text").asText()),
-            matched.isEmpty() ? "" : ". The overlap is " + quote(matched));
-  }
-
-  private static String score(JsonNode settings, Row row, @Nullable Double cut) {
-    Double score = row.problem().score();
-    if (score == null) {
-      return "";
-    }
-    JsonNode band = settings.path("band");
-    if (band.has("low")) {
-      return " The chance that its pass rate lies within %s..%s is %s; band keeps those over 0.5."
-          .formatted(Json.text(band.path("low")), Json.text(band.path("high")), number(score));
-    }
-    String tie = score.equals(cut) ? ", where a hash breaks ties" : "";
-    return " Its %s score is %s%s."
-        .formatted(
-            settings.path("method").asText(),
-            number(score),
-            cut == null ? "" : ", and the cut is at " + number(cut) + tie);
   }
 
   private static String passRate(Estimate estimate) {
@@ -191,11 +112,7 @@ final class ExplanationText {
     return '"' + StringUtils.abbreviate(StringUtils.normalizeSpace(text), LONGEST_QUOTE) + '"';
   }
 
-  private static String percent(JsonNode share) {
-    return number(100 * share.asDouble()) + "%";
-  }
-
-  private static String number(double value) {
+  static String number(double value) {
     return BigDecimal.valueOf(value).round(new MathContext(4)).stripTrailingZeros().toPlainString();
   }
 }

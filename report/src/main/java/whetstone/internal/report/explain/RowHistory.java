@@ -90,7 +90,7 @@ final class RowHistory {
     String file = file();
     Origin origin = key.origin();
     return file == null
-        ? "record %d of input %d".formatted(origin.position(), origin.input())
+        ? "record %d of %s".formatted(origin.position(), first().problem().source())
         : "%s, %s %d".formatted(file, RecordReader.unit(file), origin.position());
   }
 
@@ -119,7 +119,7 @@ final class RowHistory {
     rows.forEach(
         (step, row) -> {
           if (outcome(step, row.drop()) == outcome) {
-            names.add(outcome == Outcome.SELECTED ? "warm-up" : step.name());
+            names.add(outcome == Outcome.SELECTED ? "warm-up" : step.title());
           }
         });
     stages.forEach(

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import com.fasterxml.jackson.databind.JsonNode;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
+import whetstone.internal.core.Problem;
 import whetstone.internal.core.Row;
 import whetstone.internal.storage.dataset.ColumnProjection;
 import whetstone.internal.storage.dataset.Dataset;
@@ -27,6 +28,32 @@ final class SelectionCutoff {
     }
     JsonNode threshold = selected.manifest().settings().path("threshold");
     return threshold.isNumber() ? threshold.asDouble() : null;
+  }
+
+  /**
+   * Whether a dropped row has the same score as a kept one that it competed with. Being at the cut
+   * does not tell, since the cut is the score of the first row that was left out.
+   */
+  static boolean lostTie(Dataset selected, Row row) {
+    JsonNode cut = row.evidence().path("cut");
+    Double score = row.problem().score();
+    if (score == null || !cut.isNumber() || cut.asDouble() != score) {
+      return false;
+    }
+    boolean byDomain = requireNonNull(row.drop()).reason().equals("over_quota");
+    ColumnProjection columns = new ColumnProjection(selected, Set.of("domain", "score"));
+    for (Shard shard : selected.manifest().shards()) {
+      try (ParquetRows<Row> rows = columns.open(shard)) {
+        while (rows.hasNext()) {
+          Problem kept = rows.next().problem();
+          if (score.equals(kept.score())
+              && (!byDomain || kept.domain().equals(row.problem().domain()))) {
+            return true;
+          }
+        }
+      }
+    }
+    return false;
   }
 
   /** Only the rows that fell short of a cut record it. */

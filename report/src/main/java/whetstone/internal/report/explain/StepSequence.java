@@ -6,6 +6,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import org.apache.commons.lang3.StringUtils;
 import org.jspecify.annotations.Nullable;
 import whetstone.internal.core.InputException;
 import whetstone.internal.core.Origin;
@@ -31,6 +32,13 @@ record StepSequence(List<Element> elements, List<String> warnings) {
       implements Element {
     String kind() {
       return dataset.manifest().step();
+    }
+
+    /**
+     * The step's name, with the warm-up or stage that it belongs to, whatever its folder is called.
+     */
+    String title() {
+      return inStage ? kind() + " in " + StringUtils.substringBeforeLast(name, "/") : kind();
     }
 
     /** The file that an ingest read a row from. */

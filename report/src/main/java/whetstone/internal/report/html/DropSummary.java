@@ -5,40 +5,45 @@ import static java.util.Objects.requireNonNull;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Locale;
-import java.util.Map;
 import java.util.Set;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import whetstone.internal.core.Estimate;
 import whetstone.internal.core.Json;
 import whetstone.internal.core.Row;
+import whetstone.internal.report.explain.DropExplanation;
 import whetstone.internal.storage.dataset.Dataset;
 import whetstone.internal.storage.dataset.Manifest;
 
 /** Summarises one step's drops: counts by source and reason, example rows, leaks and conflicts. */
-final class DropSummary {
+final class DropSummary implements FunnelRow {
   private static final int EXAMPLES = 3;
   private static final int LEAKS = 2000;
   private static final int CHARACTERS_OF_LEAKS = 2_000_000;
   private static final int CONFLICTS = 200;
-  private static final int BENCHMARKS = 200;
+
   private static final String CONFLICT = "conflicting_answer";
 
   private final String label;
   private final Dataset dataset;
   private final SourceCounts sources;
-  private final Map<String, Long> droppedByBenchmark = new HashMap<>();
+  private final BenchmarkSummary benchmarks;
   private final List<ObjectNode> examples;
   private final List<ObjectNode> leaks;
   private final List<ObjectNode> conflicts;
 
-  /** Scans a step. If {@code before} produced its input, only the dropped rows need to be read. */
-  DropSummary(String label, Dataset dataset, @Nullable DropSummary before) {
+  /**
+   * Scans a step. If {@code before} produced its input, only the dropped rows need to be read.
+   *
+   * @param heldOutNames see {@link BenchmarkSummary}
+   */
+  DropSummary(
+      String label, Dataset dataset, @Nullable DropSummary before, List<Pattern> heldOutNames) {
     this.label = label;
     this.dataset = dataset;
     Manifest manifest = dataset.manifest();
+    benchmarks = new BenchmarkSummary(manifest.findings().path("benchmarks"), heldOutNames);
     sources = before == null ? new SourceCounts() : before.sources.forNextStep();
     RowSampler sample = new RowSampler(dataset, EXAMPLES);
     // With hundreds of benchmarks, fewer examples are kept for each.
@@ -70,15 +75,19 @@ final class DropSummary {
           sample.offer(reason, location);
           if (decontam) {
             String benchmark = row.evidence().path("benchmark").asText();
-            droppedByBenchmark.merge(benchmark, 1L, Long::sum);
+            benchmarks.countDrop(benchmark);
             leaked.offer(reason + " " + benchmark, location);
           } else if (reason.equals(CONFLICT)) {
             disputed.offer(reason, location);
           }
         });
-    examples = sample.read(Integer.MAX_VALUE, this::example);
+    KeptCopies ofExamples = new KeptCopies();
+    examples = sample.read(Integer.MAX_VALUE, row -> ofExamples.request(row, example(row)));
+    ofExamples.fill(dataset, true);
     leaks = leaked.read(LEAKS, this::leak);
-    conflicts = disputed.read(CONFLICTS, this::conflict);
+    KeptCopies ofConflicts = new KeptCopies();
+    conflicts = disputed.read(CONFLICTS, row -> ofConflicts.request(row, conflict(row)));
+    ofConflicts.fill(dataset, false);
   }
 
   /**
@@ -91,7 +100,13 @@ final class DropSummary {
         && !manifest.step().equals("replay");
   }
 
-  ObjectNode json(SizeBudget budget) {
+  @Override
+  public String label() {
+    return label;
+  }
+
+  @Override
+  public ObjectNode json(SizeBudget budget) {
     Manifest manifest = dataset.manifest();
     ObjectNode json =
         Json.object()
@@ -100,8 +115,7 @@ final class DropSummary {
             .put("method", TextExcerpts.name(manifest.settings().path("method").asText()))
             .put("read", manifest.read())
             .put("kept", manifest.kept())
-            .put("dropped", manifest.dropped())
-            .put("domains", manifest.domains().size());
+            .put("dropped", manifest.dropped());
     json.set("reasons", Json.tree(manifest.reasons()));
     json.set("sources", sources.json(budget));
     json.putArray("examples").addAll(budget.first(examples.size(), examples));
@@ -112,28 +126,8 @@ final class DropSummary {
       left -= leak.toString().length();
     }
     json.putArray("conflicts").addAll(budget.first(CONFLICTS, conflicts));
-    JsonNode benchmarks = manifest.findings().path("benchmarks");
-    return benchmarks.isEmpty() ? json : json.set("benchmarks", benchmarks(benchmarks, budget));
-  }
 
-  /** Returns the totals, and the benchmarks with the largest leaked share. */
-  private ObjectNode benchmarks(JsonNode all, SizeBudget budget) {
-    ObjectNode json = Json.object().put("count", all.size());
-    for (String total : List.of("items", "leaked")) {
-      json.put(total, all.valueStream().mapToLong(one -> one.path(total).asLong()).sum());
-    }
-    Map<String, Double> shares = new HashMap<>();
-    all.forEachEntry((name, counts) -> shares.put(name, counts.path("share").asDouble()));
-    ArrayNode shown = json.putArray("shown");
-    for (String name : budget.first(BENCHMARKS, TextExcerpts.largest(shares))) {
-      ObjectNode counts = all.get(name).deepCopy();
-      shown.add(
-          counts
-              .retain("items", "leaked", "share", "with_siblings")
-              .put("name", TextExcerpts.name(name))
-              .put("dropped", droppedByBenchmark.getOrDefault(name, 0L)));
-    }
-    return json;
+    return benchmarks.isEmpty() ? json : json.set("benchmarks", benchmarks.json(budget));
   }
 
   private ObjectNode example(Row row) {
@@ -143,26 +137,18 @@ final class DropSummary {
       json.put("passes", estimate.passes()).put("rollouts", estimate.rollouts());
     }
     if (row.drop() != null) {
-      ArrayNode facts = json.put("reason", row.drop().reason()).putArray("evidence");
-      for (var field : row.evidence().properties()) {
-        String text = fact(field.getKey(), field.getValue());
-        facts
-            .addArray()
-            .add(TextExcerpts.name(field.getKey()))
-            .add(TextExcerpts.passage(text, 300));
+      JsonNode evidence = row.evidence();
+      json.put("reason", row.drop().reason())
+          .put("says", TextExcerpts.note(DropExplanation.of(dataset, row)));
+      if (evidence.has("file")) {
+        json.put("file", TextExcerpts.note(evidence.path("file").asText()));
+      }
+      if (evidence.has("text") && row.problem().text().isBlank()) {
+        json.set(
+            "prompt", TextExcerpts.passage(evidence.path("text").asText(), TextExcerpts.PASSAGE));
       }
     }
     return json;
-  }
-
-  private static String fact(String name, JsonNode value) {
-    return switch (name) {
-      case "file" -> TextExcerpts.note(value.asText());
-      case "origin" -> "row %s of input %s".formatted(value.path("position"), value.path("input"));
-      case "similarity", "score", "cut" ->
-          value.isNumber() ? String.format(Locale.ROOT, "%.4f", value.asDouble()) : "none";
-      default -> Json.text(value);
-    };
   }
 
   private ObjectNode leak(Row row) {
@@ -171,6 +157,7 @@ final class DropSummary {
     return TextExcerpts.problem(row.problem())
         .put("reason", reason)
         .put("benchmark", TextExcerpts.name(evidence.path("benchmark").asText()))
+        .put("held_out", benchmarks.isHeldOut(evidence.path("benchmark").asText()))
         .put("item", evidence.path("item").asLong())
         .put("score", evidence.path("score").asDouble())
         .setAll(
@@ -181,7 +168,6 @@ final class DropSummary {
   private ObjectNode conflict(Row row) {
     JsonNode evidence = row.evidence();
     return TextExcerpts.problem(row.problem())
-        .put("kept_id", TextExcerpts.name(evidence.path("duplicate_of").asText()))
         .set("kept_answer", TextExcerpts.answer(evidence.path("kept_answer").asText()));
   }
 }

@@ -49,7 +49,16 @@ final class HtmlPage {
   static String of(Function<SizeBudget, ObjectNode> contents) {
     String style = read("report.css");
     String library = read(ECHARTS + "dist/echarts.common.min.js");
-    String script = read("elements.js", "charts.js", "curation.js", "learning.js", "report.js");
+    String script =
+        read(
+            "elements.js",
+            "figure.js",
+            "charts.js",
+            "curation.js",
+            "leaks.js",
+            "learning.js",
+            "training.js",
+            "report.js");
     String licences =
         read(ECHARTS + "NOTICE", ECHARTS + "LICENSE", ECHARTS + "licenses/LICENSE-d3");
     for (SizeBudget budget = SizeBudget.FULL;

@@ -2,14 +2,18 @@ package whetstone.internal.report.html;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.common.collect.Iterables;
 import com.google.common.collect.Lists;
+import com.google.common.collect.Maps;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import whetstone.internal.core.Json;
 import whetstone.internal.report.rollouts.EstimateWarnings;
@@ -26,9 +30,12 @@ final class ReportData {
   private static final int ESTIMATES = 512;
   private static final int WARNINGS = 256;
 
+  /** A run stores a warning for each evaluation, even if it has no stages and so made only one. */
+  private static final Pattern EVALUATION = Pattern.compile("^Held-out, (before|after) GRPO");
+
   private final ObjectNode facts = Json.object();
   private final Set<String> warnings = new LinkedHashSet<>();
-  private final List<DropSummary> funnel = new ArrayList<>();
+  private final List<FunnelRow> funnel = new ArrayList<>();
   private final List<PassRateSummary> estimates = new ArrayList<>();
   private final ObjectNode evaluations = Json.object();
   private final TrainingCurves warmUp;
@@ -37,7 +44,7 @@ final class ReportData {
   ReportData(Dataset dataset) {
     String name = dataset.folder().name();
     facts.put("kind", "dataset").put("name", TextExcerpts.name(name));
-    funnel.add(new DropSummary(name, dataset, null));
+    funnel.add(new DropSummary(name, dataset, null, BenchmarkSummary.SPLIT));
     Manifest manifest = dataset.manifest();
     if (dataset.size() == 0) {
       warnings.add("This dataset has no problems left. The funnel says why.");
@@ -48,7 +55,7 @@ final class ReportData {
     if (manifest.totals().containsKey("rollouts") || manifest.step().equals("select")) {
       estimates.add(new PassRateSummary(name, dataset, List.of()));
     }
-    warmUp = new TrainingCurves(Map.of());
+    warmUp = new TrainingCurves(Map.of(), Map.of());
     stages = warmUp;
   }
 
@@ -65,7 +72,14 @@ final class ReportData {
       warnings.add(summary.at("/waiting/next").asText().strip());
     }
     warnings.addAll(run.gaps());
-    summary.path("warnings").forEach(warning -> warnings.add(warning.asText()));
+    boolean hasStages = run.pipeline().stream().anyMatch(step -> step.kind().endsStage());
+    facts.put("has_stages", hasStages);
+    for (JsonNode warning : summary.path("warnings")) {
+      warnings.add(
+          hasStages
+              ? warning.asText()
+              : EVALUATION.matcher(warning.asText()).replaceFirst("Held-out"));
+    }
     run.steps().forEach((label, dataset) -> step(run, label, dataset));
     Map<String, Location> trained = trained(run);
     if (summary.isEmpty()) {
@@ -79,9 +93,15 @@ final class ReportData {
         warmUps.put(step.folder(), run.folder().resolve(step.folder()));
       }
     }
-    warmUp = new TrainingCurves(warmUps);
-    stages = new TrainingCurves(trained);
-    evaluations(run);
+    warmUp = new TrainingCurves(warmUps, Map.of());
+    Map<String, List<TrainingPhase>> phases = new HashMap<>();
+    Maps.filterKeys(run.stages(), trained::containsKey)
+        .forEach(
+            (name, problems) ->
+                phases.put(name, TrainingPhase.of(run.recipe(), name, problems.size())));
+    stages = new TrainingCurves(trained, phases);
+    addPhases(run);
+    evaluations(run, hasStages);
   }
 
   private void step(RunFolder run, String label, Dataset dataset) {
@@ -90,8 +110,10 @@ final class ReportData {
       return;
     }
     DropSummary before =
-        funnel.stream().filter(step -> step.feeds(dataset)).findFirst().orElse(null);
-    funnel.add(new DropSummary(label, dataset, before));
+        Iterables.find(
+            Iterables.filter(funnel, DropSummary.class), step -> step.feeds(dataset), null);
+    List<Pattern> heldOut = run.heldOut().map(BenchmarkSummary::namesOf).orElse(List.of());
+    funnel.add(new DropSummary(label, dataset, before, heldOut));
     if (dataset.manifest().step().equals("estimate")) {
       List<Dataset> selections = new ArrayList<>();
       Dataset last = dataset;
@@ -111,6 +133,17 @@ final class ReportData {
     }
   }
 
+  /** Puts each later phase into the funnel, after the steps of its stage. */
+  private void addPhases(RunFolder run) {
+    List<String> scopes =
+        run.pipeline().stream()
+            .filter(step -> step.kind().endsStage())
+            .map(step -> step.scope() + "/")
+            .toList();
+    funnel.addAll(stages.laterPhases());
+    funnel.sort(Comparator.comparingInt(row -> Iterables.indexOf(scopes, row.label()::startsWith)));
+  }
+
   /** The folders in which this run, and not an earlier recipe, may have trained with GRPO. */
   private static Map<String, Location> trained(RunFolder run) {
     Map<String, Location> folders = new LinkedHashMap<>();
@@ -126,7 +159,7 @@ final class ReportData {
     return folders;
   }
 
-  private void evaluations(RunFolder run) {
+  private void evaluations(RunFolder run, boolean hasStages) {
     if (run.summary().at("/eval/details") instanceof ObjectNode details) {
       evaluations.setAll(details);
     } else if (run.summary().isEmpty() && run.heldOut().isPresent() && !run.stages().isEmpty()) {
@@ -136,7 +169,7 @@ final class ReportData {
         evaluations.set("before", before.get("results"));
       }
     }
-    if (run.pipeline().stream().noneMatch(step -> step.kind().endsStage())) {
+    if (!hasStages) {
       // With no stage between them, the two are one measurement.
       evaluations.remove("after");
     }

@@ -55,12 +55,17 @@ final class TextExcerpts {
     return shorten(QUERY.matcher(bare).replaceAll("$1"), NOTE);
   }
 
+  /** Where a problem came from: its source's name, and its position there. */
+  static ObjectNode place(Problem problem) {
+    return Json.object()
+        .put("source", name(problem.source()))
+        .put("position", problem.origin().position());
+  }
+
   /** What every example shows of its problem. */
   static ObjectNode problem(Problem problem) {
-    return Json.object()
+    return place(problem)
         .put("id", name(problem.id()))
-        .put("source", name(problem.source()))
-        .put("position", problem.origin().position())
         .<ObjectNode>set("prompt", passage(problem.text(), PASSAGE))
         .set("answer", answer(problem.answer()));
   }

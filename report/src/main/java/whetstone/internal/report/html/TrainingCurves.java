@@ -5,15 +5,14 @@ import static java.util.Objects.requireNonNull;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.common.collect.HashMultiset;
 import com.google.common.collect.Maps;
-import java.math.BigDecimal;
-import java.math.MathContext;
+import com.google.common.collect.Multiset;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.TreeMap;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import whetstone.internal.core.InputException;
@@ -27,11 +26,10 @@ import whetstone.internal.storage.fs.Location;
  * Turns a run's training metrics into curves, averaged over bins of steps to limit their points.
  */
 final class TrainingCurves {
-  private static final int POINTS = 200;
-  private static final int FEWEST_POINTS = 40;
+
   private static final int DOMAINS = 7;
   private static final int STAGES = 512;
-  private static final MathContext DIGITS = new MathContext(4);
+
   private static final String WEIGHTS = "domain_weights";
   private static final List<String> FIELDS =
       List.of(
@@ -48,57 +46,17 @@ final class TrainingCurves {
   private final int domainCount;
   private final List<StageCurves> logs = new ArrayList<>();
 
-  /** One stage's curves. Each bin of {@code width} steps holds a count and the sums of x and y. */
-  private record StageCurves(String name, long steps, long width, Map<String, double[][]> curves) {
-    void add(String curve, long step, double value) {
-      if (Double.isFinite(value) && step >= 0 && step <= steps) {
-        // Step 0, which has only a held-out figure, stays apart.
-        int bin = (int) ((step + width - 1) / width);
-        double[] sums = curves.computeIfAbsent(curve, name -> new double[POINTS + 1][3])[bin];
-        sums[0]++;
-        sums[1] += (double) step;
-        sums[2] += value;
-      }
-    }
-
-    ObjectNode json(SizeBudget budget) {
-      int merged = (int) Math.ceil(Math.ceil((double) steps / width) / budget.of(POINTS));
-      ObjectNode json =
-          Json.object()
-              .put("name", TextExcerpts.name(name))
-              .put("steps", steps)
-              .put("width", width * merged);
-      ObjectNode lines = json.putObject("curves");
-      curves.forEach(
-          (curve, runs) -> {
-            double[][] points = new double[POINTS + 1][3];
-            for (int run = 0; run <= POINTS; run++) {
-              for (int sum = 0; sum < 3; sum++) {
-                points[(run + merged - 1) / merged][sum] += runs[run][sum];
-              }
-            }
-            ArrayNode line = lines.putArray(curve);
-            for (double[] point : points) {
-              if (point[0] > 0) {
-                line.addArray()
-                    .add(Math.round(point[1] / point[0]))
-                    .add(BigDecimal.valueOf(point[2] / point[0]).round(DIGITS));
-              }
-            }
-          });
-      return json;
-    }
-  }
-
   /** {@code folders} are those that may have trained, by name and in order. */
-  TrainingCurves(Map<String, Location> folders) {
+  TrainingCurves(Map<String, Location> folders, Map<String, List<TrainingPhase>> phases) {
     Map<String, Double> weights = new HashMap<>();
     Map<String, Long> lengths = new LinkedHashMap<>();
+    Multiset<String> evaluations = HashMultiset.create();
     for (var folder : folders.entrySet()) {
       read(
           folder.getValue(),
           line -> {
             lengths.merge(folder.getKey(), line.path("step").asLong(), Math::max);
+            evaluations.add(folder.getKey(), line.has(StageCurves.HELD_OUT) ? 1 : 0);
             line.path(WEIGHTS)
                 .forEachEntry(
                     (name, weight) -> weights.merge(name, weight.asDouble(), Double::sum));
@@ -110,13 +68,21 @@ final class TrainingCurves {
     Maps.filterValues(lengths, steps -> steps > 0)
         .forEach(
             (name, steps) -> {
-              // The stages share their charts, so they are smoothed alike, unless one is very
-              // short.
-              long width = (Math.min(total, steps * POINTS / FEWEST_POINTS) + POINTS - 1) / POINTS;
-              StageCurves log = new StageCurves(name, steps, width, new TreeMap<>());
+              StageCurves log =
+                  new StageCurves(
+                      name,
+                      steps,
+                      total,
+                      evaluations.count(name),
+                      phases.getOrDefault(name, List.of()));
               read(requireNonNull(folders.get(name)), line -> add(log, line));
               logs.add(log);
             });
+  }
+
+  /** The phases after a stage's first that its training has begun. */
+  List<TrainingPhase> laterPhases() {
+    return logs.stream().flatMap(log -> log.phases().stream().skip(1)).toList();
   }
 
   private void add(StageCurves log, JsonNode line) {
@@ -124,7 +90,7 @@ final class TrainingCurves {
     BiConsumer<String, JsonNode> known =
         (curve, value) -> log.add(curve, step, value.isNumber() ? value.asDouble() : Double.NaN);
     FIELDS.forEach(field -> known.accept(field, line.path(field)));
-    known.accept("held_out", line.at("/held_out/pass_at_1"));
+    known.accept(StageCurves.HELD_OUT, line.at("/held_out/pass_at_1"));
     JsonNode weights = line.path(WEIGHTS);
     if (!weights.isEmpty()) {
       double others = weights.valueStream().mapToDouble(JsonNode::asDouble).sum();

@@ -1,51 +1,10 @@
 // Charts. ECharts never gets a user's name as a series' name, a category or a template: only
 // as the result of a formatter function, which it draws as it is.
 
-// Okabe and Ito's colours, which people with any common colour blindness can tell apart.
-const COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#6b5b00"];
-const [BLUE, ORANGE, GREEN, PURPLE, SKY, RED] = COLOURS;
-const GREY = "#b4bcc7";
-const INK = "#1c2530";
-const MUTED = "#566170";
 /** @type {Format} */
 const wholePercent = (share) => `${+(100 * share).toPrecision(3)}%`;
-
-/** @param {string} colour */
-function swatch(colour) {
-  const square = el("i");
-  square.style.background = colour;
-  return square;
-}
-
-/** @param {Key[]} entries */
-const legend = (entries) => el("div.legend", entries.map(([name, colour]) => el("span", swatch(colour), named(name))));
-
-/** @type {(title: string, lines: TipLine[]) => HTMLElement} */
-const tip = (title, lines) =>
-  el("div.tip", el("strong", title), lines.map(([name, value, colour]) => el("div", colour && swatch(colour), named(name), `: ${value}`)));
-
-/**
- * It is drawn when it first has a width, so a closed fold costs nothing, and again when that changes.
- * @param {Caption & { keys?: Key[] | false, height: number, option: (width: number) => Drawing }} chart Sizes are in pixels.
- */
-function figure({ title, detail, keys, height, option }) {
-  const frame = el("div.chart");
-  frame.style.height = `${height}px`;
-  frame.setAttribute("role", "img");
-  frame.setAttribute("aria-label", [title, detail].filter(Boolean).join(". "));
-  new ResizeObserver(() => {
-    if (frame.clientWidth > 0) {
-      const chart = echarts.getInstanceByDom(frame) ?? echarts.init(frame, undefined, { renderer: "svg" });
-      const { tooltip, ...rest } = option(frame.clientWidth);
-      /** @type {echarts.TooltipComponentOption} */
-      const hover = { show: Boolean(tooltip), trigger: "axis", confine: true, formatter: tooltip && ((found) => tooltip([found].flat())) };
-      const textStyle = { fontFamily: "Arial, sans-serif", color: MUTED };
-      chart.resize();
-      chart.setOption({ animation: false, textStyle, tooltip: hover, ...rest }, true);
-    }
-  }).observe(frame);
-  return el("figure", el("figcaption", el("strong", named(title)), detail && el("span", detail)), keys && legend(keys), frame);
-}
+/** @type {(axis: "x" | "y", categories: unknown[]) => Stops} */
+const eachOf = (axis, categories) => ({ axis, values: categories.map((_category, index) => index) });
 
 /** @type {(name: string, format: Format, more?: ValueAxis) => ValueAxis} */
 const axis = (name, format, more) => ({
@@ -56,7 +15,7 @@ const axis = (name, format, more) => ({
   axisLabel: { formatter: format, color: MUTED, hideOverlap: true },
   axisLine: { onZero: false, lineStyle: { color: GREY } },
   nameTextStyle: { color: MUTED },
-  splitLine: { lineStyle: { color: "#e9edf1" } },
+  splitLine: { lineStyle: { color: LINE } },
   ...more,
 });
 
@@ -108,45 +67,54 @@ function bars({ title, detail, names, parts, unit, format, ending, lines, scale 
     detail,
     keys: parts.length > 1 && parts,
     height: 50 + 26 * names.length,
+    stops: eachOf("y", names),
+    read: ([{ dataIndex }]) => ({ title: names[dataIndex], lines: lines(dataIndex) }),
     option: (width) => ({
       ...rowsOf(names, width, right),
       xAxis: axis(unit, format, { splitNumber: width < 500 ? 2 : 5, splitLine: { show: false }, axisLine: { show: true, lineStyle: { color: GREY } }, ...scale }),
-      tooltip: ([{ dataIndex }]) => tip(names[dataIndex], lines(dataIndex)),
       series: [...stacked, { type: "bar", stack: "all", barWidth: 16, data: names.map(() => 0), label }],
     }),
   });
 }
 
 /**
- * Points with intervals, a row for each name.
+ * Intervals, a row for each name. A mean's marker points at its interval from beside it, so it never covers a short one.
  * @param {Caption & { names: string[], sides: Side[], unit: string }} chart
  */
 function intervals({ title, detail, names, sides, unit }) {
   /** @type {Series[]} */
   const series = sides.flatMap(([, color, figures], side) => {
-    const known = figures.flatMap((one, row) => (one.mean == null ? [] : [{ ...one, y: row + 0.5 + 0.16 * (side - (sides.length - 1) / 2) }]));
-    const shared = { color, yAxisIndex: 1, silent: true };
+    const known = figures.flatMap((one, row) => (one.mean == null ? [] : [{ ...one, y: row + 0.5 + 0.12 * (side - (sides.length - 1) / 2) }]));
+    const shared = { color, yAxisIndex: 1, silent: true, tooltip: { show: false } };
     /** @type {echarts.ScatterSeriesOption["label"]} */
-    const label = { show: true, position: side ? "bottom" : "top", distance: 4, color: INK, formatter: (point) => percent(known[point.dataIndex].mean) };
+    const label = { show: true, position: side ? "bottom" : "top", distance: 5, color: INK, formatter: (point) => percent(known[point.dataIndex].mean) };
+    const marker = { symbol: "triangle", symbolSize: 7, symbolRotate: side ? 0 : 180, symbolOffset: [0, side ? 8 : -8], itemStyle: { opacity: 1 } };
     return [
-      { ...shared, type: "line", showSymbol: false, data: known.flatMap((one) => [[one.low, one.y], [one.high, one.y], [null, null]]) },
-      { ...shared, type: "scatter", symbol: side ? "circle" : "diamond", symbolSize: 10, itemStyle: { opacity: 1 }, label, data: known.map((one) => [one.mean, one.y]) },
+      { ...shared, type: "line", showSymbol: false, lineStyle: { width: 6 }, data: known.flatMap((one) => [[one.low, one.y], [one.high, one.y], [null, null]]) },
+      { ...shared, ...marker, type: "scatter", label, data: known.map((one) => [one.mean, one.y]) },
     ];
   });
+  const highest = Math.max(0.1, ...sides.flatMap(([, , figures]) => figures.map((one) => (one.mean == null ? 0 : one.high))));
+  const ticks = highest > 0.5 ? 5 : 10;
+  /** @param {Data.Interval} one */
+  const inWords = (one) => (one.mean == null ? "not measured" : `${percent(one.mean)} (${percent(one.low)} to ${percent(one.high)})`);
   return figure({
     title,
     detail,
     keys: sides.length > 1 && sides,
-    height: 50 + 56 * names.length,
+    height: 50 + 72 * names.length,
+    stops: eachOf("y", names),
+    read: ([{ dataIndex: row }]) => ({ title: names[row], lines: sides.map(([name, colour, figures]) => [name, inWords(figures[row]), colour]) }),
     option: (width) => {
       const { grid, yAxis } = rowsOf(names, width, 24);
       /** @type {ValueAxis} */
       const places = { type: "value", min: 0, max: names.length, interval: 1, inverse: true, axisLabel: { show: false }, axisTick: { show: false }, axisLine: { show: false } };
       return {
         grid,
-        yAxis: [yAxis, { ...places, splitLine: { lineStyle: { color: "#e9edf1" } } }],
-        xAxis: axis(unit, wholePercent, { min: 0, max: 1 }),
-        series,
+        yAxis: [yAxis, { ...places, axisPointer: { show: false }, splitLine: { lineStyle: { color: LINE } } }],
+        xAxis: axis(unit, wholePercent, { min: 0, max: Math.ceil(ticks * highest) / ticks, axisPointer: { show: false } }),
+        // The tooltip follows the last series, whose bars have no length.
+        series: [...series, { type: "bar", data: names.map(() => 0) }],
       };
     },
   });
@@ -165,12 +133,14 @@ function histogram(title, counts, { band, selected }) {
   /** @type {Series[]} */
   const stacked = parts.map(([, color, data]) => ({ type: "bar", stack: "all", barCategoryGap: "18%", z: 3, color, data }));
   /** @type {echarts.MarkAreaComponentOption | undefined} */
-  const markArea = band && { silent: true, itemStyle: { color: GREEN, opacity: 0.13 }, data: [[{ xAxis: band.low }, { xAxis: band.high }]] };
+  const markArea = band && { silent: true, itemStyle: { color: BAND, opacity: 0.4 }, data: [[{ xAxis: band.low }, { xAxis: band.high }]] };
   const markLine = band && { silent: true, symbol: "none", label: { show: false }, precision: 6, lineStyle: { color: GREEN }, data: [{ xAxis: band.low }, { xAxis: band.high }] };
   return figure({
     title,
     detail: joined(counted(counts.problems, "problem"), `mean ${percent(counts.mean)}`, counts.unmeasured > 0 && `${count(counts.unmeasured)} unmeasured`).join(""),
     height: 190,
+    stops: eachOf("x", counts.kept),
+    read: ([{ dataIndex: bar }]) => ({ title: `Pass rate ${wholePercent(bar / steps)}`, lines: parts.map(([name, colour, data]) => [name, count(data[bar]), colour]) }),
     option: (width) => {
       const inset = (width - 66) / (2 * steps + 2);
       const grid = { left: 52, right: 14, top: 12, bottom: 42 };
@@ -182,34 +152,54 @@ function histogram(title, counts, { band, selected }) {
           axis("pass rate", wholePercent, { gridIndex: 1, min: 0, max: 1, interval: 0.25, splitLine: { show: false }, axisPointer: { show: false } }),
         ],
         yAxis: [axis("problems", compact, { nameGap: 38, minInterval: 1, splitNumber: 4 }), { gridIndex: 1, show: false, min: 0, max: 1 }],
-        tooltip: ([{ dataIndex: bar }]) => tip(`Pass rate ${wholePercent(bar / steps)}`, parts.map(([name, colour, data]) => [name, count(data[bar]), colour])),
         series: [...stacked, { type: "line", xAxisIndex: 1, yAxisIndex: 1, data: [], markArea, markLine }],
       };
     },
   });
 }
 
+/** @type {(first: number, last: number) => string} */
+const stepRange = (first, last) => (first === last ? `step ${count(first)}` : `steps ${count(first)}–${count(last)}`);
+
+/**
+ * Names a point's steps as its stage's log numbers them, and says so if its value is their mean.
+ * @param {Dot} dot
+ */
+const whence = ({ where, first, last }) => `${where}, ${first === last ? "" : "mean of "}${stepRange(first, last)}`;
+
 /** @param {Caption & Timeline & { keys?: Key[], lines: Line[], unit: string, format: Format, scale?: ValueAxis }} chart */
 function curves({ title, detail, keys, lines, steps, borders = [], along, unit, format, scale }) {
-  const markLine = { silent: true, symbol: "none", label: { show: false }, lineStyle: { color: INK, width: 1 }, data: borders.map((step) => ({ xAxis: step })) };
+  /** @type {echarts.MarkLineComponentOption} */
+  const markLine = {
+    silent: true,
+    symbol: "none",
+    data: borders.map(({ at, phase }) => ({
+      xAxis: at,
+      lineStyle: { color: INK, width: 1, type: phase != null ? [1.5, 3] : [7, 4] },
+      label: { show: Boolean(phase), position: "insideStartTop", color: INK, fontSize: 11, formatter: () => phase ?? "" },
+    })),
+  };
   /**
    * Without a zlevel, this version of ECharts complains when a point is hovered over.
    * @type {Series[]}
    */
-  const drawn = lines.map(({ name, colour, points, ...more }) => ({ type: "line", zlevel: 0, color: colour, data: points, showSymbol: points.length === 1, lineStyle: { width: 1.5 }, ...more }));
+  const drawn = lines.map(({ colour, dots, marked }) => (
+    { type: "line", zlevel: 0, color: colour, data: dots.map((dot) => [dot.x, dot.value]), symbol: "circle", showSymbol: marked || dots.length === 1, lineStyle: { width: 1.5 } }));
   return figure({
     title,
     detail,
     keys,
     height: 220,
+    stops: { axis: "x", values: [...new Set(lines.flatMap((line) => line.dots.map((dot) => dot.x)))].sort((one, other) => one - other) },
+    read: (found) => {
+      const hovered = found.map(({ seriesIndex = 0, dataIndex }) => ({ ...lines[seriesIndex], dot: lines[seriesIndex].dots[dataIndex] }));
+      const heading = whence(hovered[0].dot);
+      return { title: heading, lines: hovered.map(({ name, colour, dot }) => [whence(dot) === heading ? name : `${name} (${whence(dot)})`, format(dot.value), colour]) };
+    },
     option: (width) => ({
       grid: { left: 62, right: 18, top: 12, bottom: 44 },
       xAxis: axis(along, compact, { min: 0, max: steps, minInterval: 1, splitLine: { show: false }, splitNumber: width < 400 ? 3 : 5 }),
       yAxis: axis(unit, format, { nameGap: 46, ...scale }),
-      tooltip: (found) => {
-        const hovered = found.map(({ seriesIndex = 0, dataIndex }) => ({ ...lines[seriesIndex], point: lines[seriesIndex].points[dataIndex] }));
-        return tip(`Step ${count(hovered[0].point[0])}`, hovered.map(({ name, colour, point }) => [name, format(point[1]), colour]));
-      },
       series: [...drawn, { type: "line", data: [], markLine }],
     }),
   });

@@ -1,4 +1,4 @@
-// The sections on what was kept and dropped: the funnel, leaks and conflicts.
+// The sections on what was kept and dropped: the funnel and conflicts.
 
 /** @type {Map<string, [name: string, colour: string]>} */
 const FATES = new Map([
@@ -6,6 +6,7 @@ const FATES = new Map([
   ["dedupe", ["copies", ORANGE]],
   ["decontam", ["leaks", RED]],
   ["select", ["not selected", SKY]],
+  ["phase", ["left out of a later phase", GREEN]],
 ]);
 /** @type {[name: string, colour: string]} */
 const SET_ASIDE = ["held out or not sampled", GREY];
@@ -35,8 +36,8 @@ const MEANINGS = new Map(Object.entries({
   mostly_truncated: "most rollouts hit max-tokens",
   incomplete_history: "its reward history has a gap",
   low_score: "under the threshold",
-  below_cut: "ranked too low for the amount",
-  above_cut: "belongs to an easier part",
+  below_cut: "ranked below the cut, or lost a tie at it",
+  above_cut: "belongs to an easier part, or lost a tie at its edge",
   over_quota: "its domain's quota was full",
   not_sampled: "outside the seeded sample",
   no_solution: "has no solution to learn from",
@@ -74,6 +75,12 @@ function stepDetails(step) {
   const reasons = reasonsOf(step);
   const counts = joined(step.method, `${count(step.read)} in`, `${count(step.kept)} kept`,
     `${count(step.dropped)} dropped${step.dropped ? `: ${reasons.map(([reason, rows]) => `${reason} ${count(rows)}`).join(", ")}` : ""}`);
+  const summary = [el("strong", named(step.label)), el("span.note", counts)];
+  if (step.first_step != null) {
+    return fold(summary, note(
+      `From step ${count(step.first_step)}, the stage trained on the hardest ${count(step.kept)} of its ${counted(step.read, "problem")}, `,
+      "going by their rollouts in the phase before. A phase writes no dataset, so it has no examples."));
+  }
   /** @param {Data.Counts} row */
   const cells = (row) => [count(row.read), count(row.kept), percent(row.kept / row.read), ...reasons.map(([reason]) => count(row.reasons[reason] ?? 0))];
   const rows = step.sources.map((source) => [source.name == null ? el("em", "other sources") : named(source.name), ...cells(source)]);
@@ -86,7 +93,7 @@ function stepDetails(step) {
     ];
   };
   return fold(
-    [el("strong", named(step.label)), el("span.note", counts)],
+    summary,
     table(["Source", "In", "Kept", "Share kept", ...reasons.map(([reason]) => reason)], rows.length === 1 ? rows : [...rows, [el("strong", "All"), ...cells(step)]]),
     reasons.map(([reason, many]) => examples(reason, many)),
     examples("kept", step.kept),
@@ -95,64 +102,14 @@ function stepDetails(step) {
 
 /** @param {Data.Example} example */
 function exampleCard(example) {
-  /** @type {Data.Fact[]} */
-  const facts = [["answer", example.answer], ...(example.evidence ?? []), ["id", [example.id]]];
+  const { file, says, kept_copy: copy } = example;
   return el("div.card",
-    about(provenance(example), example.rollouts != null && `${example.passes} of ${example.rollouts} passed`),
+    about(provenance(example), file != null && file !== example.source && named(file), example.rollouts != null && `${example.passes} of ${example.rollouts} passed`),
     passage(example.prompt),
-    facts.map(([name, value]) => about([`${name}: `, passage(value)])));
-}
-
-/** @param {Data.Contents} report */
-function leaks({ funnel: steps }) {
-  const checked = steps.filter((step) => step.benchmarks || step.leaks.length > 0);
-  return checked.length > 0 && checked.map((step) => [
-    checked.length > 1 && el("h3", named(step.label)),
-    step.benchmarks && benchmarkShares(step.benchmarks),
-    step.leaks.length > 0 ? leakList(step) : note("No problem was dropped for a benchmark item."),
-  ]);
-}
-
-/** @param {Data.Benchmarks} benchmarks */
-function benchmarkShares({ shown, count: all, leaked }) {
-  const worst = shown.slice(0, 20);
-  const rows = table(
-    ["Benchmark", "Items", "Leaked", "Share", "With siblings only", "Rows dropped"],
-    shown.map((one) => [named(one.name), count(one.items), count(one.leaked), percent(one.share), count(one.with_siblings ?? 0), count(one.dropped)]));
-  return [
-    leaked > 0 && bars({
-      title: "Share of each benchmark that was in the corpus",
-      detail: worst.length < all && `The ${worst.length} with the largest shares`,
-      names: worst.map((one) => one.name),
-      parts: [["leaked", RED, worst.map((one) => one.share)]],
-      unit: "items leaked",
-      format: wholePercent,
-      ending: (row) => percent(worst[row].share),
-      lines: (row) => [["leaked", `${count(worst[row].leaked)} of ${count(worst[row].items)}`]],
-    }),
-    shown.length > worst.length ? fold("Counts by benchmark", rows) : rows,
-    partly(shown.length, all, "benchmarks"),
-  ];
-}
-
-/** @param {Data.Fates} step */
-function leakList(step) {
-  const benchmarks = [...new Set(step.leaks.map((leak) => leak.benchmark))];
-  /** @param {number} chosen */
-  const list = (chosen) => paged("div", step.leaks.filter((leak) => chosen < 0 || leak.benchmark === benchmarks[chosen]), leakCard, 4);
-  const extent = step.leaks.length < step.dropped
-    ? [`A sample of ${count(step.leaks.length)} of the ${count(step.dropped)} dropped rows; `, el("code", "whetstone show --dropped"), " prints them all. "]
-    : "Every dropped row, beside its item. ";
-  return [note(extent, el("mark", "Marked"), " text is in both, whatever its spelling."), chooser("All benchmarks", benchmarks, list)];
-}
-
-/** @param {Data.Leak} leak */
-function leakCard(leak) {
-  return el("div.card",
-    about([el("span.badge", leak.reason), `score ${leak.score.toFixed(2)} `, el("code", leak.id)]),
-    el("div.grid",
-      el("div", about([el("strong", "Corpus: "), provenance(leak)]), passage(leak.prompt)),
-      el("div", about([el("strong", "Benchmark: "), named(leak.benchmark), `, item ${count(leak.item)}`]), passage(leak.item_text))));
+    about(["answer: ", passage(example.answer)]),
+    says && el("p.why", named(says)),
+    copy && el("div.rollout", about([el("span.badge", "kept copy"), provenance(copy)]), passage(copy.prompt)),
+    about(["id: ", el("code", example.id)]));
 }
 
 /** @param {Data.Fates[]} steps */
@@ -163,13 +120,13 @@ function conflicts({ funnel: steps }) {
   const shown = steps.flatMap((step) => step.conflicts);
   /** @param {Data.Conflict} one */
   const card = (one) => el("div.card",
-    about(provenance(one)),
     passage(one.prompt),
-    el("div.rollout", about([el("span.badge", "kept"), el("code", one.kept_id)]), passage(one.kept_answer)),
-    el("div.rollout", about([el("span.badge.wrong", "dropped"), el("code", one.id)]), passage(one.answer)));
+    el("div.rollout", about([el("span.badge", "kept"), one.kept_copy && provenance(one.kept_copy)]), passage(one.kept_answer)),
+    el("div.rollout", about([el("span.badge.wrong", "dropped"), provenance(one)]), passage(one.answer)),
+    about(["id: ", el("code", one.id)]));
   return shown.length > 0 && [
     note("These rows repeat a problem with another answer. The commonest answer was kept, and of equally common ones the earliest. It may be the wrong one."),
     partly(shown.length, conflictCount(steps), "rows"),
-    paged("div.cards", shown, card, 6),
+    paged("div.cards", shown.map(card), 6),
   ];
 }

@@ -64,7 +64,7 @@ function passage(pieces) {
 const joined = (...parts) => parts.filter(Boolean).flatMap((part, index) => (index ? [" · ", part] : [part]));
 /** @type {(...parts: Content[]) => HTMLElement} */
 const about = (...parts) => el("div.about", joined(...parts));
-/** @type {(problem: Data.Problem) => Content} */
+/** @type {(problem: Data.Place) => Content} */
 const provenance = (problem) => [named(problem.source), `, row ${count(problem.position)}`];
 /** @type {(summary: Content, ...content: Content[]) => HTMLDetailsElement} */
 const fold = (summary, ...content) => filled(document.createElement("details"), el("summary", summary), content);
@@ -84,38 +84,58 @@ function table(heads, rows) {
 }
 
 /**
- * A long list, of which a few show at first.
- * @template Item
+ * A long list, of which a few show at first. The rest are in the document too, so that the browser's
+ * Find and printing reach them.
  * @param {string} name
- * @param {Item[]} items
- * @param {(item: Item) => HTMLElement} card
+ * @param {HTMLElement[]} cards
  * @param {number} first
  */
-function paged(name, items, card, first) {
-  const list = el(name);
+function paged(name, cards, first) {
+  const list = el(`${name}.paged`, cards);
   const more = el("button");
+  let shown = 0;
   /** @param {number} many */
   const show = (many) => {
-    list.append(...items.slice(list.childElementCount, list.childElementCount + many).map(card));
-    more.textContent = `Show more (${count(items.length - list.childElementCount)} left)`;
-    more.hidden = list.childElementCount === items.length;
+    shown = Math.min(many, cards.length);
+    for (const [index, card] of cards.entries()) {
+      if (index < shown) card.removeAttribute("hidden");
+      else card.setAttribute("hidden", "until-found");
+    }
+    more.textContent = `Show more (${count(cards.length - shown)} left)`;
+    more.hidden = shown === cards.length;
   };
-  more.addEventListener("click", () => show(50));
+  more.addEventListener("click", () => {
+    const next = cards[shown];
+    show(shown + 50);
+    next.tabIndex = -1;
+    next.focus();
+  });
+  list.addEventListener("beforematch", ({ target }) => show(Math.max(shown, cards.indexOf(/** @type {HTMLElement} */ (target)) + 1)));
   show(first);
   return el("div", list, more);
 }
 
 /**
- * A menu of `all` and the names, above what `draw` gives for a name's number, or for -1.
+ * A menu of `all` and the names.
+ * @param {string} all
+ * @param {string[]} names
+ */
+function menuOf(all, names) {
+  const menu = filled(document.createElement("select"), [all, ...names].map((name) => el("option", name)));
+  menu.setAttribute("aria-label", `${all}, or one`);
+  return menu;
+}
+
+/**
+ * A menu, above what `draw` gives for a name's number, or for -1.
  * @param {string} all
  * @param {string[]} names
  * @param {(chosen: number) => Content} draw
  */
 function chooser(all, names, draw) {
-  const menu = filled(document.createElement("select"), [all, ...names].map((name) => el("option", name)));
+  const menu = menuOf(all, names);
   const shown = el("div");
   const show = () => shown.replaceChildren(el("div", draw(menu.selectedIndex - 1)));
-  menu.setAttribute("aria-label", `${all}, or one`);
   menu.addEventListener("change", show);
   show();
   return [names.length > 1 && menu, shown];

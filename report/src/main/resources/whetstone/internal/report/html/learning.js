@@ -1,11 +1,21 @@
-// The sections on the model: accuracy, pass rates with rollouts, and training.
+// The sections on the model: accuracy, and pass rates with rollouts.
+
+/**
+ * When the first evaluation was made. In a recipe with no stages it is the only one.
+ * @param {Data.Contents} report
+ */
+function firstEvaluated({ has_stages, warm_up }) {
+  if (has_stages) return "before GRPO";
+  return warm_up.stages.length > 0 ? "after the warm-up" : "without training";
+}
 
 /** @param {Data.Contents} report */
-function accuracy({ accuracy: scores }) {
+function accuracy(report) {
+  const scores = report.accuracy;
   if (!scores) return null;
   const rows = [{ ...scores.all, name: "all problems" }, ...(scores.domain_count > 1 ? scores.domains : [])];
   /** @type {[when: keyof Data.Evaluations, name: string, colour: string][]} */
-  const sides = scores.all.after ? [["before", "before GRPO", ORANGE], ["after", "after GRPO", BLUE]] : [["before", "before GRPO", BLUE]];
+  const sides = scores.all.after ? [["before", "before GRPO", ORANGE], ["after", "after GRPO", BLUE]] : [["before", firstEvaluated(report), BLUE]];
   /** @param {Data.Interval | null | undefined} one */
   const ranged = (one) => (one?.mean == null ? "–" : [percent(one.mean), " ", el("small", `[${(100 * one.low).toFixed(1)}, ${(100 * one.high).toFixed(1)}]`)]);
   const { k, majority } = scores.all.before;
@@ -22,7 +32,7 @@ function accuracy({ accuracy: scores }) {
   return [
     intervals({
       title: "Held-out pass@1",
-      detail: "Lines are 95% intervals over problems. They leave out how much another seed would differ.",
+      detail: "Bars are 95% intervals over problems. They leave out how much another seed would differ.",
       names: rows.map((row) => row.name),
       sides: sides.map(([when, name, colour]) => [name, colour, rows.map((row) => row[when]?.pass_at_1 ?? {})]),
       unit: "pass@1",
@@ -65,7 +75,7 @@ function histograms(estimate) {
   const { all, band, domains, domain_count, selected, most_rollouts } = estimate;
   /** @type {Key[]} */
   const keys = selected ? [["selected", BLUE], ["not selected", GREY]] : [];
-  if (band) keys.push([`the band, ${wholePercent(band.low)} to ${wholePercent(band.high)}`, "#a9dfcf"]);
+  if (band) keys.push([`the band, ${wholePercent(band.low)} to ${wholePercent(band.high)}`, BAND]);
   const sorted = [...domains].sort((one, other) => one.name.localeCompare(other.name));
   const single = domain_count === 1 && domains[0].problems === all.problems;
   return [
@@ -100,83 +110,7 @@ function sampleRollouts({ samples, notes }, index) {
     about(["answer: ", passage(sample.answer)]),
     sample.lines.map(rollout),
     about(["id: ", el("code", sample.id)]));
-  const details = fold("Sample rollouts", note("A few for each problem, picked to show each of its verdicts."), paged("div.cards.wide", samples, card, 2));
+  const details = fold("Sample rollouts", note("A few for each problem, picked to show each of its verdicts."), paged("div.cards.wide", samples.map(card), 2));
   details.open = index === 0;
   return [samples.length > 0 && details, notes.map((why) => note("Rollouts are missing: ", why))];
-}
-
-/** @type {[field: Data.Field, title: string, unit: string, format: Format][]} */
-const CURVES = [
-  ["pass_rate", "Pass rate", "share correct", wholePercent],
-  ["no_signal", "Groups with equal rewards, which teach nothing", "share of groups", wholePercent],
-  ["length", "Rollout length", "tokens", compact],
-  ["entropy", "Entropy", "nats a token", compact],
-  ["gradient_norm", "Gradient norm", "norm", compact],
-  ["kl", "KL divergence", "nats a token", compact],
-  ["truncated", "Rollouts cut off", "share of rollouts", wholePercent],
-];
-
-/** @param {Data.Contents} report */
-function training({ training: log, warm_up }) {
-  const warmUp = () => warm_up.stages.map(({ steps, curves: { loss = [] } }) => {
-    const lines = [{ name: "loss", colour: MUTED, points: loss }];
-    return curves({ title: "Supervised warm-up, before GRPO", lines, steps, along: "step", unit: "loss", format: compact });
-  });
-  if (log.stages.length === 0) return warm_up.stages.length > 0 && warmUp();
-  const stages = log.stages.map((stage, index) => ({ ...stage, colour: COLOURS[index % COLOURS.length] }));
-  /** @param {number} chosen */
-  const draw = (chosen) => el("div.grid", chosen < 0 ? [stageCurves(log, stages), warmUp()] : stageCurves(log, [stages[chosen]]));
-  /** @param {Stage} stage */
-  const ends = (stage) => [stage.curves.pass_rate?.at(0), stage.curves.pass_rate?.at(-1)].map((point) => percent(point?.[1]));
-  return [
-    stages.length > 1 && note("Each stage has problems of its own, so a jump between stages is not learning."),
-    chooser("All stages", stages.map((stage) => stage.name), draw),
-    table(
-      ["Stage", "Steps", "Steps averaged in a point", "Pass rate, first point", "Last point"],
-      stages.map((stage) => [named(stage.name), count(stage.steps), count(stage.width), ...ends(stage)])),
-    partly(stages.length, log.stage_count, "stages"),
-  ];
-}
-
-/**
- * @param {Data.Curves} log
- * @param {Stage[]} chosen
- */
-function stageCurves(log, chosen) {
-  let steps = 0;
-  /** @type {PlacedStage[]} */
-  const stages = chosen.map((stage) => {
-    const start = steps;
-    steps += stage.steps;
-    return { ...stage, start, points: (field) => (stage.curves[field] ?? []).map(([step, value]) => [start + step, value]) };
-  });
-  const few = stages.length <= COLOURS.length;
-  const shared = { steps, along: stages.length > 1 ? "step, with the stages end to end" : "step", borders: few ? stages.slice(1).map((stage) => stage.start) : [] };
-  /** @type {(field: Data.Field) => Line[]} */
-  const lines = (field) => stages.map(({ name, colour, points }) => ({ name, colour, points: points(field) })).filter((line) => line.points.length > 0);
-  const heldOut = lines("held_out").map((line) => ({ ...line, name: "held-out pass@1", colour: INK, showSymbol: few && line.points.length < 50, symbol: "circle" }));
-  const charts = CURVES
-    .filter(([field]) => field === "pass_rate" || lines(field).some((line) => line.points.some(([, value]) => value !== 0)))
-    .map(([field, title, unit, format]) => {
-      const more = field === "pass_rate" ? heldOut : [];
-      /** @type {Key[]} */
-      const keys = [...(few ? lines(field) : []), ...more.slice(0, 1)].map((line) => [line.name, line.colour]);
-      return curves({ ...shared, title, unit, format, keys, lines: [...lines(field), ...more], scale: { min: 0 } });
-    });
-  return [charts[0], log.domain_count > 1 && domainWeights(log, stages, shared), charts.slice(1)];
-}
-
-/**
- * The colours start past those of the first two stages, which the charts beside it use.
- * @param {Data.Curves} log
- * @param {PlacedStage[]} stages
- * @param {Timeline} shared
- */
-function domainWeights({ domains, domain_count }, stages, shared) {
-  const others = domain_count - domains.length;
-  /** @type {Key[]} */
-  const keys = domains.map((name, index) => [name, COLOURS[(index + 2) % COLOURS.length]]);
-  if (others) keys.push([counted(others, "other domain"), GREY]);
-  const lines = keys.map(([name, colour], index) => ({ name, colour, points: stages.flatMap((stage) => stage.points(`domain_${index}`)) }));
-  return curves({ ...shared, title: "Domain weights", keys, lines, unit: "share of the batch", format: wholePercent, scale: { min: 0 } });
 }

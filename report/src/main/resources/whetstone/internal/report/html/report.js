@@ -2,7 +2,7 @@
 
 /** @param {Data.Contents} report */
 function warnings({ warnings: shown, warning_count }) {
-  return shown.length > 0 && [paged("ul", shown, (warning) => el("li", warning), 8), partly(shown.length, warning_count, "warnings")];
+  return shown.length > 0 && [paged("ul", shown.map((warning) => el("li", warning)), 8), partly(shown.length, warning_count, "warnings")];
 }
 
 /** @param {number} seconds */
@@ -14,14 +14,18 @@ function clock(seconds) {
 /**
  * The two evaluations share their problems, so treating them as independent errs on the wide side.
  * @param {Data.Evaluations} scores
- * @returns {string | null} Null unless both were measured.
+ * @returns {{ points: string, margin: string | null, clear: boolean } | null} Null unless both were measured.
  */
 function change({ before, after }) {
   if (before.pass_at_1.mean == null || after?.pass_at_1.mean == null) return null;
   const points = 100 * (after.pass_at_1.mean - before.pass_at_1.mean);
   const margin = before.standard_error == null || after.standard_error == null ? 0 : 196 * Math.hypot(before.standard_error, after.standard_error);
-  return `${points < 0 ? "−" : "+"}${Math.abs(points).toFixed(1)}${margin > 0 ? ` ± ${margin.toFixed(1)}` : ""} points`;
+  return { points: `${points < 0 ? "−" : "+"}${Math.abs(points).toFixed(1)} points`, margin: margin > 0 ? margin.toFixed(1) : null, clear: Math.abs(points) > margin };
 }
+
+/** @type {(label: string, totals?: Data.Leaked) => Content} */
+const leakTile = (label, totals) =>
+  totals != null && totals.items > 0 && tile(label, `${count(totals.leaked)} of ${count(totals.items)}`, `${counted(totals.dropped, "row")} dropped`);
 
 /** @param {Data.Contents} report */
 function headline(report) {
@@ -37,14 +41,20 @@ function headline(report) {
   const lede = [
     counts && `${report.kind === "run" ? "Curation" : `The ${first.step} step`} kept ${count(kept)} of ${counted(first.read, "row")}${heldOut ? `, and held out ${count(heldOut)}` : ""}. `,
     gain && `GRPO took held-out pass@1 from ${before} to ${after}, on ${counted(scores.after?.problems ?? 0, "problem")}.`,
+    scores && !report.has_stages && `Held-out pass@1 is ${before} ${firstEvaluated(report)}, on ${counted(scores.before.problems ?? 0, "problem")}.`,
   ];
   return [
     el("p.lede", lede, report.warnings.length === 0 && " No warnings."),
+    gain?.margin && note(
+      `The change of ${gain.points} has a 95% margin of error of ${gain.margin} points either way, because it was measured on a sample of problems and rollouts. `,
+      !gain.clear && "It is within that margin, so it may be chance. ",
+      "The margin leaves out how much training with another seed would differ."),
     el("div.tiles",
       counts && tile("Problems kept", count(kept), `${percent(kept / first.read)} of the rows in`),
       deduped && tile("Copies dropped", count(deduped.dropped), `${count(conflictCount([deduped]))} with a conflicting answer`),
-      checked?.benchmarks && tile("Benchmark items leaked", `${count(checked.benchmarks.leaked)} of ${count(checked.benchmarks.items)}`, `${counted(checked.dropped, "row")} dropped`),
-      scores && tile("Held-out pass@1", gain ? after : before, gain ?? "before GRPO"),
+      leakTile("Benchmark items leaked", checked?.benchmarks),
+      leakTile("Held-out problems leaked", checked?.benchmarks?.held_out),
+      scores && tile("Held-out pass@1", gain ? after : before, gain ? `${gain.points}${gain.margin ? `, give or take ${gain.margin}` : ""}` : firstEvaluated(report)),
       report.tokens && report.tokens.total > 0 && tile("Tokens generated", compact(report.tokens.total), `${percent(report.tokens.training / report.tokens.total)} in training`)),
   ];
 }

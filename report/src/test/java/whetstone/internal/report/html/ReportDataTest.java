@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.within;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.common.base.Splitter;
 import com.google.common.collect.Lists;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -16,6 +17,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.IntFunction;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -30,6 +32,7 @@ import whetstone.internal.core.Origin;
 import whetstone.internal.core.Problem;
 import whetstone.internal.core.Row;
 import whetstone.internal.core.Settings;
+import whetstone.internal.report.explain.DropExplanation;
 import whetstone.internal.report.run.RunFolder;
 import whetstone.internal.sampling.stats.Posterior;
 import whetstone.internal.storage.dataset.Dataset;
@@ -85,7 +88,11 @@ class ReportDataTest {
     List<JsonNode> examples = new ArrayList<>();
     for (int shards : List.of(1, 3)) {
       examples.add(
-          new DropSummary("x", dataset("d" + shards, "ingest", shards, rows, Json.object()), null)
+          new DropSummary(
+                  "x",
+                  dataset("d" + shards, "ingest", shards, rows, Json.object()),
+                  null,
+                  List.of())
               .json(SizeBudget.FULL)
               .get("examples"));
     }
@@ -137,22 +144,108 @@ class ReportDataTest {
               .formatted(step, step % 2, step % 100));
     }
     folder("stage/metrics.jsonl").write(log.toString());
-    TrainingCurves curves = new TrainingCurves(Map.of("stage", folder("stage")));
+    TrainingCurves curves = new TrainingCurves(Map.of("stage", folder("stage")), Map.of());
     JsonNode lines = curves.json(SizeBudget.FULL).at("/stages/0/curves");
     assertThat(lines.get("pass_rate"))
         .hasSize(200)
-        .allMatch(point -> point.get(1).asDouble() == 0.5);
-    assertThat(lines.get("held_out")).hasToString("[[0,0.25]]");
+        .allMatch(point -> point.get(2).asDouble() == 0.5);
+    assertThat(lines.get("held_out")).hasToString("[[0,0,0.25]]");
     assertThat(lines.has("kl") || lines.has("loss")).isFalse();
-    assertThat(lines.at("/domain_0/199")).hasToString("[19951,0.75]");
-    assertThat(lines.at("/domain_7/199/1").asDouble()).isCloseTo(0.25 * 0.94, within(1e-9));
+    assertThat(lines.at("/domain_0/199")).hasToString("[19901,20000,0.75]");
+    assertThat(lines.at("/domain_7/199/2").asDouble()).isCloseTo(0.25 * 0.94, within(1e-9));
     assertThat(curves.json(new SizeBudget(8)).at("/stages/0/curves/pass_rate")).hasSize(25);
+  }
+
+  @Test
+  void noPointSpansTwoPhasesAtAnySize() {
+    folder("s/metrics.jsonl")
+        .write(
+            IntStream.rangeClosed(1, 1000)
+                .mapToObj(
+                    step -> "{\"step\":%d,\"pass_rate\":%d}\n".formatted(step, step <= 333 ? 1 : 0))
+                .collect(Collectors.joining()));
+    Settings recipe =
+        Settings.parse(
+            """
+            train.then = [{hardest = 9, steps = 1e3}, {hardest = 2, steps = 5}]
+            stages = [{name = s, train.steps = 333}]
+            """);
+    TrainingCurves curves =
+        new TrainingCurves(Map.of("s", folder("s")), Map.of("s", TrainingPhase.of(recipe, "s", 7)));
+    // The log stops before the third phase, and the second asks for more problems than there are.
+    assertThat(curves.laterPhases()).containsExactly(new TrainingPhase("s", 2, 334, 7, 7));
+    for (int divisor : List.of(1, 8, 256)) {
+      long next = 1;
+      for (JsonNode point : curves.json(new SizeBudget(divisor)).at("/stages/0/curves/pass_rate")) {
+        assertThat(point.get(0).asLong()).isEqualTo(next);
+        assertThat(point.get(2).asDouble()).isEqualTo(next <= 333 ? 1 : 0);
+        next = point.get(1).asLong() + 1;
+      }
+      assertThat(next).isEqualTo(1001);
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "'', quiz held-out, held-out",
+    "'', held-out run/held-out, run/held-out",
+    "test.jsonl, test.jsonl mine/test.jsonl, mine/test.jsonl",
+    "test.jsonl, held-out test.jsonl, test.jsonl"
+  })
+  void heldOutProblemsAreCountedApartUnderAnyName(String file, String listed, String heldOut) {
+    ObjectNode settings = Json.object();
+    if (!file.isEmpty()) {
+      settings
+          .putArray("sources")
+          .addObject()
+          .putNull("name")
+          .putArray("files")
+          .addObject()
+          .put("name", file);
+    }
+    StepSpec step = new StepSpec("ingest", 1, settings);
+    Dataset.begin(folder("held"), step);
+    Dataset held = Dataset.commit(folder("held"), step, List.of(), Json.object());
+    ObjectNode benchmarks = Json.object();
+    Splitter.on(' ')
+        .split(listed)
+        .forEach(
+            name ->
+                benchmarks
+                    .putObject(name)
+                    .put("items", name.equals(heldOut) ? 50 : 7)
+                    .put("leaked", 2));
+    BenchmarkSummary summary = new BenchmarkSummary(benchmarks, BenchmarkSummary.namesOf(held));
+    summary.countDrop(heldOut);
+    JsonNode json = summary.json(SizeBudget.FULL);
+    assertThat(json.get("items").asInt()).isEqualTo(7);
+    assertThat(json.get("held_out")).hasToString("{\"items\":50,\"leaked\":2,\"dropped\":1}");
+  }
+
+  /** One row is kept, with the score 0.5, in the domain s. */
+  @ParameterizedTest
+  @CsvSource({
+    "below_cut, t, 0.5, 0.5, it tied with problems that were kept",
+    "over_quota, s, 0.5, 0.5, it tied with problems that were kept",
+    "above_cut, s, 0.5, 0.5, it tied with problems that were kept",
+    "over_quota, t, 0.5, 0.5, it ranks too low",
+    "below_cut, s, 0.25, 0.25, it ranks too low",
+    "below_cut, s, 0.25, 0.5, it ranks too low",
+    "from_a_later_release, s, 0.25, 0.5, the step recorded score \"0.25\""
+  })
+  void onlyATieWithAKeptRowIsCalledATie(
+      String reason, String domain, double score, double cut, String words) throws IOException {
+    Drop drop = new Drop(reason, Json.object().put("score", score).put("cut", cut));
+    Row dropped = new Row(problem(1, domain, "q").withScore(score), drop);
+    List<Row> rows = List.of(Row.kept(problem(0, "s", "p").withScore(0.5)), dropped);
+    Dataset selected = dataset("d", "select", 1, rows, Json.object());
+    assertThat(DropExplanation.of(selected, dropped)).contains(words);
   }
 
   @Test
   void aLogThatIsBrokenBeforeItsEndIsRefused() {
     folder("stage/metrics.jsonl").write("{\"step\":1}\n{\"st\n{\"step\":3}\n");
-    assertThatThrownBy(() -> new TrainingCurves(Map.of("stage", folder("stage"))))
+    assertThatThrownBy(() -> new TrainingCurves(Map.of("stage", folder("stage")), Map.of()))
         .hasMessageContaining("metrics.jsonl is damaged at line 2");
   }
 
@@ -231,7 +324,7 @@ class ReportDataTest {
                 "\"shortened\":true",
                 "\"warning_count\":1000",
                 "\"reasons\":{\"leak\":600}",
-                "\"count\":300,\"items\":600,\"leaked\":300"))
+                "\"items\":600,\"leaked\":300,\"dropped\":600,\"count\":300"))
         .allMatch(page::contains);
     assertThat(page.contains("secret")).isFalse();
   }
