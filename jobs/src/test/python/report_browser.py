@@ -6,11 +6,11 @@ import os
 from pathlib import Path
 from typing import Any
 
-from playwright.sync_api import Browser, Page, sync_playwright
+from playwright.sync_api import Browser, Page, ViewportSize, sync_playwright
 
 FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
-LAPTOP = {"width": 1280, "height": 800}
-PHONE = {"width": 390, "height": 740}
+LAPTOP: ViewportSize = {"width": 1280, "height": 800}
+PHONE: ViewportSize = {"width": 390, "height": 740}
 
 UNFOLD = """() => {
   document.querySelectorAll("details").forEach((fold) => (fold.open = true));

@@ -23,7 +23,7 @@ import whetstone.internal.storage.fs.Location;
 /** Writes results that a real run would take too long to give, for the report's browser tests. */
 final class MadeUpResults {
   /** The page spends six bytes on each of these, so a few hundred leaks are too many for it. */
-  private static final String BULK = " " + "<".repeat(800);
+  private static final String BULK = (" " + "<".repeat(20)).repeat(40);
 
   private MadeUpResults() {}
 

@@ -35,11 +35,14 @@ public final class DropExplanation {
     String found = evidence.path("found").asText();
     return switch (reason) {
       case "broken_row" -> "it cannot be read (%s)".formatted(evidence.path("error").asText());
-      case "no_prompt" -> "it has no question";
+      case "no_prompt" -> "it has no question" + (found.isEmpty() ? "" : ", only " + quote(found));
       case "filtered" ->
           "its %s is %s, which the source's `where` does not list"
               .formatted(evidence.path("field").asText(), quote(evidence.path("value").asText()));
-      case "no_answer" -> "it has no answer, or one that names none of its options";
+      case "no_answer" ->
+          found.isEmpty()
+              ? "it has no answer, or one that names none of its options"
+              : "it has no usable answer (%s)".formatted(found);
       case "unreadable_answer" -> "its answer is of no use (%s)".formatted(found);
       case "needs_picture" -> "it needs a picture, going by " + quote(found);
       case "proof" -> "it asks for a proof, going by " + quote(found);
