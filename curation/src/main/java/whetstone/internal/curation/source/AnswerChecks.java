@@ -23,6 +23,7 @@ import whetstone.internal.verify.BuiltInVerifier;
 import whetstone.internal.verify.BuiltInVerifier.Trait;
 import whetstone.internal.verify.Scoring;
 import whetstone.internal.verify.Verifiers;
+import whetstone.internal.verify.code.CodeVerifier;
 import whetstone.verify.Verdict;
 import whetstone.verify.Verifier;
 
@@ -43,7 +44,8 @@ public final class AnswerChecks {
   private static final Pattern MATH_MARKS = Pattern.compile("(?<!\\\\)\\$");
   private static final Pattern DATE =
       Pattern.compile(
-          "(?:19|20)\\d\\d-[01]\\d-[0-3]\\d(?:[T ]\\d\\d:.*)?|\\d\\d?-(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)");
+          "(?:(?:19|20)\\d\\d([-/.])[01]?\\d\\1[0-3]?\\d|[0-3]?\\d([-/.])[0-3]?\\d\\2(?:19|20)\\d\\d)(?:[T ]\\d\\d?:.*)?"
+              + "|\\d\\d?[- ](?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)(?:[- ]\\d{2,4})?");
 
   private final SourceFile file;
   private final Scoring scoring;
@@ -85,7 +87,8 @@ public final class AnswerChecks {
     // Only an audit is worth a call to a batch verifier, which may be a judge model.
     Verdict empty = audited ? scoring.verify(problem, "") : verifier.verify(problem.answer(), "");
     if (empty.status().equals("bad_reference")) {
-      String cause = verifier.name() + " cannot read it";
+      String cause =
+          CodeVerifier.whyUnusable(problem.answer()).orElse(verifier.name() + " cannot read it");
       count(
           problem,
           AnswerText.isSentence(problem.answer()) && !problem.answer().startsWith("{")

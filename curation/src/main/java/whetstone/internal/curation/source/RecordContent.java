@@ -107,8 +107,7 @@ record RecordContent(
     } else if (layout.options().areLeftIn(rest)) {
       doubt = "its options cannot be told apart";
     } else if (takesChoices(name) && !chat.messages().isEmpty()) {
-      List<String> inline =
-          InlineOptions.ofQuestion(chat.messages().get(chat.messages().size() - 1).content());
+      List<String> inline = optionsInQuestion(chat);
       Optional<Choices> choices =
           inline.isEmpty() ? Optional.empty() : InlineOptions.choices(answer, inline);
       if (choices.isPresent()) {
@@ -133,10 +132,19 @@ record RecordContent(
     return program ? texts.get(0).stripTrailing() : String.join("\n\n", texts).strip();
   }
 
+  /** Letters the options after the question, unless it lists them already. */
   private static void addOptions(ChatBuilder chat, List<String> options) {
-    for (int index = 0; index < options.size() && !chat.messages().isEmpty(); index++) {
+    if (chat.messages().isEmpty()
+        || optionsInQuestion(chat).equals(options.stream().map(String::strip).toList())) {
+      return;
+    }
+    for (int index = 0; index < options.size(); index++) {
       chat.add("\n", Choices.letter(index) + ") " + options.get(index));
     }
+  }
+
+  private static List<String> optionsInQuestion(ChatBuilder chat) {
+    return InlineOptions.ofQuestion(chat.messages().get(chat.messages().size() - 1).content());
   }
 
   private static String choiceVerifier(@Nullable String named) {

@@ -51,6 +51,7 @@ class AnswersTest {
           {'question': 'q', 'options': 'A) f(A) B) 2', 'answer': 'B'} @ q/A) f(A)/B) 2 = {'choice':'B','options':['f(A)','2']}
           {'Problem': 'q', 'options': 'a ) 1 , b ) 2', 'correct': 'b'} @ q/A) 1/B) 2 = {'choice':'B','options':['1','2']}
           {'question': {'stem': 'q', 'choices': ['x', 'y']}, 'answerKey': 'B'} @ q/A) x/B) y = {'choice':'B','options':['x','y']}
+          {'question': 'q A. x B. y C. z', 'options': ['x', 'y', 'z'], 'answer': 'B'} @ q A. x B. y C. z = {'choice':'B','options':['x','y','z']}
           {'question': 'q', 'option1': 'x', 'option2': 'y', 'answer': '2'} @ q/A) x/B) y = {'choice':'B','options':['x','y']}
           """)
   void findsTheAnswerWithNoFlag(String line, String expected) throws IOException {
@@ -147,6 +148,25 @@ class AnswersTest {
   }
 
   @Test
+  void testsThatCanJudgeNoProgramAreDroppedWithTheCause() throws IOException {
+    String line =
+        "{'question': 'Split n. If there are several answers, print any of them.', 'inputs': ['6'], 'outputs': ['3 3']}";
+    Row row = Reading.jsonl(folder, Map.of(), line).get(0);
+    assertThat(
+            new AnswerChecks(file(folder.resolve("rows.jsonl")), Scoring.DEFAULT)
+                .apply(row)
+                .drop()
+                .evidence())
+        .contains("several outputs");
+  }
+
+  private static SourceFile file(Path path) {
+    return SourceFile.of(
+            Source.of(Location.of(path.toString()), Settings.NONE, List.of()), skipped -> {})
+        .get(0);
+  }
+
+  @Test
   void theCheckCountsFailuresBySourceAndSaysWhy() throws IOException {
     Path path =
         Files.writeString(
@@ -159,23 +179,21 @@ class AnswersTest {
             q,Plants turn light into sugar.,bad
             q,"['Rome', 'Roma']",bad
             q,2024-01-02,bad
+            q,1/2/2024,bad
             q,\\frac{1}{,bad
             q,,bad
             """);
-    SourceFile file =
-        SourceFile.of(
-                Source.of(Location.of(path.toString()), Settings.NONE, List.of()), skipped -> {})
-            .get(0);
+    SourceFile file = file(path);
     AnswerChecks checks = new AnswerChecks(file, Scoring.DEFAULT);
     assertThat(
             Streams.stream(file.rows())
                 .map(checks::apply)
                 .filter(row -> row.drop() == null)
                 .count())
-        .isEqualTo(6);
+        .isEqualTo(7);
     assertThat(checks.reports().get("good")).isEqualTo(new ReferenceReport(3, 0, 0, List.of()));
     assertThat(String.join("\n", checks.reports().get("bad").describe("bad")))
         .contains(
-            "bad: 4 of 4", "a.csv, line 5: Plants", "no rule can judge", "is a list", "is a date");
+            "bad: 5 of 5", "a.csv, line 5: Plants", "no rule can judge", "is a list", "is a date");
   }
 }
