@@ -69,8 +69,6 @@ public abstract class RecordReader extends AbstractIterator<RawRecord> implement
       }
     } catch (IOException e) {
       throw unreadable(file, e);
-    } catch (UncheckedIOException e) {
-      throw unreadable(file, e.getCause());
     }
   }
 
