@@ -74,13 +74,16 @@ public final class AnswerChecks {
     }
     QualityFilter quality = file.source().quality();
     boolean audited = quality.applies(QualityRule.FAILED_AUDIT) && problem.solution() != null;
-    boolean known = passed.contains(List.of(problem.verifier(), problem.answer()));
-    if (known && !audited) {
-      count(problem, null);
-      return row;
-    }
-    if (!audited && !quality.applies(QualityRule.UNREADABLE_ANSWER)) {
-      checkReference(problem);
+    // No response can be written from tests, constraints or a plug-in's answer.
+    BuiltInVerifier writer =
+        Verifiers.named(problem.verifier()) instanceof BuiltInVerifier builtIn
+                && builtIn.responseStating("").isPresent()
+            ? builtIn
+            : null;
+    String fault = writer == null ? null : fault(problem.answer(), writer);
+    boolean readable = writer != null && fault == null;
+    if (!audited && (readable || !quality.applies(QualityRule.UNREADABLE_ANSWER))) {
+      count(problem, fault);
       return row;
     }
     Verifier verifier = scoring.verifier(problem.verifier());
@@ -98,7 +101,7 @@ public final class AnswerChecks {
           ? drop(row, QualityRule.UNREADABLE_ANSWER, cause)
           : row;
     }
-    checkReference(problem);
+    count(problem, fault);
     return audited ? audit(row, empty) : row;
   }
 
@@ -115,13 +118,10 @@ public final class AnswerChecks {
         : row;
   }
 
-  /** No response can be written from tests, constraints or a plug-in's answer, so those pass. */
-  private void checkReference(Problem problem) {
-    String answer = problem.answer();
-    if (!(Verifiers.named(problem.verifier()) instanceof BuiltInVerifier verifier)
-        || verifier.responseStating("").isEmpty()) {
-      count(problem, null);
-      return;
+  /** Returns why a response that gives this answer may get no reward, or null. */
+  private @Nullable String fault(String answer, BuiltInVerifier verifier) {
+    if (passed.contains(List.of(verifier.name(), answer))) {
+      return null;
     }
     Optional<Choices> choices = Choices.parse(answer);
     String cause = choices.isPresent() ? null : unfit(answer, verifier);
@@ -140,7 +140,7 @@ public final class AnswerChecks {
     if (cause == null && choices.isEmpty() && passed.size() < MAX_REMEMBERED) {
       passed.add(List.of(verifier.name(), answer));
     }
-    count(problem, cause);
+    return cause;
   }
 
   /** Returns why no model would write this answer, though it may pass against itself, or null. */

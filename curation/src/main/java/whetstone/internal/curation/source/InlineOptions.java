@@ -12,7 +12,6 @@ import java.util.TreeSet;
 import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 import whetstone.internal.core.Choices;
 
 /** Finds options that are written out in one text, as in {@code A) 18 B) 24} or {@code (A) 18}. */
@@ -46,9 +45,15 @@ final class InlineOptions {
 
   /** Returns the options that end a question, or none. Small letters number a question's parts. */
   static List<String> ofQuestion(String question) {
-    boolean likely =
-        Stream.of("B)", "B.", "B:", "B）", "B．", "B、", "B：", "B )").anyMatch(question::contains);
-    return likely ? find(question, 'A', true) : List.of();
+    // This runs on every row, so the pattern is tried only where there is a second label.
+    for (int at = question.indexOf('B');
+        at >= 0 && at + 1 < question.length();
+        at = question.indexOf('B', at + 1)) {
+      if (").:）．、：".indexOf(question.charAt(at + 1)) >= 0 || question.startsWith(" )", at + 1)) {
+        return find(question, 'A', true);
+      }
+    }
+    return List.of();
   }
 
   /** Returns the answer as choices among these options, if it names any of them. */
