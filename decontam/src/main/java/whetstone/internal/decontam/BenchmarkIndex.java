@@ -29,6 +29,7 @@ public final class BenchmarkIndex {
 
   final LeafReader reader;
   final List<BenchmarkItem> items;
+  private final List<AnswerEvidence> answers;
   private final double threshold;
   private final NGramCoverage grams;
   private final NGramCoverage shapes;
@@ -39,6 +40,7 @@ public final class BenchmarkIndex {
   public BenchmarkIndex(IndexFiles files, double threshold) {
     this.items = files.items();
     this.threshold = threshold;
+    answers = items.stream().map(item -> AnswerEvidence.of(item.answer())).toList();
     try {
       reader = files.reader();
       grams =
@@ -47,7 +49,7 @@ public final class BenchmarkIndex {
       shortItemHashes = new NGramCoverage(reader, IndexFiles.WHOLE, 1, 0);
       StoredFields stored = reader.storedFields();
       for (int number = 0; number < items.size(); number++) {
-        phrases.add(number, core(stored, number).wording());
+        phrases.add(core(stored, number).wording());
       }
     } catch (IOException e) {
       throw new UncheckedIOException(e);
@@ -119,7 +121,8 @@ public final class BenchmarkIndex {
       matches.forEach(match -> known.put(match.number(), match));
       for (PhraseIndex.Candidate candidate : candidates) {
         LeakMatch before = known.get(candidate.item());
-        if (before == null || before.isSibling()) {
+        if ((before == null || before.isSibling())
+            && classifier.isWorthAligning(candidate, answers.get(candidate.item()))) {
           classifier
               .classify(candidate, itemNGrams(candidate.item()))
               .filter(match -> before == null || !match.isSibling())
@@ -164,7 +167,7 @@ public final class BenchmarkIndex {
         ItemCore core = core(stored, number);
         itemNGrams =
             new ItemNGrams(
-                core, item(number).answer(), shapes.weight(number) >= DISTINCTIVE, exact, masked);
+                core, answers.get(number), shapes.weight(number) >= DISTINCTIVE, exact, masked);
         if (cachedItems.size() == MAX_CACHED_ITEMS) {
           cachedItems.clear();
         }

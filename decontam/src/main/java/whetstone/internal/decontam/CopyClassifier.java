@@ -40,12 +40,15 @@ final class CopyClassifier {
     this.threshold = threshold - 1e-9;
   }
 
+  /** A quick test that most candidates fail, before their items are read. */
+  boolean isWorthAligning(PhraseIndex.Candidate candidate, AnswerEvidence itemAnswer) {
+    return candidate.share() >= MIN_PHRASES - 1e-9 || answer.confirms(itemAnswer);
+  }
+
   Optional<LeakMatch> classify(PhraseIndex.Candidate candidate, ItemNGrams item) {
     Wording wording = item.parts().wording;
     boolean confirmed = answer.confirms(item.answer);
-    if ((long) wording.size() * problem.size() > WordAlignment.MAX_CELLS
-        || (!confirmed
-            && candidate.shared() < MIN_PHRASES * Math.min(wording.size(), problem.size()))) {
+    if ((long) wording.size() * problem.size() > WordAlignment.MAX_CELLS) {
       return Optional.empty();
     }
     WordAlignment alignment = new WordAlignment(wording, problem);

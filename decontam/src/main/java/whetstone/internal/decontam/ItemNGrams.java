@@ -32,13 +32,13 @@ final class ItemNGrams {
 
   ItemNGrams(
       ItemCore core,
-      String answer,
+      AnswerEvidence answer,
       boolean distinctive,
       NGramCoverage.Search exact,
       NGramCoverage.Search masked)
       throws IOException {
     this.core = core;
-    this.answer = AnswerEvidence.of(answer);
+    this.answer = answer;
     this.distinctive = distinctive;
     long[] hashes = core.tokens().grams(ItemCore.GRAM, false);
     long[] shapes = core.tokens().grams(ItemCore.GRAM, true);

@@ -29,10 +29,21 @@ final class PhraseIndex {
 
   private final List<List<Integer>> itemsByWording = new ArrayList<>();
 
-  /** An item, and the weight of the phrases that it shares with the problem. */
-  record Candidate(int item, double shared) {}
+  /** A Bloom filter of the masked phrases, small enough to stay in the processor's cache. */
+  private final long[] filter = new long[1 << 15];
 
-  void add(int item, Wording wording) {
+  /** The number of terms in each item. */
+  private final List<Integer> lengths = new ArrayList<>();
+
+  /**
+   * An item that is worth aligning with the problem.
+   *
+   * @param share the weight of their shared phrases, divided by the length of the shorter
+   */
+  record Candidate(int item, double share) {}
+
+  /** Adds the next item. */
+  void add(Wording wording) {
     int number =
         wordings.add(
             IntStream.range(0, wording.size()).mapToLong(wording::term).reduce(0, Hashes::chain));
@@ -40,10 +51,21 @@ final class PhraseIndex {
       itemsByWording.add(new ArrayList<>(1));
       for (int first = 0; first < wording.phrases(); first++) {
         addHolder(phrases.add(wording.phrase(first, false)), number);
-        addHolder(phrases.add(wording.phrase(first, true)), number);
+        long masked = wording.phrase(first, true);
+        addHolder(phrases.add(masked), number);
+        filter[word(masked)] |= bits(masked);
       }
     }
-    itemsByWording.get(number).add(item);
+    itemsByWording.get(number).add(lengths.size());
+    lengths.add(wording.size());
+  }
+
+  private int word(long phrase) {
+    return (int) (phrase >>> 32) & (filter.length - 1);
+  }
+
+  private static long bits(long phrase) {
+    return (1L << phrase) | (1L << (phrase >>> 6)) | (1L << (phrase >>> 12));
   }
 
   private void addHolder(int phrase, int wording) {
@@ -74,10 +96,12 @@ final class PhraseIndex {
       searches++;
       count = 0;
       for (int first = 0; first < problem.phrases(); first++) {
-        int masked = phrases.find(problem.phrase(first, true));
+        long hash = problem.phrase(first, true);
+        int masked = (filter[word(hash)] & bits(hash)) == bits(hash) ? phrases.find(hash) : -1;
         if (masked >= 0) {
-          int exact = phrases.find(problem.phrase(first, false));
-          count(exact >= 0 && holders.get(masked).length == 0 ? exact : masked);
+          int exact =
+              holders.get(masked).length == 0 ? phrases.find(problem.phrase(first, false)) : -1;
+          count(exact >= 0 ? exact : masked);
         }
       }
       List<Candidate> candidates = new ArrayList<>();
@@ -85,7 +109,8 @@ final class PhraseIndex {
         int wording = touched[index];
         if (shared[wording] >= MIN_SHARED) {
           for (int item : itemsByWording.get(wording)) {
-            candidates.add(new Candidate(item, shared[wording]));
+            candidates.add(
+                new Candidate(item, shared[wording] / Math.min(lengths.get(item), problem.size())));
           }
         }
         shared[wording] = 0;
