@@ -27,7 +27,7 @@ def comparisons(data: Path, clones: Path) -> dict[str, Comparison]:
     return {
         "olympiadbench/omni": Comparison(qwen / "olympiadbench/test.jsonl", omni, 0.3),
         "amc23/gaokao": Comparison(qwen / "amc23/test.jsonl", qwen / "gaokao2023en/test.jsonl", 0.3),
-        "omni/math": Comparison(omni, data / "corpora/math-8k.json.gz", 0.45),
+        "omni/math": Comparison(omni, data / "corpora/math-8k.json.gz", 0.445),
     }
 
 
@@ -57,7 +57,7 @@ def candidates(items: list[str], problems: list[str], least: float) -> Iterator[
                 products[number] += weights[gram]
         for number, product in sorted(products.items()):
             cosine = product / (norms[item] * norms[number])
-            if round(cosine, 2) >= least:
+            if cosine >= least:
                 yield item + 1, number - len(items) + 1, cosine
 
 
