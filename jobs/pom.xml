@@ -152,6 +152,11 @@
                     <exclude>META-INF/*.RSA</exclude>
                   </excludes>
                 </filter>
+                <!-- The reader of workbooks names this parser. It must not become the default of Spark or Hadoop. -->
+                <filter>
+                  <artifact>com.fasterxml:aalto-xml</artifact>
+                  <excludes><exclude>META-INF/services/*</exclude></excludes>
+                </filter>
                 <filter>
                   <artifact>org.webjars.npm:echarts</artifact>
                   <includes>

@@ -17,6 +17,7 @@ import whetstone.internal.verify.AnswerLayout;
 import whetstone.internal.verify.BuiltInVerifier;
 import whetstone.internal.verify.BuiltInVerifier.Trait;
 import whetstone.internal.verify.Verifiers;
+import whetstone.internal.verify.code.CodeVerifier;
 
 /**
  * The prompt, answer, solution and verifier of one record, before quality rules are applied.
@@ -80,7 +81,12 @@ record RecordContent(
       String name = requireNonNullElse(verifier, each.name());
       Optional<String> structured = each.structuredAnswer(field, name.equals(each.name()));
       if (structured.isPresent()) {
-        return new RecordContent(chat.messages(), structured.get(), ownSolution, name, null);
+        String answer =
+            Verifiers.named(name) instanceof CodeVerifier && !chat.messages().isEmpty()
+                ? CodeVerifier.withStatement(
+                    structured.get(), chat.messages().get(chat.messages().size() - 1).content())
+                : structured.get();
+        return new RecordContent(chat.messages(), answer, ownSolution, name, null);
       }
     }
     // A plug-in may want a list as it is written.

@@ -39,6 +39,7 @@ class LayoutsTest {
           {'problem': 'Echo.', 'tests': [{'input': '1', 'output': '1'}]} @ Echo. # code # {'inputs':['1'],'outputs':['1']} # null
           {'description': 'Echo.', 'public_tests': {'input': ['1'], 'output': ['1']}, 'private_tests': {'input': ['2'], 'output': ['2']}} @ Echo. # code # {'inputs':['1','2'],'outputs':['1','2']} # null
           {'prompt': 'Echo.', 'reward_model': {'ground_truth': '{\\'inputs\\': [\\'1\\'], \\'outputs\\': [\\'1\\']}'}} @ Echo. # code # {'inputs':['1'],'outputs':['1']} # null
+          {'prompt': 'Print within 0.1.', 'reward_model': {'ground_truth': {'inputs': ['1'], 'outputs': ['1']}}} @ Print within 0.1. # code # {'inputs':['1'],'outputs':['1'],'tolerance':0.1,'absolute_tolerance':true} # null
           {'prompt': 'No commas.', 'instruction_id_list': ['punctuation:no_comma'], 'kwargs': [{}]} @ No commas. # constraints # {'instruction_id_list':['punctuation:no_comma'],'kwargs':[{}]} # null
           {'messages': [{'role': 'user', 'content': 'Write.'}], 'ground_truth': '{\\'func_name\\': \\'validate_title\\'}'} @ Write. # constraints # {'func_name': 'validate_title'} # null
           {'conversations': [{'from': 'human', 'value': 'Add.'}, {'from': 'gpt', 'value': '#### 3'}]} @ Add. # math # 3 # #### 3

@@ -1,6 +1,7 @@
 package whetstone.internal.jobs.cli;
 
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -37,9 +38,12 @@ final class EstimateCommand extends DatasetCommand {
         settings().bind(EstimateJob.class, rollouts.verifiers.scoring(), rollouts.seed);
     Dataset input = Dataset.open(Location.of(rollouts.dataset));
     OwnedFolder.check(folder, "estimate");
-    EngineSettings backend = EngineSettings.of(settings());
-    ModelHandle policy = model == null ? null : ModelHandle.open(model, backend, cluster.console());
-    Dataset estimated = estimation.run(cluster, input, policy, backend, folder);
+    Optional.ofNullable(estimation.band())
+        .flatMap(band -> band.warning(estimation.rollouts()))
+        .ifPresent(warning -> cluster.console().note("Warning: " + warning));
+    EngineSettings engine = EngineSettings.of(settings());
+    ModelHandle policy = model == null ? null : ModelHandle.open(model, engine, cluster.console());
+    Dataset estimated = estimation.run(cluster, input, policy, engine, folder);
     new EstimateWarnings(estimated)
         .list(estimation.band())
         .forEach(warning -> cluster.console().note("Warning: " + warning));

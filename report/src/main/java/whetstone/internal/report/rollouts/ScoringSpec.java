@@ -19,13 +19,13 @@ import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import whetstone.internal.core.Hashes;
-import whetstone.internal.core.Json;
 import whetstone.internal.core.Problem;
 import whetstone.internal.storage.dataset.RolloutPartition;
 import whetstone.internal.storage.dataset.StoredRollout;
 import whetstone.internal.storage.dataset.StoredVerdict;
 import whetstone.internal.storage.fs.Location;
 import whetstone.internal.verify.Scoring;
+import whetstone.internal.verify.VerifierRevisions;
 import whetstone.verify.Verdict;
 
 /**
@@ -186,6 +186,6 @@ public record ScoringSpec(
         Hashes.hex(asked.toArray()),
         name,
         scoring.verifier(name).version(),
-        Json.tree(scoring.options().getOrDefault(name, Map.of())).toString());
+        VerifierRevisions.storedOptions(scoring, name));
   }
 }

@@ -114,6 +114,9 @@ public final class IngestJob {
       settings.put("seed", seed);
     }
     settings.put("verifiers", scoring.fingerprint());
+    if (!scoring.options().isEmpty()) {
+      settings.set("scoring", Json.tree(scoring));
+    }
     StepSpec step =
         new StepSpec(
             "ingest",
