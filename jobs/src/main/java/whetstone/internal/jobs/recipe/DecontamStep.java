@@ -83,6 +83,8 @@ record DecontamStep(Recipe recipe) implements Step {
       run.summary.warn(
           "The recipe names no benchmarks and no held-out problems, so nothing was checked for leaks.");
     }
-    run.output(recipe.decontam.run(run.cluster, run.input(), run.benchmarks(), run.folder()));
+    Dataset pool =
+        run.output(recipe.decontam.run(run.cluster, run.input(), run.benchmarks(), run.folder()));
+    DecontamJob.warnings(pool).forEach(run.summary::warn);
   }
 }
