@@ -252,10 +252,6 @@
         <version>3.6.1</version>
         <configuration>
           <argLine>@${maven.multiModuleProjectDirectory}/conf/jvm.options @${maven.multiModuleProjectDirectory}/.mvn/test-jvm.options</argLine>
-          <systemPropertyVariables>
-            <!-- The tests' models are tiny, and threads that run in step crawl on a busy machine. -->
-            <ai.djl.pytorch.num_threads>1</ai.djl.pytorch.num_threads>
-          </systemPropertyVariables>
           <environmentVariables>
             <OPT_OUT_TRACKING>true</OPT_OUT_TRACKING>
           </environmentVariables>

@@ -24,7 +24,7 @@ WORKERS = ("127.0.0.2", "127.0.0.3")
 KEY, SECRET, REGION = "tester", "loopback-secret", "us-east-1"
 
 # Every JVM here is short-lived, and they share the cores.
-QUICK = " ".join([*(ROOT / ".mvn/test-jvm.options").read_text().splitlines()[1:], "-Dai.djl.pytorch.num_threads=1"])
+QUICK = " ".join(x for x in (ROOT / ".mvn/test-jvm.options").read_text().splitlines() if x.startswith("-"))
 
 
 def wait_for(what: str, condition: Callable[[], bool]) -> None:
