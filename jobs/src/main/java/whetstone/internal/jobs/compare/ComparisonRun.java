@@ -11,7 +11,6 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 import whetstone.internal.core.InputException;
 import whetstone.internal.core.Settings;
 import whetstone.internal.jobs.recipe.Recipe;
@@ -39,14 +38,15 @@ record ComparisonRun(String name, long seed, ConfigObject recipe, Location folde
       keys.addAll(List.of("sources", "dedupe"));
     }
     for (String key : keys) {
-      if (!Objects.equals(value(key), baseline.value(key))) {
+      if (!Objects.equals(settings().unwrapped(key), baseline.settings().unwrapped(key))) {
         throw new InputException(
             "%s and %s differ in %s, so their held-out problems differ. Give both one held-out.path."
                 .formatted(baseline.name, name, key));
       }
     }
     if (!evaluation().equals(baseline.evaluation())
-        || !Objects.equals(value("verifiers"), baseline.value("verifiers"))) {
+        || !Objects.equals(
+            settings().unwrapped("verifiers"), baseline.settings().unwrapped("verifiers"))) {
       throw new InputException(
           "%s and %s differ in eval, generation or verifiers, so they are not scored alike. Give both the same."
               .formatted(baseline.name, name));
@@ -99,9 +99,5 @@ record ComparisonRun(String name, long seed, ConfigObject recipe, Location folde
 
   private Config block(String key) {
     return settings().has(key) ? recipe.toConfig().getConfig(key) : ConfigFactory.empty();
-  }
-
-  private @Nullable Object value(String key) {
-    return recipe.unwrapped().get(key);
   }
 }

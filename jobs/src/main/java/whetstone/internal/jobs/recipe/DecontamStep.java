@@ -1,6 +1,5 @@
 package whetstone.internal.jobs.recipe;
 
-import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.collect.Lists;
 import java.util.List;
 import java.util.Objects;
@@ -70,11 +69,8 @@ record DecontamStep(Recipe recipe) implements Step {
         Lists.newArrayList(input.fingerprint(), Hashes.hex(Json.tree(run.benchmarks().items())));
     // The settings hold the models' names, so another model is still noticed.
     models.forEach(model -> inputs.add(StepComparison.UNCHECKED));
-    ObjectNode settings = (ObjectNode) Json.tree(job);
-    if (job.judgeModel() != null) {
-      settings.put("judge_model", RerunForecast.withoutServer(job.judgeModel()));
-    }
-    run.outputIfKept("decontam", settings, inputs);
+
+    run.outputIfKept("decontam", job.storedSettings(), inputs);
   }
 
   @Override

@@ -108,10 +108,7 @@ final class RerunForecast {
   private static boolean names(JsonNode recipe, String model) {
     return Stream.of("model", "strong-model")
         .flatMap(key -> recipe.findValuesAsText(key).stream())
-        .anyMatch(named -> withoutServer(named).equals(withoutServer(model)));
-  }
-
-  static String withoutServer(String model) {
-    return model.replaceFirst("(?is)@https?://.*", "");
+        .anyMatch(
+            named -> ModelHandle.withoutServer(named).equals(ModelHandle.withoutServer(model)));
   }
 }

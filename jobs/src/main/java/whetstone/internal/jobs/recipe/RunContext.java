@@ -38,7 +38,6 @@ final class RunContext {
   /** The reward history of the latest probe. */
   @Nullable RewardHistoryFile probed;
 
-  private final Recipe recipe;
   private final Location out;
 
   /** In a dry run, why each dataset that is yet to be written is unknown, by its folder. */
@@ -60,12 +59,12 @@ final class RunContext {
     this.cluster = cluster;
     this.summary = summary;
     this.curates = curates;
-    this.recipe = recipe;
     out = recipe.out;
     training = new TrainingRunner(recipe, cluster, out, summary);
     benchmarks =
         Suppliers.memoize(
             () -> {
+              materialise(recipe.benchmarks);
               Benchmarks read = recipe.readBenchmarks(cluster.console());
               heldOutSplits.forEach(read::add);
               return read;
@@ -207,7 +206,6 @@ final class RunContext {
   /** All that training must not see: the benchmarks and the held-out problems. */
   Benchmarks benchmarks() {
     requireSettled(unsettled.get(RunFolder.HELD_OUT));
-    materialise(recipe.benchmarks);
     return benchmarks.get();
   }
 

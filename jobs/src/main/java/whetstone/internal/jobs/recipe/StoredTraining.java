@@ -121,7 +121,7 @@ final class StoredTraining {
   }
 
   private StepComparison compare(JsonNode stored) {
-    // A stage's revisions 1 and 2 differ only from its second phase on.
+    // Revision 2 breaks a later phase's ties by seed, so it changes no stage of one phase.
     boolean onePhase = schedule != null && schedule.phases().size() == 1;
     StepSpec wanted = onePhase && step.revision() == 2 ? step.withRevision(1) : step;
     if (stored.has("settings")) {

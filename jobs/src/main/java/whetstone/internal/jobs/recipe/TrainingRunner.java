@@ -43,9 +43,6 @@ final class TrainingRunner {
 
   private static final int VERSION = 1;
 
-  /** Since revision 2, a later phase breaks ties by seed. */
-  private static final int STAGE_REVISION = 2;
-
   private static final String CHECKPOINT = SetAside.CHECKPOINT;
 
   private final Recipe recipe;
@@ -157,7 +154,7 @@ final class TrainingRunner {
         new StoredTraining(
                 cluster.reruns(),
                 folder,
-                step.withRevision(STAGE_REVISION),
+                step,
                 used,
                 schedule,
                 new FormerKeys(

@@ -26,7 +26,21 @@ public record StepSpec(
     JsonNode verifiers) {
   /** The revision of each step, by its name. One that is not listed has revision 1. */
   private static final Map<String, Integer> REVISIONS =
-      Map.of("ingest", 2, "dedupe", 2, "decontam", 2, "estimate", 2, "eval", 2, "warm-up", 2);
+      Map.of(
+          "ingest",
+          2,
+          "dedupe",
+          2,
+          "decontam",
+          2,
+          "estimate",
+          2,
+          "eval",
+          2,
+          "warm-up",
+          2,
+          "stage",
+          2);
 
   public StepSpec(String name, int version, JsonNode settings, List<String> inputs) {
     this(name, version, settings, inputs, REVISIONS.getOrDefault(name, 1), Json.object());

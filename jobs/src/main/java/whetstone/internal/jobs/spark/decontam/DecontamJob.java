@@ -105,15 +105,11 @@ public record DecontamJob(
           .filter(Objects::nonNull)
           .forEach(model -> inputs.add(model.fingerprint()));
     }
-    ObjectNode settings = (ObjectNode) Json.tree(this);
-    if (judgeModel != null) {
-      // A server's address must not change the step's key.
-      settings.put("judge_model", judgeModel.replaceFirst("(?is)@https?://.*", ""));
-    }
+
     Dataset output =
         cluster.produce(
             out,
-            new StepSpec("decontam", VERSION, settings, inputs),
+            new StepSpec("decontam", VERSION, storedSettings(), inputs),
             input,
             job -> {
               JavaRDD<Problem> problems = job.read(input, 1).byRowId().values();
@@ -134,6 +130,16 @@ public record DecontamJob(
             });
     warnings(output).forEach(warning -> cluster.console().note("Warning: " + warning));
     return output;
+  }
+
+  /** The settings as the step's key holds them. */
+  public ObjectNode storedSettings() {
+    ObjectNode settings = (ObjectNode) Json.tree(this);
+    if (judgeModel != null) {
+      // A server's address must not change the step's key.
+      settings.put("judge_model", ModelHandle.withoutServer(judgeModel));
+    }
+    return settings;
   }
 
   /** Returns a warning for each item that accounts for many of a finished step's drops. */

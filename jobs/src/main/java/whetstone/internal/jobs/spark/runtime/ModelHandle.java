@@ -174,4 +174,9 @@ public record ModelHandle(
       downloads.values().forEach(Progress::close);
     }
   }
+
+  /** A model's name without the address of its server, if it has one. */
+  public static String withoutServer(String model) {
+    return model.replaceFirst("(?is)@https?://.*", "");
+  }
 }
